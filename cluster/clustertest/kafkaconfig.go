@@ -1,0 +1,174 @@
+package clustertest
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/magiconair/properties"
+)
+
+const mainListener = "PLAINTEXT"
+
+type endpoint struct {
+	node     int32
+	listener string
+}
+
+func (k *kafka) listeners() []Listener {
+	return append([]Listener{{mainListener, "PLAINTEXT"}}, k.options.Listeners...)
+}
+
+// choosePorts stays below the ephemeral range, where any outgoing connection
+// could take the port of a stopped broker.
+func (k *kafka) choosePorts() error {
+	const lowest, span, tries = 12000, 20000, 100
+	k.addrs = map[endpoint]string{}
+	for _, id := range slices.Concat(k.brokers, k.controllers) {
+		for _, listener := range k.listeners() {
+			var held net.Listener
+			var err error
+			for try := 0; held == nil; try++ {
+				if try == tries {
+					return fmt.Errorf("find a free port: %w", err)
+				}
+				held, err = net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", lowest+rand.IntN(span)))
+			}
+			defer held.Close()
+			k.addrs[endpoint{id, listener.Name}] = held.Addr().String()
+		}
+	}
+	return nil
+}
+
+func (k *kafka) prepareNodes() error {
+	// The leading letter keeps the id from looking like a flag.
+	clusterID := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "test%012x", rand.Uint64()>>16))
+	for _, id := range slices.Concat(k.brokers, k.controllers) {
+		if err := WriteProperties(k.path(id, "properties"), k.settings(id)); err != nil {
+			return err
+		}
+		if k.release.zooKeeper {
+			continue
+		}
+		if err := k.format(id, clusterID); err != nil {
+			return fmt.Errorf("format node %d: %w", id, err)
+		}
+	}
+	return nil
+}
+
+// format prepares a KRaft node's disk. A broker needs only its identity, and
+// writing that here saves starting a JVM for each.
+func (k *kafka) format(id int32, clusterID string) error {
+	if id >= firstController {
+		command := k.release.java("kafka.tools.StorageTool", "format", "--cluster-id", clusterID, "--config", k.path(id, "properties"))
+		if output, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, output)
+		}
+		return nil
+	}
+	if err := os.Mkdir(k.path(id, "data"), 0o700); err != nil {
+		return err
+	}
+	return WriteProperties(filepath.Join(k.path(id, "data"), "meta.properties"),
+		map[string]string{"version": "1", "cluster.id": clusterID, "node.id": fmt.Sprint(id)})
+}
+
+func (k *kafka) settings(id int32) map[string]string {
+	if k.release.zooKeeper && id == firstController {
+		host, port, _ := net.SplitHostPort(k.addr(id))
+		return map[string]string{
+			"dataDir": k.path(id, "data"), "clientPortAddress": host, "clientPort": port,
+			"admin.enableServer": "false", "forceSync": "no",
+		}
+	}
+	settings := map[string]string{
+		"log.dirs":                         k.path(id, "data"),
+		"listener.security.protocol.map":   k.protocolMap(),
+		"auto.create.topics.enable":        "false",
+		"auto.leader.rebalance.enable":     "false",
+		"group.initial.rebalance.delay.ms": "0",
+		"offsets.topic.num.partitions":     "3",
+		"offsets.topic.replication.factor": fmt.Sprint(min(3, len(k.brokers))),
+		"replica.selector.class":           "org.apache.kafka.common.replica.RackAwareReplicaSelector",
+		"replica.fetch.backoff.ms":         "200",
+		"log.retention.check.interval.ms":  "1000",
+		"log.initial.task.delay.ms":        "1000",
+		"log.cleaner.dedupe.buffer.size":   "2097152",
+		"log.index.size.max.bytes":         "65536",
+		"num.network.threads":              "2",
+		"num.io.threads":                   "4",
+	}
+	maps.Copy(settings, k.membershipSettings(id))
+	maps.Copy(settings, k.options.Settings)
+	if id >= firstController {
+		settings["listeners"] = "CONTROLLER://" + k.addr(id)
+		return settings
+	}
+	var urls []string
+	for _, listener := range k.listeners() {
+		urls = append(urls, listener.Name+"://"+k.addrs[endpoint{id, listener.Name}])
+	}
+	settings["listeners"] = strings.Join(urls, ",")
+	settings["broker.rack"] = k.options.rack(id)
+	maps.Copy(settings, k.options.BrokerSettings)
+	return settings
+}
+
+// membershipSettings shortens sessions so that a crash is noticed soon, but
+// not so far that a busy machine looks like one.
+func (k *kafka) membershipSettings(id int32) map[string]string {
+	const sessionMillis = "6000"
+	if k.release.zooKeeper {
+		return map[string]string{
+			"broker.id":                       fmt.Sprint(id),
+			"zookeeper.connect":               k.addr(firstController),
+			"zookeeper.session.timeout.ms":    sessionMillis,
+			"zookeeper.connection.timeout.ms": fmt.Sprint(patience.Milliseconds()),
+		}
+	}
+	var voters []string
+	for _, voter := range k.controllers {
+		voters = append(voters, fmt.Sprintf("%d@%s", voter, k.addr(voter)))
+	}
+	role := "broker"
+	if id >= firstController {
+		role = "controller"
+	}
+	return map[string]string{
+		"node.id":                                fmt.Sprint(id),
+		"process.roles":                          role,
+		"controller.quorum.voters":               strings.Join(voters, ","),
+		"controller.listener.names":              "CONTROLLER",
+		"broker.heartbeat.interval.ms":           "500",
+		"broker.session.timeout.ms":              sessionMillis,
+		"initial.broker.registration.timeout.ms": fmt.Sprint(patience.Milliseconds()),
+	}
+}
+
+func (k *kafka) protocolMap() string {
+	pairs := []string{"CONTROLLER:PLAINTEXT"}
+	for _, listener := range k.listeners() {
+		pairs = append(pairs, listener.Name+":"+listener.Protocol)
+	}
+	return strings.Join(pairs, ",")
+}
+
+// WriteProperties writes a Java properties file.
+func WriteProperties(path string, settings map[string]string) error {
+	list := properties.LoadMap(settings)
+	list.Sort()
+	var text strings.Builder
+	if _, err := list.Write(&text, properties.ISO_8859_1); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text.String()), 0o600)
+}
