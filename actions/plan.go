@@ -1,0 +1,166 @@
+package actions
+
+import (
+	"slices"
+	"time"
+
+	"ballast/cluster"
+)
+
+// Plan is the answer to a request: whether it may go ahead, what it would do, and what that would cost.
+type Plan struct {
+	ClusterID string    `json:"cluster_id"`
+	Title     string    `json:"title"` // such as "Decommission broker 4"
+	Request   Request   `json:"request"`
+	Checks    []Check   `json:"checks"`
+	Steps     Steps     `json:"steps"`
+	Blocked   []Blocked `json:"blocked,omitempty"`
+	Preview   Preview   `json:"preview"`
+	// TypeToConfirm is the broker id or topic name that the operator must type, for a plan that cannot be undone.
+	TypeToConfirm string `json:"type_to_confirm,omitempty"`
+	// Afterwards lists what is left for the operator to do once the job ends.
+	Afterwards []string `json:"afterwards,omitempty"`
+}
+
+// Refused reports whether a check forbids the plan.
+func (p *Plan) Refused() bool {
+	return slices.ContainsFunc(p.Checks, func(c Check) bool { return c.Verdict == Refuse })
+}
+
+// Verdict is a check's result.
+type Verdict string
+
+// A refusal stops a plan; the others inform.
+const (
+	Pass   Verdict = "pass"
+	Note   Verdict = "note"
+	Warn   Verdict = "warn"
+	Refuse Verdict = "refuse"
+)
+
+// Check is one question asked of a plan, with its answer.
+type Check struct {
+	Name    string   `json:"name"` // stable, for scripts: "disk-room"
+	Verdict Verdict  `json:"verdict"`
+	Summary string   `json:"summary"`
+	AtFault []string `json:"at_fault,omitempty"` // topics, partitions or brokers
+	Remedy  string   `json:"remedy,omitempty"`
+	// Risk is set when accepting it by name would turn this refusal into a warning, or has done so.
+	Risk Risk `json:"risk,omitempty"`
+	// Offers are the changes to the request that would get past a refusal.
+	Offers []Offer `json:"offers,omitempty"`
+}
+
+// Offer is a way past a refusal, named after the flag that takes it.
+type Offer string
+
+// The ways past a refusal.
+const (
+	OfferLowerMinISR Offer = "lower-min-isr"
+	OfferSkipBlocked Offer = "skip-blocked"
+	OfferAlongside   Offer = "alongside"
+	OfferForce       Offer = "force"
+	OfferAllowLower  Offer = "allow-lower"
+)
+
+// Blocked is a partition that the plan cannot handle.
+type Blocked struct {
+	cluster.PartitionID
+	Reason string `json:"reason"`
+}
+
+// Steps are the changes of a plan. A job makes them in the order of the fields.
+type Steps struct {
+	Cancels  []cluster.PartitionID   `json:"cancels,omitempty"`
+	Uncordon []cluster.BrokerID      `json:"uncordon,omitempty"`
+	Create   []cluster.NewTopic      `json:"create,omitempty"`
+	Settings []cluster.SettingChange `json:"settings,omitempty"` // these stay
+	Borrowed []cluster.SettingChange `json:"borrowed,omitempty"` // these are put back once the copy ends
+	Cordon   []cluster.BrokerID      `json:"cordon,omitempty"`
+	Moves    []Move                  `json:"moves,omitempty"`
+	// Elections hands these partitions to their first replica; UncleanElections does so even if it is out of sync.
+	Elections        []cluster.PartitionID `json:"elections,omitempty"`
+	UncleanElections []cluster.PartitionID `json:"unclean_elections,omitempty"`
+	Native           Native                `json:"native,omitzero"`
+	// Empty lists brokers to scan, and drain again, until they are proven to hold nothing.
+	Empty      []cluster.BrokerID `json:"empty,omitempty"`
+	Unregister []cluster.BrokerID `json:"unregister,omitempty"` // each once it has stopped
+}
+
+// Native are the steps that a server, Redpanda, plans and carries out by itself.
+type Native struct {
+	Undrain          []cluster.BrokerID `json:"undrain,omitempty"`
+	Drain            []cluster.BrokerID `json:"drain,omitempty"`
+	Rescale          []Rescale          `json:"rescale,omitempty"`
+	Transfers        []Transfer         `json:"transfers,omitempty"`
+	EnterMaintenance []cluster.BrokerID `json:"enter_maintenance,omitempty"`
+	LeaveMaintenance []cluster.BrokerID `json:"leave_maintenance,omitempty"`
+}
+
+// Rescale sets a topic's RF and leaves the placement to the server.
+type Rescale struct {
+	Topic string `json:"topic"`
+	RF    int    `json:"rf"`
+}
+
+// Transfer hands a partition's leadership to a named replica.
+type Transfer struct {
+	cluster.PartitionID
+	To cluster.BrokerID `json:"to"`
+}
+
+// Move changes a partition's replicas. One that only reorders or drops them copies nothing.
+type Move struct {
+	cluster.PartitionID
+	TopicUID string               `json:"topic_uid,omitempty"`
+	From     []cluster.BrokerID   `json:"from"`
+	To       []cluster.BrokerID   `json:"to"`
+	Size     cluster.Maybe[int64] `json:"size_bytes"` // of one replica
+}
+
+// Adding lists the brokers that get a new copy.
+func (m Move) Adding() []cluster.BrokerID { return cluster.Without(m.To, m.From...) }
+
+// Removing lists the brokers that lose theirs.
+func (m Move) Removing() []cluster.BrokerID { return cluster.Without(m.From, m.To...) }
+
+// Preview is what a plan would cost and how it would leave the cluster.
+type Preview struct {
+	// Estimate says that the server does the planning, so the figures show a likely outcome.
+	Estimate   bool                         `json:"estimate,omitempty"`
+	Partitions int                          `json:"partitions"`
+	Copies     int                          `json:"copies"` // replicas to copy
+	Bytes      cluster.Maybe[int64]         `json:"bytes"`
+	LeastBytes cluster.Maybe[int64]         `json:"least_bytes"` // that any plan with this goal must copy
+	Time       cluster.Maybe[time.Duration] `json:"time_ns"`     // at the chosen throttle
+	Brokers    []BrokerChange               `json:"brokers,omitempty"`
+	// CrowdedBefore and CrowdedAfter count partitions that are spread over racks worse than they could be.
+	CrowdedBefore int        `json:"crowded_before"`
+	CrowdedAfter  int        `json:"crowded_after"`
+	Survivors     []Survivor `json:"survivors,omitempty"` // of an unclean election
+}
+
+// BrokerChange is a broker before and after a plan.
+type BrokerChange struct {
+	ID     cluster.BrokerID `json:"id"`
+	Rack   string           `json:"rack,omitempty"`
+	Before Share            `json:"before"`
+	After  Share            `json:"after"`
+}
+
+// Share is what a broker carries.
+type Share struct {
+	Replicas int                    `json:"replicas"`
+	Leaders  int                    `json:"leaders"`
+	Bytes    cluster.Maybe[int64]   `json:"bytes"`
+	Disk     cluster.Maybe[float64] `json:"disk"` // from 0 to 1
+}
+
+// Survivor is a live replica of a leaderless partition.
+type Survivor struct {
+	cluster.PartitionID
+	Broker  cluster.BrokerID     `json:"broker"`
+	LogEnd  cluster.Maybe[int64] `json:"log_end"`
+	AtStake cluster.Maybe[int64] `json:"records_at_stake"` // known to exist beyond its log end
+	Chosen  bool                 `json:"chosen"`
+}

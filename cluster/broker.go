@@ -1,0 +1,107 @@
+package cluster
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// BrokerID is a broker's node id.
+type BrokerID int32
+
+// NoBroker stands where a leader or controller is missing.
+const NoBroker BrokerID = -1
+
+func (id BrokerID) String() string { return strconv.Itoa(int(id)) }
+
+// JoinIDs lists ids the way Kafka's tools do: "1,2,3".
+func JoinIDs(ids []BrokerID) string {
+	var text strings.Builder
+	for i, id := range ids {
+		if i > 0 {
+			text.WriteByte(',')
+		}
+		text.WriteString(id.String())
+	}
+	return text.String()
+}
+
+// Membership is a broker's standing in the cluster, whether or not it runs. The zero value is Active.
+type Membership string
+
+// The standings a broker can have.
+const (
+	Active       Membership = ""
+	Cordoned     Membership = "cordoned"     // Kafka refuses any assignment that names it
+	Draining     Membership = "draining"     // it is being, or has been, decommissioned
+	Maintenance  Membership = "maintenance"  // Redpanda keeps leadership off it
+	Unregistered Membership = "unregistered" // replica lists still name it, but the controller does not know it
+)
+
+func (m Membership) String() string {
+	if m == Active {
+		return "active"
+	}
+	return string(m)
+}
+
+// Broker is one node. A dead one keeps its last known address and rack.
+type Broker struct {
+	ID         BrokerID
+	Host       string // "" if unknown
+	Port       int
+	Rack       string // "" if it has none, or it is unknown
+	Alive      bool
+	DownSince  time.Time // zero unless it was seen to go
+	Membership Membership
+	Cores      Maybe[int]
+	Version    string
+
+	DiskTotal Maybe[int64]
+	DiskFree  Maybe[int64]
+	// OfflineDirs counts log directories that have failed.
+	OfflineDirs int
+	// Stored is what the broker's own log directories hold. Unlike Topics, it is not filtered by permissions.
+	Stored Maybe[Storage]
+
+	// LeaderRate and FollowerRate are the replication throttles set on this broker, in bytes a second; zero if none.
+	LeaderRate, FollowerRate int64
+}
+
+// Storage sums up a broker's log directories.
+type Storage struct {
+	Replicas int
+	Bytes    int64
+	Unseen   int // replicas of partitions that the snapshot does not list
+}
+
+// Address is host:port, or "" if unknown.
+func (b *Broker) Address() string {
+	switch {
+	case b.Host == "":
+		return ""
+	case strings.Contains(b.Host, ":"):
+		return "[" + b.Host + "]:" + strconv.Itoa(b.Port)
+	}
+	return b.Host + ":" + strconv.Itoa(b.Port)
+}
+
+// DiskUsed is what the disk holds: the file system's own figure if known, else the bytes of the broker's replicas.
+func (b *Broker) DiskUsed(load Load) Maybe[int64] {
+	if b.DiskTotal.Known && b.DiskFree.Known {
+		return Known(b.DiskTotal.Value - b.DiskFree.Value)
+	}
+	return load.Bytes
+}
+
+// DiskShare is the used part of the disk, from 0 to 1.
+func (b *Broker) DiskShare(load Load) Maybe[float64] {
+	used := b.DiskUsed(load)
+	if !used.Known || b.DiskTotal.Value <= 0 {
+		return Maybe[float64]{}
+	}
+	return Known(float64(used.Value) / float64(b.DiskTotal.Value))
+}
+
+// Retired reports a stopped broker that holds no replica. It does not count as down.
+func (b *Broker) Retired(load Load) bool { return !b.Alive && load.Replicas == 0 }

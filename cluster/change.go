@@ -1,0 +1,40 @@
+package cluster
+
+import "errors"
+
+// Assignment is a partition's replicas, the preferred leader first.
+type Assignment struct {
+	PartitionID
+	Replicas []BrokerID `json:"replicas"`
+}
+
+// PartitionErrors holds the partitions for which a request failed. It succeeded for the others.
+type PartitionErrors map[PartitionID]error
+
+// NewTopic is a topic to create. A zero count takes the cluster's default, and a zero MinISR inherits.
+type NewTopic struct {
+	Name       string `json:"name"`
+	Partitions int    `json:"partitions,omitempty"`
+	RF         int    `json:"rf,omitempty"`
+	MinISR     int    `json:"min_isr,omitempty"`
+}
+
+// DrainStatus is the progress of a decommission that the server carries out by itself.
+type DrainStatus struct {
+	Finished     bool // the only proof that the broker is empty
+	ReplicasLeft int
+	Failures     []string // partitions that the server cannot place, with its reason where it gives one
+}
+
+// What a back end's errors mean, for errors.Is. The wrapping error carries the details and the remedy.
+var (
+	ErrReadOnly     = errors.New("ballast is read-only")
+	ErrDenied       = errors.New("not permitted")
+	ErrUnsupported  = errors.New("not supported by this cluster")
+	ErrUnreachable  = errors.New("no answer")
+	ErrNoController = errors.New("the controller is away") // a request that ends so may still have applied
+	ErrNotFound     = errors.New("not found")
+	ErrNotMoving    = errors.New("no reassignment is open")
+	ErrNoCandidate  = errors.New("no replica can lead")
+	ErrRejected     = errors.New("rejected by the cluster")
+)

@@ -1,0 +1,125 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Load is what a broker, or a rack, carries.
+type Load struct {
+	Replicas  int // those still being copied in included
+	Leaders   int
+	Preferred int // partitions that list it first
+	OutOfSync int // replicas outside the ISR, not counting those being copied in
+	Bytes     Maybe[int64]
+}
+
+// Loads holds the load of every broker in a snapshot.
+type Loads map[BrokerID]Load
+
+// Loads adds up each broker's replicas. Bytes are unknown if the size of any of its replicas is.
+func (s *Snapshot) Loads() Loads {
+	tallies := make(map[BrokerID]*Load, len(s.Brokers))
+	for i := range s.Brokers {
+		tallies[s.Brokers[i].ID] = &Load{Bytes: Known[int64](0)}
+	}
+	for _, p := range s.Partitions() {
+		for position, id := range p.Replicas {
+			if load := tallies[id]; load != nil {
+				load.count(p, id, position == 0)
+			}
+		}
+	}
+	loads := make(Loads, len(tallies))
+	for id, load := range tallies {
+		if !load.Bytes.Known {
+			load.Bytes.Value = 0
+		}
+		loads[id] = *load
+	}
+	return loads
+}
+
+func (l *Load) count(p *Partition, id BrokerID, first bool) {
+	l.Replicas++
+	if first {
+		l.Preferred++
+	}
+	if p.Leader == id {
+		l.Leaders++
+	}
+	if !p.InSync(id) && !p.Adding(id) {
+		l.OutOfSync++
+	}
+	size := p.Log(id).Size
+	if !size.Known {
+		size = p.Size
+	}
+	l.Bytes.Value += size.Value
+	l.Bytes.Known = l.Bytes.Known && size.Known
+}
+
+// Rack is the brokers that share a failure domain. The one named "" gathers those with no known rack.
+type Rack struct {
+	Name    string
+	Brokers []BrokerID
+	Alive   int
+	Load    Load
+}
+
+// Racks groups the brokers by rack, in order of name, with the nameless one last.
+func (s *Snapshot) Racks(loads Loads) []Rack {
+	var racks []Rack
+	for i := range s.Brokers {
+		b := &s.Brokers[i]
+		at := slices.IndexFunc(racks, func(r Rack) bool { return r.Name == b.Rack })
+		if at < 0 {
+			at = len(racks)
+			racks = append(racks, Rack{Name: b.Rack, Load: Load{Bytes: Known[int64](0)}})
+		}
+		racks[at].add(b, loads[b.ID])
+	}
+	slices.SortFunc(racks, func(a, b Rack) int {
+		if a.Name == "" || b.Name == "" {
+			return cmp.Compare(b.Name, a.Name)
+		}
+		return cmp.Compare(a.Name, b.Name)
+	})
+	return racks
+}
+
+func (r *Rack) add(b *Broker, load Load) {
+	r.Brokers = append(r.Brokers, b.ID)
+	if b.Alive {
+		r.Alive++
+	}
+	r.Load.Replicas += load.Replicas
+	r.Load.Leaders += load.Leaders
+	r.Load.Preferred += load.Preferred
+	r.Load.OutOfSync += load.OutOfSync
+	if r.Load.Bytes.Known && load.Bytes.Known {
+		r.Load.Bytes.Value += load.Bytes.Value
+	} else {
+		r.Load.Bytes = Maybe[int64]{}
+	}
+}
+
+// WriteRate is the bytes a second that reached the cluster's disks between two snapshots: the sum of each replica's
+// growth, leaving out those that shrank or are being copied. It is unknown unless later has newer sizes.
+func WriteRate(earlier, later *Snapshot) Maybe[int64] {
+	elapsed := later.SizedAt.Sub(earlier.SizedAt).Seconds()
+	if earlier.SizedAt.IsZero() || elapsed <= 0 {
+		return Maybe[int64]{}
+	}
+	var grown int64
+	for pair := range pairs(earlier, later) {
+		for _, log := range pair.after.Logs {
+			before := pair.before.Log(log.Broker).Size
+			copying := !pair.before.InSync(log.Broker) || !pair.after.InSync(log.Broker)
+			if before.Known && log.Size.Known && !copying {
+				grown += max(0, log.Size.Value-before.Value)
+			}
+		}
+	}
+	return Known(int64(float64(grown) / elapsed))
+}

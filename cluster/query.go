@@ -1,0 +1,32 @@
+package cluster
+
+// Detail is a set of facts that cost a request each, beyond the brokers, leaders, replicas and ISR of any snapshot.
+type Detail uint16
+
+// The details that a query can want.
+const (
+	Moves     Detail = 1 << iota // open reassignments
+	Members                      // the controller, its quorum, and stopped brokers with their racks
+	Sizes                        // every replica's size; each broker's disk, storage and cordon
+	Configs                      // min ISR, unclean election and throttled replicas of every topic
+	Throttles                    // each broker's throttle rates and cordon, and the default min ISR
+	Eligible                     // the ELR of partitions that are short of replicas
+	Lag                          // sizes and log ends of partitions that move, lag or are in Focus; disk space
+
+	Everything = Moves | Members | Sizes | Configs | Throttles | Eligible | Lag
+)
+
+// Query says what to read. A command that asks only for what it shows stays quick on a large cluster.
+type Query struct {
+	Want Detail
+	// Topics limits the snapshot to those of these topics that exist. Nil means all.
+	Topics []string
+	// Focus names topics that someone is looking at. They get their Settings, and with Lag every replica's log end.
+	Focus []string
+	// Previous supplies the last known address and rack of dead brokers, and the Members, Sizes, Configs and
+	// Throttles that are not wanted this time. Topics that it lacks have their configs read regardless.
+	Previous *Snapshot
+}
+
+// Wants reports whether any of these details is wanted.
+func (q Query) Wants(d Detail) bool { return q.Want&d != 0 }

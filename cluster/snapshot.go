@@ -1,0 +1,147 @@
+// Package cluster models a Kafka or Redpanda cluster as an immutable snapshot, and derives health, events and
+// what-if answers from it. It does no I/O.
+package cluster
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+)
+
+// Flavor names the server that a snapshot describes. The zero value is Apache Kafka.
+type Flavor string
+
+// The servers that ballast knows.
+const (
+	Kafka    Flavor = ""
+	Redpanda Flavor = "redpanda"
+)
+
+// Snapshot is a cluster at one moment. Once published it is never modified, so any number of goroutines may read
+// it, and snapshots may share slices.
+type Snapshot struct {
+	ClusterID string
+	Flavor    Flavor
+	Version   string    // the server's release as far as it can be told, or ""
+	TakenAt   time.Time // zero if a file does not say
+	SizedAt   time.Time // when the sizes of all partitions were last read
+
+	// Controller is the active controller, or NoBroker while there is none. A dedicated controller is not in Brokers.
+	Controller Maybe[BrokerID]
+	Voters     []Voter // the controller quorum; empty where there is none to see, as with ZooKeeper
+
+	Brokers []Broker // ascending by id, dead ones included
+	Topics  []Topic  // ascending by name
+
+	// DefaultMinISR is what a topic inherits when it does not set min.insync.replicas.
+	DefaultMinISR Maybe[int]
+	// RackAware is whether a server that places replicas by itself looks at racks.
+	RackAware Maybe[bool]
+	// ReportedUnderReplicated is the server's own count, for servers that do not tell every partition's ISR.
+	ReportedUnderReplicated Maybe[int]
+	// MovesUnknown says that open reassignments could not be listed, so a copy may look like a lagging replica.
+	MovesUnknown bool
+
+	Rules Rules
+	Lacks Lacks
+	Gaps  []Gap
+}
+
+// Voter is a member of the controller quorum.
+type Voter struct {
+	ID    BrokerID
+	Alive bool
+}
+
+// Product is the server's name and release, such as "Kafka 4.4".
+func (s *Snapshot) Product() string {
+	name := "Kafka"
+	if s.Flavor == Redpanda {
+		name = "Redpanda"
+	}
+	if s.Version == "" {
+		return name
+	}
+	return name + " " + s.Version
+}
+
+// Broker returns the broker with this id, or nil.
+func (s *Snapshot) Broker(id BrokerID) *Broker {
+	i, found := slices.BinarySearchFunc(s.Brokers, id, func(b Broker, id BrokerID) int { return cmp.Compare(b.ID, id) })
+	if !found {
+		return nil
+	}
+	return &s.Brokers[i]
+}
+
+// Alive reports whether the broker is known and running.
+func (s *Snapshot) Alive(id BrokerID) bool {
+	b := s.Broker(id)
+	return b != nil && b.Alive
+}
+
+// Topic returns the topic with this name, or nil.
+func (s *Snapshot) Topic(name string) *Topic {
+	i, found := slices.BinarySearchFunc(s.Topics, name, func(t Topic, name string) int { return cmp.Compare(t.Name, name) })
+	if !found {
+		return nil
+	}
+	return &s.Topics[i]
+}
+
+// Partition returns a partition and its topic. The partition is nil if either does not exist.
+func (s *Snapshot) Partition(id PartitionID) (*Topic, *Partition) {
+	t := s.Topic(id.Topic)
+	if t == nil {
+		return nil, nil
+	}
+	return t, t.Partition(id.Partition)
+}
+
+// Partitions yields every partition with its topic, in order.
+func (s *Snapshot) Partitions() iter.Seq2[*Topic, *Partition] {
+	return func(yield func(*Topic, *Partition) bool) {
+		for i := range s.Topics {
+			t := &s.Topics[i]
+			for j := range t.Partitions {
+				if !yield(t, &t.Partitions[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// PartitionCount is the number of partitions in all topics.
+func (s *Snapshot) PartitionCount() int {
+	n := 0
+	for i := range s.Topics {
+		n += len(s.Topics[i].Partitions)
+	}
+	return n
+}
+
+// Sort puts brokers, topics and partitions in the order that the lookups rely on. Whoever builds a snapshot calls
+// it before publishing.
+func (s *Snapshot) Sort() {
+	slices.SortFunc(s.Brokers, func(a, b Broker) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(s.Topics, func(a, b Topic) int { return cmp.Compare(a.Name, b.Name) })
+	for i := range s.Topics {
+		slices.SortFunc(s.Topics[i].Partitions, func(a, b Partition) int { return cmp.Compare(a.ID, b.ID) })
+	}
+}
+
+// Clone returns a copy whose brokers, topics and partitions may be changed. Replica lists and logs are still
+// shared: replace them, never write into them.
+func (s *Snapshot) Clone() *Snapshot {
+	c := *s
+	c.Voters = slices.Clone(s.Voters)
+	c.Gaps = slices.Clone(s.Gaps)
+	c.Brokers = slices.Clone(s.Brokers)
+	c.Topics = slices.Clone(s.Topics)
+	for i := range c.Topics {
+		c.Topics[i].Partitions = slices.Clone(c.Topics[i].Partitions)
+	}
+	return &c
+}
