@@ -8,10 +8,6 @@ import (
 	"github.com/muesli/termenv"
 )
 
-// Bubble Tea asks the terminal for its background while it is initialised, and where nothing answers, every command
-// waits five seconds. This package does not import it and so runs earlier; an answer given here spares the question.
-func init() { lipgloss.SetHasDarkBackground(true) }
-
 // Theme gives each role a colour. The zero Theme means "dark or light, as the terminal is".
 type Theme struct {
 	Name string

@@ -1,0 +1,148 @@
+// Package keys defines every key of the console once. Dispatch, the hints, the help screen and the generated key
+// reference all read it.
+package keys
+
+import (
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+// Binding is the keys for one thing.
+type Binding struct {
+	Keys    []string // the first is the one that hints show
+	Hint    string   // a word or two
+	Help    string
+	Changes bool // it leads to a change of the cluster, so it is off while the console is read-only
+}
+
+// Matches reports whether a key press is one of the binding's.
+func (b Binding) Matches(press tea.KeyMsg) bool {
+	if press.Type == tea.KeySpace {
+		return slices.Contains(b.Keys, "space")
+	}
+	return slices.Contains(b.Keys, press.String())
+}
+
+// As gives the binding another hint.
+func (b Binding) As(hint string) Binding {
+	b.Hint = hint
+	return b
+}
+
+// Group is bindings that belong together.
+type Group struct {
+	Title    string
+	Bindings []Binding
+}
+
+func view(hint, help string, keys ...string) Binding { return Binding{keys, hint, help, false} }
+
+func change(hint, help string, keys ...string) Binding { return Binding{keys, hint, help, true} }
+
+// Keys that work everywhere.
+var (
+	Screen   = view("screens", "Go to a screen", "1", "2", "3", "4", "5", "6", "7", "8")
+	Next     = view("next screen", "Go to the next screen", "tab")
+	Previous = view("previous screen", "Go to the previous screen", "shift+tab")
+	Open     = view("details", "Open the row under the cursor", "enter")
+	Back     = view("back", "Clear the marks or the filter, else go back", "esc")
+	Command  = view("command", "Type a command; tab completes it", ":")
+	Help     = view("help", "Show keys and commands", "?")
+	Refresh  = view("refresh", "Read the cluster now", "ctrl+r")
+	Clusters = view("clusters", "Switch to another cluster", "ctrl+k")
+	Fault    = view("faults", "Break or mend the demo cluster", "F")
+	Quit     = view("quit", "Quit; an unfinished job can be resumed", "q", "ctrl+c")
+)
+
+// Keys of tables and long texts.
+var (
+	Down     = view("down", "Move down", "j", "down")
+	Up       = view("up", "Move up", "k", "up")
+	PageDown = view("page down", "Move a page down", "pgdown", "ctrl+d")
+	PageUp   = view("page up", "Move a page up", "pgup", "ctrl+u")
+	Top      = view("top", "Go to the top", "g", "home")
+	Bottom   = view("bottom", "Go to the bottom", "G", "end")
+	Filter   = view("filter", "Filter the rows", "/")
+	Sort     = view("sort", "Sort by the next column", "o")
+	Reverse  = view("reverse", "Reverse the order", "O")
+	Mark     = view("mark", "Mark the row for the next action", "space")
+	MarkAll  = view("mark all", "Mark all rows that the filter shows", "ctrl+a")
+	Copy     = view("copy", "Copy the marked rows, or this one", "y")
+	Save     = view("save", "Save the table as CSV", "ctrl+s")
+)
+
+// Keys that look into a cluster.
+var (
+	State    = view("state", "Partitions: show the next health state", "f")
+	Settings = view("settings", "Topics: show all settings", "i")
+	WhatIf   = view("what if", "What if these brokers, or this rack, stopped?", "w")
+	Assess   = view("assess", "How few brokers can this cluster have?", "a")
+	Moves    = view("all moves", "Show all open moves, other tools' too", "v")
+)
+
+// Keys that start an operation.
+var (
+	Decommission = change("decommission", "Move every replica off brokers", "d")
+	Scale        = change("scale", "Change the replication factor of topics", "s")
+	Elect        = change("elect", "Elect preferred leaders", "e")
+	Unclean      = change("unclean election", "Elect out-of-sync replicas; loses records", "E")
+	Rebalance    = change("rebalance", "Even out bytes, racks and leaders", "b")
+	Demote       = change("demote", "Take leadership off brokers", "D")
+	Promote      = change("promote", "Give demoted brokers their leadership back", "P")
+	Recommission = change("recommission", "Take a decommissioned broker back", "R")
+	Unregister   = change("unregister", "Unregister an empty broker that has stopped", "U")
+	NewTopic     = change("new topic", "Create a topic", "n")
+	MinISR       = change("min ISR", "Set the min ISR of topics", "m")
+	Fix          = change("fix", "Audit: preview the fix of a finding", "f")
+)
+
+// Keys of a plan's preview.
+var (
+	Run    = change("run", "Go on to the confirmation", "enter")
+	Edit   = view("edit", "Go back to the form", "e")
+	Offer  = view("take offer", "Take a way past a refusal", "a", "b", "c", "d")
+	Export = view("export", "Save the plan as Kafka's reassignment JSON", "x")
+	Recipe = view("copy command", "Copy the command line that does the same", "y")
+)
+
+// Keys of jobs.
+var (
+	Pause    = change("pause", "Send no new moves", "p")
+	Resume   = change("resume", "Resume a paused or interrupted job", "r")
+	Throttle = change("throttle", "Change the throttle and the concurrency", "t")
+	Cancel   = change("cancel", "Cancel the job, or the chosen moves", "c")
+	Rollback = change("roll back", "Undo the job, finished moves too", "u")
+	Log      = view("log", "Show what the job sent to the cluster", "l")
+)
+
+// Groups lists every binding.
+func Groups() []Group {
+	return []Group{
+		{"Everywhere", []Binding{Screen, Next, Previous, Open, Back, Command, Help, Refresh, Clusters, Fault, Quit}},
+		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix}},
+		{"Questions", []Binding{WhatIf, Assess, State, Settings, Moves}},
+		{"Tables", []Binding{Down, Up, PageDown, PageUp, Top, Bottom, Filter, Sort, Reverse, Mark, MarkAll, Copy, Save}},
+		{"Plan preview", []Binding{Run, Edit, Offer, Export, Recipe}},
+		{"Jobs", []Binding{Pause, Resume, Throttle, Cancel, Rollback, Log}},
+	}
+}
+
+// Move returns where a movement key takes a position, which is not yet kept within bounds.
+func Move(press tea.KeyMsg, at, page, last int) (to int, moved bool) {
+	switch {
+	case Down.Matches(press):
+		return at + 1, true
+	case Up.Matches(press):
+		return at - 1, true
+	case PageDown.Matches(press):
+		return at + page, true
+	case PageUp.Matches(press):
+		return at - page, true
+	case Top.Matches(press):
+		return 0, true
+	case Bottom.Matches(press):
+		return last, true
+	}
+	return at, false
+}

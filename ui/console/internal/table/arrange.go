@@ -1,0 +1,193 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ballast/cluster/units"
+)
+
+// arranged is rows after filtering and sorting.
+type arranged[R any] struct {
+	loaded    bool
+	all, rows []R
+	problem   error // what is wrong with the filter
+}
+
+func (s Spec[R, K]) arrange(all []R, v view) arranged[R] {
+	tests, err := s.parseFilter(v.filter)
+	if err != nil {
+		return arranged[R]{loaded: true, all: all, problem: err}
+	}
+	rows := all
+	if len(tests) > 0 {
+		rows = pick(all, passing(all, tests))
+	}
+	switch {
+	case v.sortBy != unsorted:
+		rows = s.Columns[v.sortBy].sorted(rows, v.reversed)
+	case v.reversed:
+		rows = slices.Clone(rows)
+		slices.Reverse(rows)
+	}
+	return arranged[R]{loaded: true, all: all, rows: rows}
+}
+
+func passing[R any](rows []R, tests []func(R) bool) []int {
+	var passed []int
+	for i, row := range rows {
+		if !slices.ContainsFunc(tests, func(test func(R) bool) bool { return !test(row) }) {
+			passed = append(passed, i)
+		}
+	}
+	return passed
+}
+
+func pick[R any](rows []R, positions []int) []R {
+	picked := make([]R, len(positions))
+	for i, at := range positions {
+		picked[i] = rows[at]
+	}
+	return picked
+}
+
+func (c Column[R]) sorted(rows []R, reversed bool) []R {
+	if c.Number == nil {
+		return sortedBy(rows, func(row R) string { return c.Cell(row).String() }, "", reversed)
+	}
+	return sortedBy(rows, c.Number, Unknown, reversed)
+}
+
+// sortedBy works out each row's value once. Equal rows keep their order, and those with no value come last.
+func sortedBy[R any, V cmp.Ordered](rows []R, value func(R) V, none V, reversed bool) []R {
+	type entry struct {
+		value V
+		at    int
+	}
+	entries := make([]entry, 0, len(rows))
+	var last []R
+	for i, row := range rows {
+		if v := value(row); v != none {
+			entries = append(entries, entry{v, i})
+		} else {
+			last = append(last, row)
+		}
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		switch {
+		case a.value == b.value:
+			return a.at - b.at
+		case (a.value < b.value) != reversed:
+			return -1
+		}
+		return 1
+	})
+	sorted := make([]R, 0, len(rows))
+	for _, e := range entries {
+		sorted = append(sorted, rows[e.at])
+	}
+	return append(sorted, last...)
+}
+
+// parseFilter reads words that a row must all match: "text", "!text", "column=word", "column>size", "column<size".
+func (s Spec[R, K]) parseFilter(filter string) ([]func(R) bool, error) {
+	var tests []func(R) bool
+	for term := range strings.FieldsSeq(strings.ToLower(filter)) {
+		term, negated := strings.CutPrefix(term, "!")
+		test, err := s.parseTerm(term)
+		switch {
+		case err != nil:
+			return nil, err
+		case test != nil && negated:
+			tests = append(tests, func(row R) bool { return !test(row) })
+		case test != nil:
+			tests = append(tests, test)
+		}
+	}
+	return tests, nil
+}
+
+var comparison = regexp.MustCompile(`^([a-z-]+)([=<>])(.*)$`)
+
+// parseTerm returns no test for a term that is still being typed.
+func (s Spec[R, K]) parseTerm(term string) (func(R) bool, error) {
+	parts := comparison.FindStringSubmatch(term)
+	if parts == nil {
+		return s.contains(term), nil
+	}
+	name, operator, value := parts[1], parts[2], parts[3]
+	column, err := s.column(name)
+	switch {
+	case err != nil || value == "":
+		return nil, err
+	case operator == "=":
+		return func(row R) bool { return column.holds(row, value) }, nil
+	case column.Number == nil:
+		return nil, fmt.Errorf("%s is not a number: use %s=WORD", name, name)
+	}
+	limit, err := units.ParseBytes(strings.TrimSuffix(value, "%"))
+	if err != nil {
+		return nil, fmt.Errorf("%q is not a number: write it like 3, 80%% or 10GiB", value)
+	}
+	return func(row R) bool {
+		n := column.Number(row)
+		return n != Unknown && n != limit && (n > limit) == (operator == ">")
+	}, nil
+}
+
+func (s Spec[R, K]) column(name string) (Column[R], error) {
+	var names []string
+	for _, column := range s.Columns {
+		if column.name() == name {
+			return column, nil
+		}
+		names = append(names, column.name())
+	}
+	return Column[R]{}, fmt.Errorf("there is no column %q: use %s", name, strings.Join(names, ", "))
+}
+
+func (c Column[R]) name() string { return strings.ReplaceAll(strings.ToLower(c.Title), " ", "-") }
+
+func (c Column[R]) holds(row R, word string) bool {
+	if c.Has != nil {
+		return c.Has(row, word)
+	}
+	for own := range strings.FieldsFuncSeq(c.Cell(row).String(), func(r rune) bool { return r == ' ' || r == ',' }) {
+		if strings.EqualFold(own, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s Spec[R, K]) contains(word string) func(R) bool {
+	if word == "" {
+		return nil
+	}
+	search := s.Search
+	if search == nil {
+		search = s.cellText
+	}
+	wanted := []byte(word)
+	var text []byte
+	return func(row R) bool {
+		text = search(text[:0], row)
+		for i, char := range text {
+			if char >= 'A' && char <= 'Z' {
+				text[i] += 'a' - 'A'
+			}
+		}
+		return bytes.Contains(text, wanted)
+	}
+}
+
+func (s Spec[R, K]) cellText(text []byte, row R) []byte {
+	for _, column := range s.Columns {
+		text = append(append(text, strings.ToLower(column.Cell(row).String())...), ' ')
+	}
+	return text
+}

@@ -1,0 +1,192 @@
+package table
+
+import (
+	"encoding/csv"
+	"io"
+	"slices"
+	"strings"
+
+	"ballast/cluster/units"
+	"ballast/ui/console/internal/draw"
+)
+
+const (
+	gutter = 2 // for the cursor and the mark
+	gap    = 2
+)
+
+// Draw is the heading and the rows in view, in at most this many lines.
+func (t *Table[R, K]) Draw(width, height int) []draw.Line {
+	t.page = max(1, height-1)
+	t.top = max(0, min(t.top, t.cursor, t.Len()-t.page), t.cursor-t.page+1)
+	if t.Len() == 0 {
+		return draw.Indent(append([]draw.Line{nil}, draw.Wrap(t.whyEmpty(), width-2*gutter)...), gutter)
+	}
+	rows := t.shown.rows[t.top:min(t.Len(), t.top+t.page)]
+	cells := [][]draw.Line{t.headings()}
+	for _, row := range rows {
+		cells = append(cells, t.cells(row))
+	}
+	for _, row := range cells {
+		for i, cell := range row {
+			t.widths[i] = max(t.widths[i], cell.Width())
+		}
+	}
+	widths := t.fit(width - gutter - 1)
+	lines := []draw.Line{t.join(draw.Space(gutter), cells[0], widths)}
+	for i, row := range rows {
+		lead := []rune("  ")
+		if t.marks[t.Key(row)] {
+			lead[1] = '◆'
+		}
+		if t.top+i == t.cursor {
+			lead[0] = '›'
+		}
+		line := t.join(draw.Title.Of(string(lead)), cells[i+1], widths)
+		if t.top+i == t.cursor {
+			line = line.Fit(width).Select()
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (t *Table[R, K]) whyEmpty() draw.Line {
+	switch {
+	case !t.shown.loaded:
+		return draw.Muted.Of("Reading…")
+	case t.shown.problem != nil:
+		return draw.Warning.Of("▲ " + t.shown.problem.Error())
+	case len(t.shown.all) > 0:
+		return draw.Muted.Of("No " + t.Noun + " matches the filter. Esc clears it.")
+	}
+	return draw.Muted.Of(t.Empty)
+}
+
+func (t *Table[R, K]) headings() []draw.Line {
+	headings := make([]draw.Line, len(t.Columns))
+	for i, column := range t.Columns {
+		switch {
+		case i != t.view.sortBy:
+			headings[i] = draw.Muted.Of(column.Title)
+		case t.view.reversed:
+			headings[i] = draw.Title.Of(column.Title + "↓")
+		default:
+			headings[i] = draw.Title.Of(column.Title + "↑")
+		}
+	}
+	return headings
+}
+
+func (s Spec[R, K]) cells(row R) []draw.Line {
+	cells := make([]draw.Line, len(s.Columns))
+	for i, column := range s.Columns {
+		cells[i] = column.Cell(row)
+	}
+	return cells
+}
+
+// fit drops optional columns until the rest fit at their narrowest, and then clips the widest as far as it must.
+func (t *Table[R, K]) fit(room int) []int {
+	least := slices.Clone(t.widths)
+	t.visible = t.visible[:0]
+	for i, column := range t.Columns {
+		t.visible = append(t.visible, i)
+		if column.Shrink > 0 {
+			least[i] = min(least[i], column.Shrink)
+		}
+	}
+	for t.span(least) > room {
+		first := slices.MaxFunc(t.visible, func(a, b int) int { return t.Columns[a].Optional - t.Columns[b].Optional })
+		if t.Columns[first].Optional == 0 {
+			break
+		}
+		t.visible = slices.DeleteFunc(t.visible, func(i int) bool { return i == first })
+	}
+	widths := slices.Clone(t.widths)
+	for over := t.span(widths) - room; over > 0; over-- {
+		loosest := slices.MaxFunc(t.visible, func(a, b int) int { return widths[a] - least[a] - (widths[b] - least[b]) })
+		if widths[loosest] == least[loosest] {
+			break
+		}
+		widths[loosest]--
+	}
+	return widths
+}
+
+func (t *Table[R, K]) span(widths []int) int {
+	total := -gap
+	for _, i := range t.visible {
+		total += widths[i] + gap
+	}
+	return total
+}
+
+func (t *Table[R, K]) join(lead draw.Line, cells []draw.Line, widths []int) draw.Line {
+	line := lead
+	for n, i := range t.visible {
+		if n > 0 {
+			line = append(line, draw.Space(gap)...)
+		}
+		switch {
+		case t.Columns[i].Right:
+			line = append(line, cells[i].FitRight(widths[i])...)
+		case n == len(t.visible)-1:
+			line = append(line, cells[i].Clip(widths[i])...)
+		default:
+			line = append(line, cells[i].Fit(widths[i])...)
+		}
+	}
+	return line
+}
+
+// Summary tells the filter, the marks and how many rows there are.
+func (t *Table[R, K]) Summary() draw.Line {
+	if !t.shown.loaded {
+		return nil
+	}
+	var filter, marked draw.Line
+	count := units.Count(len(t.shown.all), t.Noun)
+	if t.view.filter != "" {
+		filter, count = draw.Accent.Of("/"+t.view.filter).Clip(24), units.Number(t.Len())+" of "+count
+	}
+	if t.Len() > t.page && t.view.filter == "" {
+		count = units.Number(t.cursor+1) + " of " + count
+	}
+	if len(t.marks) > 0 {
+		marked = draw.Accent.Of("◆ " + units.Number(len(t.marks)) + " marked")
+	}
+	return draw.Dotted(filter, marked, draw.Muted.Of(count))
+}
+
+// Export writes rows with every column, also those that the terminal has no room for. It may run in the background.
+type Export struct {
+	Rows  int
+	Write func(to io.Writer, separator rune) error
+}
+
+// ExportShown is the rows that pass the filter.
+func (t *Table[R, K]) ExportShown() Export { return t.export(t.shown.rows) }
+
+// ExportChosen is the marked rows, or the one under the cursor.
+func (t *Table[R, K]) ExportChosen() Export { return t.export(t.Chosen()) }
+
+func (s Spec[R, K]) export(rows []R) Export {
+	return Export{len(rows), func(to io.Writer, separator rune) error {
+		out := csv.NewWriter(to)
+		out.Comma = separator
+		record := make([]string, len(s.Columns))
+		for i, column := range s.Columns {
+			record[i] = column.name()
+		}
+		_ = out.Write(record) // the writer keeps its first error
+		for _, row := range rows {
+			for i, cell := range s.cells(row) {
+				record[i] = strings.Trim(cell.String(), " ━╌●○◆▲✖✔→–")
+			}
+			_ = out.Write(record)
+		}
+		out.Flush()
+		return out.Error()
+	}}
+}
