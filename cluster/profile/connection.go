@@ -1,0 +1,118 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+const dialTimeout = 10 * time.Second
+
+// Connection is all that it takes to reach one cluster.
+type Connection struct {
+	// Name is what screens and confirmations call the cluster.
+	Name      string
+	Bootstrap []string
+	ReadOnly  bool
+	Theme     string
+	// ClusterID is the id that the cluster must have, if not empty.
+	ClusterID string
+	// AddressMap gives the host:port to dial in place of an advertised one.
+	AddressMap map[string]string
+	Admin      Admin
+	// Warnings are about the settings, for the user to see once.
+	Warnings []string
+
+	clientID string
+	tls      *tlsPolicy // nil for plaintext
+	login    login      // without a mechanism for no SASL
+}
+
+// Plaintext returns a connection with neither TLS nor SASL.
+func Plaintext(name string, bootstrap ...string) *Connection {
+	return &Connection{Name: name, Bootstrap: bootstrap}
+}
+
+// Options configures a Kafka client: seeds, dialer, TLS and SASL.
+func (c *Connection) Options() []kgo.Opt {
+	options := []kgo.Opt{kgo.SeedBrokers(c.Bootstrap...), kgo.ClientID(c.clientName()), kgo.Dialer(c.dial)}
+	if c.login.mechanism != nil {
+		options = append(options, kgo.SASL(c.login.mechanism))
+	}
+	return options
+}
+
+func (c *Connection) clientName() string { return cmp.Or(c.clientID, "ballast") }
+
+// Security describes the protocol and the mechanism, as in "SASL_SSL SCRAM-SHA-512".
+func (c *Connection) Security() string {
+	protocol := protocolFor(c.tls != nil, c.login.mechanism != nil)
+	if c.login.mechanism == nil {
+		return protocol
+	}
+	return protocol + " " + c.login.mechanism.Name()
+}
+
+// String keeps keys and credentials out of whatever prints a connection.
+func (c *Connection) String() string {
+	return fmt.Sprintf("%s (%s, %s)", c.Name, strings.Join(c.Bootstrap, ","), c.Security())
+}
+
+// CheckClusterID fails if another cluster answers than the one expected.
+func (c *Connection) CheckClusterID(actual string) error {
+	if c.ClusterID == "" || c.ClusterID == actual {
+		return nil
+	}
+	return &Diagnosis{
+		Cause:  fmt.Sprintf("%s should be the cluster %q, but %q answers", c.Name, c.ClusterID, actual),
+		Remedy: "check the addresses and any tunnel; if the cluster was rebuilt, update the expected cluster id",
+	}
+}
+
+func (c *Connection) dial(ctx context.Context, _, addr string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	conn, err := c.dialTCP(ctx, addr)
+	if err != nil || c.tls == nil {
+		return conn, err
+	}
+	return handshake(ctx, conn, c.tls.forHost(c.serverName(addr)))
+}
+
+func (c *Connection) dialTCP(ctx context.Context, addr string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", c.route(addr))
+}
+
+func handshake(ctx context.Context, conn net.Conn, config *tls.Config) (net.Conn, error) {
+	secured := tls.Client(conn, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return secured, nil
+}
+
+func (c *Connection) route(addr string) string {
+	return cmp.Or(c.AddressMap[strings.ToLower(addr)], addr)
+}
+
+// serverName is the name that a broker's certificate must have: the advertised
+// one, also when the near end of its tunnel is given as a bootstrap address.
+func (c *Connection) serverName(addr string) string {
+	if c.route(addr) == addr {
+		for _, advertised := range slices.Sorted(maps.Keys(c.AddressMap)) {
+			if c.AddressMap[advertised] == addr {
+				return hostOf(advertised)
+			}
+		}
+	}
+	return hostOf(addr)
+}

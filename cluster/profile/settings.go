@@ -1,0 +1,184 @@
+package profile
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ballast/cluster/profile/internal/props"
+)
+
+// setting is a value, and where the user wrote it.
+type setting struct {
+	name  string // the key as it was spelled
+	value Secret
+	from  *source
+	line  int
+}
+
+// source is a file, a profile or the command line.
+type source struct {
+	name      string
+	rank      int    // a higher one overrides
+	dir       string // where a relative path is looked for after the working directory
+	providers providers
+	// shared says that other programs read it too, so foreign keys are normal.
+	shared bool
+}
+
+// settings holds the winning value of each canonical key.
+type settings map[string]setting
+
+func (s settings) add(from *source, line int, key, value string) {
+	s[canonical(key)] = setting{name: key, value: NewSecret(value), from: from, line: line}
+}
+
+func (s settings) nextRank() int {
+	rank := 0
+	for _, set := range s {
+		rank = max(rank, set.from.rank+1)
+	}
+	return rank
+}
+
+func (s settings) addFile(path string) error {
+	path = expandHome(path)
+	entries, err := readProperties(path)
+	if err != nil {
+		return err
+	}
+	from := &source{name: path, rank: s.nextRank(), dir: dirOf(path), providers: declaredProviders(entries), shared: true}
+	for _, entry := range entries {
+		s.add(from, entry.Line, entry.Key, entry.Value)
+	}
+	// Any text parses as properties, so this is how a wrong file is noticed.
+	if len(entries) > 0 && !slices.ContainsFunc(entries, looksLikeSetting) {
+		return fmt.Errorf("%s holds no Kafka setting: expected lines such as security.protocol=SSL", path)
+	}
+	return nil
+}
+
+var dottedKey = regexp.MustCompile(`^(acks|retries|debug|brokers|[A-Za-z]\w*(\.[\w-]+)+)$`)
+
+func looksLikeSetting(entry props.Entry) bool { return dottedKey.MatchString(entry.Key) }
+
+func (s settings) addOwn(name, dir string, values map[string]Secret) {
+	from := &source{name: name, rank: s.nextRank(), dir: dir, providers: ownProviders}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		s.add(from, 0, key, strings.TrimSpace(values[key].reveal()))
+	}
+}
+
+// parsePairs reads -X arguments. The last of a key wins.
+func parsePairs(pairs []string) (map[string]Secret, error) {
+	values := map[string]Secret{}
+	for i, pair := range pairs {
+		key, value, found := strings.Cut(pair, "=")
+		if key = strings.TrimSpace(key); !found || key == "" {
+			return nil, fmt.Errorf("-X number %d is not key=value", i+1)
+		}
+		maps.DeleteFunc(values, func(earlier string, _ Secret) bool { return canonical(earlier) == canonical(key) })
+		values[key] = NewSecret(value)
+	}
+	return values, nil
+}
+
+func (s settings) keys() []string { return slices.Sorted(maps.Keys(s)) }
+
+func (s settings) get(key string) string { return s[key].value.reveal() }
+
+// first returns a key that has a value and one of the prefixes, or "".
+func (s settings) first(prefixes ...string) string {
+	for _, key := range s.keys() {
+		matches := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		if matches && isRead(key) && s.get(key) != "" {
+			return key
+		}
+	}
+	return ""
+}
+
+// under returns the settings with a prefix, by their keys without it.
+func (s settings) under(prefix string) settings {
+	inner := settings{}
+	for key, set := range s {
+		if rest, ok := strings.CutPrefix(key, prefix); ok {
+			inner[rest] = set
+		}
+	}
+	return inner
+}
+
+func (s settings) boolean(key string, unset bool) (bool, error) {
+	if s.get(key) == "" {
+		return unset, nil
+	}
+	value, err := strconv.ParseBool(strings.ToLower(s.get(key)))
+	if err != nil {
+		return false, s.unsupported(key, "true", "false")
+	}
+	return value, nil
+}
+
+// errorf blames a setting.
+func (s settings) errorf(key, format string, args ...any) error {
+	return fmt.Errorf("%s: %w", s[key].place(), fmt.Errorf(format, args...))
+}
+
+func (s settings) unsupported(key string, supported ...string) error {
+	return s.errorf(key, "%s is not supported; ballast takes %s", quotable(s.get(key), "this value"), strings.Join(supported, ", "))
+}
+
+func (set setting) place() string {
+	name := quotable(set.name, "a setting")
+	if set.line > 0 {
+		return fmt.Sprintf("%s line %d: %s", set.from.name, set.line, name)
+	}
+	return set.from.name + ": " + name
+}
+
+var plainWord = regexp.MustCompile(`^[\w.,$-]{1,120}$`)
+
+// quotable returns text if it is a plain word. Anything else may have swallowed
+// a neighbouring secret, through a stray backslash for one.
+func quotable(text, otherwise string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return otherwise
+}
+
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' || r == '\t' || r == '\n' })
+}
+
+func simpleClassName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
+
+// vet refuses every security setting that ballast would not honour, and warns
+// of others that were meant for ballast alone and mean nothing to it.
+func (s settings) vet() (warnings []string, err error) {
+	for _, key := range s.keys() {
+		_, rest := splitTarget(key)
+		value := s.get(key)
+		switch {
+		case value == "" || inertKey.MatchString(key):
+		case choices[rest] != nil:
+			if !slices.ContainsFunc(choices[rest], func(c string) bool { return strings.EqualFold(c, simpleClassName(value)) }) {
+				return nil, s.unsupported(key, choices[rest]...)
+			}
+		case isRead(key):
+		case securityKey.MatchString(key) || strings.HasPrefix(key, "ballast."):
+			return nil, s.errorf(key, "ballast does not support this setting and will not connect as if it were absent: check its spelling, or remove it")
+		case secureProtocol.MatchString(value) && s.get(keyProtocol) == "":
+			return nil, s.errorf(key, "this looks like a misspelled %s, which is not set", keyProtocol)
+		case !s[key].from.shared:
+			warnings = append(warnings, s[key].place()+" has no effect on ballast")
+		}
+	}
+	return warnings, nil
+}
+
+var secureProtocol = regexp.MustCompile(`(?i)(^|[=:\s"'])(SSL|SASL_SSL|SASL_PLAINTEXT)\W*$`)
