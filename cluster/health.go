@@ -47,7 +47,7 @@ func (s *Snapshot) Health() Health {
 	var found, unknown State
 	h.Partitions, found, unknown = s.countPartitions()
 	h.Unknown = unknown.Keys()
-	if !s.Controller.Known {
+	if !s.Controller.Known && !s.ControllerAssumed {
 		h.Unknown = append(h.Unknown, "controller")
 	}
 	switch {

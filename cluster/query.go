@@ -13,13 +13,17 @@ const (
 	Eligible                     // the ELR of partitions that are short of replicas
 	Lag                          // sizes and log ends of partitions that move, lag or are in Focus; disk space
 
+	// Named is never wanted. It marks the gap of a topic that a query names and the user may not see.
+	Named
+
 	Everything = Moves | Members | Sizes | Configs | Throttles | Eligible | Lag
 )
 
 // Query says what to read. A command that asks only for what it shows stays quick on a large cluster.
 type Query struct {
 	Want Detail
-	// Topics limits the snapshot to those of these topics that exist. Nil means all.
+	// Topics limits the snapshot to those of these topics that exist. Nil means all; only then is a broker's
+	// storage summed up.
 	Topics []string
 	// Focus names topics that someone is looking at. They get their Settings, and with Lag every replica's log end.
 	Focus []string

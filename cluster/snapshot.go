@@ -30,6 +30,8 @@ type Snapshot struct {
 	// Controller is the active controller, or NoBroker while there is none. A dedicated controller is not in Brokers.
 	Controller Maybe[BrokerID]
 	Voters     []Voter // the controller quorum; empty where there is none to see, as with ZooKeeper
+	// ControllerAssumed marks a file that does not name the controller, and so is of a cluster that has one.
+	ControllerAssumed bool
 
 	Brokers []Broker // ascending by id, dead ones included
 	Topics  []Topic  // ascending by name

@@ -1,0 +1,49 @@
+package kafka
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"ballast/cluster"
+)
+
+// addEligible reads the ELR. It is empty unless the ISR is below its minimum, so a healthy cluster is not asked.
+func (r *reading) addEligible(ctx context.Context) {
+	if !r.query.Wants(cluster.Eligible) || !r.snap.Can(cluster.EligibleList) {
+		return
+	}
+	var short []cluster.PartitionID
+	for t, p := range r.snap.Partitions() {
+		if len(p.ISR) < r.snap.MinISR(t, p).Or(len(p.Replicas)) {
+			short = append(short, t.IDOf(p))
+		}
+	}
+	if len(short) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	req := kmsg.NewPtrDescribeTopicPartitionsRequest()
+	req.Topics = byTopic(short, func(topic string, _ []int32) kmsg.DescribeTopicPartitionsRequestTopic {
+		return kmsg.DescribeTopicPartitionsRequestTopic{Topic: topic}
+	})
+	for {
+		resp, err := req.RequestWith(ctx, sender(r.client.direct.toAny))
+		if err != nil {
+			r.missing(cluster.Eligible, cluster.NoBroker, err)
+			return
+		}
+		for _, t := range resp.Topics {
+			for _, listed := range t.Partitions {
+				if _, p := r.snap.Partition(cluster.PartitionID{Topic: text(t.Topic), Partition: listed.Partition}); p != nil {
+					p.ELR = convertIDs[cluster.BrokerID](listed.EligibleLeaderReplicas)
+				}
+			}
+		}
+		if resp.NextCursor == nil {
+			return
+		}
+		req.Cursor = &kmsg.DescribeTopicPartitionsRequestCursor{Topic: resp.NextCursor.Topic, Partition: resp.NextCursor.Partition}
+	}
+}

@@ -1,0 +1,164 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"ballast/cluster"
+)
+
+// logDirs is a broker's local log directories.
+type logDirs []kmsg.DescribeLogDirsResponseDir
+
+// describeDirs asks a broker for the sizes of these partitions, or of all if nil.
+func describeDirs(ctx context.Context, via sender, only []cluster.PartitionID) (logDirs, error) {
+	req := kmsg.NewPtrDescribeLogDirsRequest()
+	if only != nil {
+		req.Topics = byTopic(only, func(topic string, partitions []int32) kmsg.DescribeLogDirsRequestTopic {
+			return kmsg.DescribeLogDirsRequestTopic{Topic: topic, Partitions: partitions}
+		})
+	}
+	resp, err := req.RequestWith(ctx, via)
+	if err != nil {
+		return nil, err
+	}
+	code := resp.ErrorCode
+	if code == 0 && len(resp.Dirs) == 0 && only == nil {
+		code = kerr.ClusterAuthorizationFailed.Code // before v3 a denial looks like a broker without directories
+	}
+	remote := func(dir kmsg.DescribeLogDirsResponseDir) bool { return strings.HasPrefix(dir.Dir, "remote://") }
+	return slices.DeleteFunc(resp.Dirs, remote), answered(kmsg.DescribeLogDirs, code, nil)
+}
+
+func (r *reading) describeAllDirs(ctx context.Context) []reply[logDirs] {
+	var only []cluster.PartitionID
+	if r.query.Topics != nil {
+		only = []cluster.PartitionID{}
+		for t, p := range r.snap.Partitions() {
+			only = append(only, t.IDOf(p))
+		}
+	}
+	return askBrokers(ctx, r, r.live, func(ctx context.Context, _ cluster.BrokerID, via sender) (logDirs, error) {
+		return describeDirs(ctx, via, only)
+	})
+}
+
+func (r *reading) addSizes(replies []reply[logDirs]) {
+	if !r.query.Wants(cluster.Sizes) {
+		return
+	}
+	r.reserveLogs()
+	for _, reply := range replies {
+		if reply.err != nil {
+			r.missing(cluster.Sizes, reply.broker, reply.err)
+			continue
+		}
+		b := r.snap.Broker(reply.broker)
+		r.addDisk(b, reply.value)
+		stored := r.eachLog(reply.value, func(p *cluster.Partition, size int64) {
+			if p.Has(b.ID) {
+				p.Logs = append(p.Logs, cluster.Log{Broker: b.ID, Size: cluster.Known(size)})
+			}
+		})
+		switch {
+		case b.OfflineDirs > 0:
+			r.missing(cluster.Sizes, b.ID, errors.New("broker "+b.ID.String()+" has a failed log directory, whose contents cannot be listed"))
+		case r.query.Topics == nil:
+			b.Stored = cluster.Known(stored)
+		}
+		r.snap.SizedAt = r.snap.TakenAt
+	}
+	for _, p := range r.snap.Partitions() {
+		settleSize(p)
+	}
+}
+
+// reserveLogs gives each partition room for its replicas' logs, with one allocation for a topic.
+func (r *reading) reserveLogs() {
+	for i := range r.snap.Topics {
+		partitions, total := r.snap.Topics[i].Partitions, 0
+		for j := range partitions {
+			total += len(partitions[j].Replicas)
+		}
+		free := make([]cluster.Log, total)
+		for j := range partitions {
+			n := len(partitions[j].Replicas)
+			partitions[j].Logs, free = free[:0:n], free[n:]
+		}
+	}
+}
+
+// eachLog visits the logs that belong to the snapshot's partitions, and sums up all of them.
+func (r *reading) eachLog(dirs logDirs, visit func(p *cluster.Partition, size int64)) cluster.Storage {
+	var stored cluster.Storage
+	for _, dir := range dirs {
+		for _, listed := range dir.Topics {
+			t := r.snap.Topic(listed.Topic)
+			for _, log := range listed.Partitions {
+				stored.Bytes += log.Size
+				if log.IsFuture {
+					continue // a second copy, on its way to another of the broker's disks
+				}
+				stored.Replicas++
+				if t == nil || t.Partition(log.Partition) == nil {
+					stored.Unseen++
+					continue
+				}
+				visit(t.Partition(log.Partition), log.Size)
+			}
+		}
+	}
+	return stored
+}
+
+// addDisk adds up the broker's file systems. Directories that report the very same space are taken to share one.
+func (r *reading) addDisk(b *cluster.Broker, dirs logDirs) {
+	type space struct{ total, free int64 }
+	var seen []space
+	var sum space
+	cordoned := len(dirs) > 0
+	b.OfflineDirs = 0
+	for _, dir := range dirs {
+		if dir.ErrorCode != 0 {
+			b.OfflineDirs++
+			continue
+		}
+		cordoned = cordoned && dir.IsCordoned
+		if own := (space{dir.TotalBytes, dir.UsableBytes}); own.total > 0 && !slices.Contains(seen, own) {
+			seen = append(seen, own)
+			sum.total, sum.free = sum.total+own.total, sum.free+own.free
+		}
+	}
+	if sum.total > 0 {
+		b.DiskTotal, b.DiskFree = cluster.Known(sum.total), cluster.Known(sum.free)
+	}
+	if len(dirs) > b.OfflineDirs {
+		r.setCordoned(b, cordoned)
+	}
+}
+
+func (r *reading) setCordoned(b *cluster.Broker, cordoned bool) {
+	b.Membership = cluster.Active
+	// Older brokers store the setting and ignore it.
+	if cordoned && r.snap.Can(cluster.Cordoning) {
+		b.Membership = cluster.Cordoned
+	}
+}
+
+// settleSize takes the leader's log as the partition's size, or else the longest that is not still being copied in.
+func settleSize(p *cluster.Partition) {
+	if size := p.Log(p.Leader).Size; size.Known {
+		p.Size = size
+		return
+	}
+	for _, log := range p.Logs {
+		if log.Size.Known && !p.Adding(log.Broker) {
+			p.Size = cluster.Known(max(p.Size.Value, log.Size.Value))
+		}
+	}
+}
