@@ -30,6 +30,8 @@ type Connection struct {
 	Admin      Admin
 	// Warnings are about the settings, for the user to see once.
 	Warnings []string
+	// Dial opens the connections beneath TLS, those of a diagnosis too. Nil means TCP.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 
 	clientID string
 	tls      *tlsPolicy // nil for plaintext
@@ -88,6 +90,9 @@ func (c *Connection) dial(ctx context.Context, _, addr string) (net.Conn, error)
 }
 
 func (c *Connection) dialTCP(ctx context.Context, addr string) (net.Conn, error) {
+	if c.Dial != nil {
+		return c.Dial(ctx, "tcp", c.route(addr))
+	}
 	return new(net.Dialer).DialContext(ctx, "tcp", c.route(addr))
 }
 
