@@ -1,0 +1,63 @@
+package broker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"ballast/broker/internal/core"
+)
+
+// preload creates one of the topics that a cluster starts with.
+func preload(state *core.Cluster, topic Topic) error {
+	if err := state.CheckNewTopic(topic.Name, topic.Configs); err != nil {
+		return err
+	}
+	if len(topic.Partitions) == 0 {
+		return errors.New("it needs at least one partition")
+	}
+	var placed [][]int32
+	if slices.ContainsFunc(topic.Partitions, func(p Partition) bool { return p.Replicas == nil }) {
+		var err error
+		if placed, err = state.Place(len(topic.Partitions), cmp.Or(topic.ReplicationFactor, core.UseDefault)); err != nil {
+			return err
+		}
+	}
+	t := state.AddTopic(topic.Name, topic.Configs, nil)
+	for i, p := range topic.Partitions {
+		p.Replicas, p.ISR = slices.Clone(p.Replicas), slices.Clone(p.ISR)
+		if p.Replicas == nil {
+			p.Replicas = placed[i]
+		}
+		if p.ISR == nil {
+			p.ISR = p.Replicas
+		}
+		if err := checkPartition(state, p); err != nil {
+			return fmt.Errorf("partition %d: %w", i, err)
+		}
+		state.LoadPartition(t, p.Replicas, p.ISR, p.Bytes)
+	}
+	return nil
+}
+
+func checkPartition(state *core.Cluster, p Partition) error {
+	if err := state.CheckReplicas(p.Replicas); err != nil {
+		return err
+	}
+	if p.Bytes < 0 {
+		return errors.New("its size is negative")
+	}
+	for i, id := range p.ISR {
+		if !slices.Contains(p.Replicas, id) || slices.Contains(p.ISR[:i], id) {
+			return fmt.Errorf("the ISR %v is not a subset of the replicas %v", p.ISR, p.Replicas)
+		}
+	}
+	for _, id := range p.Replicas {
+		if n := state.Node(id); p.Bytes > n.Free() && (slices.Contains(p.ISR, id) || !n.Running) {
+			return fmt.Errorf("its %d bytes do not fit in the %d left of broker %d's memory budget: raise the budget or load less",
+				p.Bytes, n.Free(), id)
+		}
+	}
+	return nil
+}
