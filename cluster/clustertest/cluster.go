@@ -44,11 +44,18 @@ func (o Options) withDefaults() Options {
 	if len(o.Racks) == 0 {
 		o.Racks = []string{"a", "b", "c"}
 	}
-	// The two back ends have different defaults for these.
+	// Both back ends get these, so that they behave alike and nothing moves unasked.
 	settings := map[string]string{
-		"default.replication.factor": fmt.Sprint(min(3, o.Brokers)),
-		"min.insync.replicas":        "1",
-		"replica.lag.time.max.ms":    "5000",
+		"default.replication.factor":       fmt.Sprint(min(3, o.Brokers)),
+		"min.insync.replicas":              "1",
+		"replica.lag.time.max.ms":          "5000",
+		"auto.create.topics.enable":        "false",
+		"auto.leader.rebalance.enable":     "false",
+		"group.initial.rebalance.delay.ms": "0",
+		"offsets.topic.num.partitions":     "3",
+		"offsets.topic.replication.factor": fmt.Sprint(min(3, o.Brokers)),
+		"replica.selector.class":           "org.apache.kafka.common.replica.RackAwareReplicaSelector",
+		"log.retention.check.interval.ms":  "1000",
 	}
 	maps.Copy(settings, o.Settings)
 	o.Settings = settings
@@ -152,6 +159,9 @@ func RequireReal(t testing.TB) {
 		t.Skipf("needs Apache Kafka: set %s=%s", Variable, defaultVersion)
 	}
 }
+
+// UsesZooKeeper is Cluster.ZooKeeper for choosing a cluster's settings beforehand.
+func UsesZooKeeper() bool { return strings.HasSuffix(os.Getenv(Variable), "-zk") }
 
 func launch(options Options) (*Cluster, error) {
 	if os.Getenv(Variable) == "" {

@@ -1,7 +1,47 @@
 package clustertest
 
-import "errors"
+import (
+	"errors"
+	"maps"
 
-func startEmbedded(Options) (backend, error) {
-	return nil, errors.New("the embedded cluster is not wired in yet: set " + Variable)
+	"ballast/broker"
+)
+
+// embedded is the cluster of package broker, in this process.
+type embedded struct{ cluster *broker.Cluster }
+
+func startEmbedded(options Options) (backend, error) {
+	if len(options.Listeners) > 0 || len(options.BrokerSettings) > 0 {
+		return nil, errors.New("listeners and broker settings need Apache Kafka: call RequireReal first")
+	}
+	// Nothing can delay a heartbeat inside one process, so a crash may be noticed at once.
+	settings := map[string]string{"broker.session.timeout.ms": "500"}
+	maps.Copy(settings, options.Settings)
+	cluster, err := broker.Start(broker.Config{
+		Nodes: broker.Nodes(options.Brokers, options.Racks...), Settings: settings, Disk: 1 << 30,
+	})
+	return embedded{cluster}, err
+}
+
+func (e embedded) addr(id int32) string  { return e.cluster.Addr(id) }
+func (e embedded) start(id int32) error  { return e.cluster.Start(id) }
+func (e embedded) stop(id int32) error   { return e.cluster.Stop(id) }
+func (e embedded) kill(id int32) error   { return e.cluster.Crash(id) }
+func (e embedded) stopController() error { return e.cluster.StopController() }
+func (e embedded) close()                { e.cluster.Close() }
+
+func (e embedded) startController() error {
+	if _, active := e.cluster.Controller(); active {
+		return nil
+	}
+	return e.moveController(-1)
+}
+
+func (e embedded) moveController(current int32) error {
+	for _, node := range e.cluster.Nodes() {
+		if node.ID != current && e.cluster.MoveController(node.ID) == nil {
+			return nil
+		}
+	}
+	return errors.New("no other broker is running")
 }

@@ -91,21 +91,14 @@ func (k *kafka) settings(id int32) map[string]string {
 		}
 	}
 	settings := map[string]string{
-		"log.dirs":                         k.path(id, "data"),
-		"listener.security.protocol.map":   k.protocolMap(),
-		"auto.create.topics.enable":        "false",
-		"auto.leader.rebalance.enable":     "false",
-		"group.initial.rebalance.delay.ms": "0",
-		"offsets.topic.num.partitions":     "3",
-		"offsets.topic.replication.factor": fmt.Sprint(min(3, len(k.brokers))),
-		"replica.selector.class":           "org.apache.kafka.common.replica.RackAwareReplicaSelector",
-		"replica.fetch.backoff.ms":         "200",
-		"log.retention.check.interval.ms":  "1000",
-		"log.initial.task.delay.ms":        "1000",
-		"log.cleaner.dedupe.buffer.size":   "2097152",
-		"log.index.size.max.bytes":         "65536",
-		"num.network.threads":              "2",
-		"num.io.threads":                   "4",
+		"log.dirs":                       k.path(id, "data"),
+		"listener.security.protocol.map": k.protocolMap(),
+		"replica.fetch.backoff.ms":       "200",
+		"log.initial.task.delay.ms":      "1000",
+		"log.cleaner.dedupe.buffer.size": "2097152",
+		"log.index.size.max.bytes":       "65536",
+		"num.network.threads":            "2",
+		"num.io.threads":                 "4",
 	}
 	maps.Copy(settings, k.membershipSettings(id))
 	maps.Copy(settings, k.options.Settings)
