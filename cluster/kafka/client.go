@@ -33,15 +33,14 @@ type Client struct {
 	features *features
 }
 
-// New prepares a client; the first call connects. The options, such as a dialer, override the connection's own.
-func New(conn *profile.Connection, options ...kgo.Opt) (*Client, error) {
-	options = slices.Concat([]kgo.Opt{
-		kgo.ClientID("ballast"),
+// New prepares a client; the first call connects.
+func New(conn *profile.Connection) (*Client, error) {
+	options := slices.Concat([]kgo.Opt{
 		kgo.DisableClientMetrics(),
 		kgo.BrokerMaxReadBytes(1 << 30),
 		kgo.RequestTimeoutOverhead(readTimeout),
 		kgo.RequestRetries(3),
-	}, conn.Options(), options)
+	}, conn.Options())
 	direct, err := newLane(gate{conn.ReadOnly}, options)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", conn.Name, err)

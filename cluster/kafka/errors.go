@@ -37,6 +37,11 @@ type failure struct {
 func (f *failure) Error() string   { return f.message }
 func (f *failure) Unwrap() []error { return []error{f.meaning, f.cause} }
 
+func explained(err error) bool {
+	_, is := errors.AsType[*failure](err)
+	return is
+}
+
 // answered turns an error code in the response to a request into an error, or nil.
 func answered(key kmsg.Key, code int16, message *string) error {
 	cause := kerr.TypedErrorForCode(code)
@@ -66,7 +71,7 @@ func controllerSilent(cause error) error {
 }
 
 func brokerSilent(id cluster.BrokerID, cause error) error {
-	if _, told := errors.AsType[*failure](cause); told || errors.Is(cause, cluster.ErrReadOnly) {
+	if explained(cause) || errors.Is(cause, cluster.ErrReadOnly) {
 		return cause
 	}
 	return &failure{fmt.Sprintf("broker %d did not answer: %s", id, why(cause)), cluster.ErrUnreachable, cause}
@@ -86,7 +91,7 @@ func (c *Client) unreachable(ctx context.Context, cause error) error {
 }
 
 func why(cause error) string {
-	if errors.Is(cause, context.DeadlineExceeded) || errors.Is(cause, context.Canceled) {
+	if !explained(cause) && (errors.Is(cause, context.DeadlineExceeded) || errors.Is(cause, context.Canceled)) {
 		return "timed out"
 	}
 	return cluster.Plain(cause.Error())

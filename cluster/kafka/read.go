@@ -119,17 +119,15 @@ func (r *reading) missing(detail cluster.Detail, broker cluster.BrokerID, err er
 	}
 }
 
-// silent records that a broker did not answer. An address that cannot be reached from here gets its diagnosis.
+// silent explains why a broker did not answer. Its address is probed when it first fails, and not on every poll.
 func (r *reading) silent(ctx context.Context, id cluster.BrokerID, err error) error {
-	if ctx.Err() == nil && !r.suspect(id) {
-		if _, told := errors.AsType[*failure](err); !told {
-			if diagnosis := r.client.conn.DiagnoseBroker(ctx, int32(id), r.snap.Broker(id).Address()); diagnosis != nil {
-				return &failure{cluster.Plain(diagnosis.Error()), cluster.ErrUnreachable, err}
-			}
-		}
-	}
 	if gap := r.earlierGap(id); gap != nil {
 		return &failure{gap.Reason, cluster.ErrUnreachable, err}
+	}
+	if ctx.Err() == nil {
+		if diagnosis := r.client.conn.DiagnoseBroker(ctx, int32(id), r.snap.Broker(id).Address()); diagnosis != nil {
+			return &failure{cluster.Plain(diagnosis.Error()), cluster.ErrUnreachable, err}
+		}
 	}
 	return brokerSilent(id, err)
 }
