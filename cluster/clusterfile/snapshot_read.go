@@ -1,0 +1,140 @@
+package clusterfile
+
+import (
+	"cmp"
+	"io"
+	"slices"
+
+	"ballast/cluster"
+)
+
+// ReadSnapshot reads a snapshot file. The result is sorted, its text is safe to print, and every replica's broker is
+// in Brokers: one that only replica lists name is dead, and otherwise unknown.
+func ReadSnapshot(r io.Reader) (*cluster.Snapshot, error) {
+	text, err := ReadText(r)
+	if err != nil {
+		return nil, err
+	}
+	var file snapshotFile
+	if err := decode(text, &file, &file.Version); err != nil {
+		return nil, err
+	}
+	if fault := file.check(); fault != nil {
+		return nil, fault.in(text)
+	}
+	return file.model(), nil
+}
+
+func (f *snapshotFile) model() *cluster.Snapshot {
+	s := &cluster.Snapshot{
+		ClusterID: cluster.Plain(f.ClusterID), Flavor: f.Flavor, Version: cluster.Plain(f.ServerVersion),
+		TakenAt: f.TakenAt, SizedAt: f.SizedAt, Controller: f.Controller.maybe(),
+		DefaultMinISR: f.DefaultMinISR.maybe(), RackAware: f.RackAware.maybe(),
+		ReportedUnderReplicated: f.ReportedUnderReplicated.maybe(), MovesUnknown: f.MovesUnknown, Rules: f.Rules,
+		Voters: models(f.Voters, (*voterEntry).model), Gaps: models(f.Gaps, (*gapEntry).model),
+		Brokers: models(f.Brokers, (*brokerEntry).model), Topics: models(f.Topics, (*topicEntry).model),
+	}
+	if len(f.Lacks) > 0 {
+		s.Lacks = cluster.Lacks{}
+		for feature, reason := range f.Lacks {
+			s.Lacks[plain(feature)] = plain(reason)
+		}
+	}
+	s.Sort()
+	addUnlisted(s)
+	if !f.Controller.Known && !f.ControllerUnknown {
+		assumeController(s)
+	}
+	return s
+}
+
+func assumeController(s *cluster.Snapshot) {
+	s.Controller = cluster.Known(cluster.NoBroker)
+	if at := slices.IndexFunc(s.Brokers, func(b cluster.Broker) bool { return b.Alive }); at >= 0 {
+		s.Controller = cluster.Known(s.Brokers[at].ID)
+	}
+}
+
+func addUnlisted(s *cluster.Snapshot) {
+	listed := make(map[cluster.BrokerID]bool, len(s.Brokers))
+	for i := range s.Brokers {
+		listed[s.Brokers[i].ID] = true
+	}
+	for _, p := range s.Partitions() {
+		for _, id := range p.Replicas {
+			if !listed[id] {
+				listed[id] = true
+				s.Brokers = append(s.Brokers, cluster.Broker{ID: id})
+			}
+		}
+	}
+	slices.SortFunc(s.Brokers, func(a, b cluster.Broker) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// models is entries, except that an empty list is nil, as it is in a snapshot of a live cluster.
+func models[Entry, Model any](list []Entry, modelOf func(*Entry) Model) []Model {
+	if len(list) == 0 {
+		return nil
+	}
+	return entries(list, modelOf)
+}
+
+func plain[Text ~string](text Text) Text { return Text(cluster.Plain(string(text))) }
+
+func (e *voterEntry) model() cluster.Voter {
+	return cluster.Voter{ID: cluster.BrokerID(e.ID.Value), Alive: e.Alive.Value}
+}
+
+func (e *gapEntry) model() cluster.Gap {
+	gap := cluster.Gap{Broker: cluster.NoBroker, Denied: e.Denied, Reason: plain(e.Reason)}
+	if e.Broker.Known {
+		gap.Broker = cluster.BrokerID(e.Broker.Value)
+	}
+	for _, d := range detailNames {
+		if slices.Contains(e.Details, d.name) {
+			gap.Detail |= d.detail
+		}
+	}
+	return gap
+}
+
+func (e *brokerEntry) model() cluster.Broker {
+	return cluster.Broker{
+		ID: cluster.BrokerID(e.ID.Value), Host: plain(e.Host), Port: e.Port, Rack: plain(e.Rack.Value),
+		Alive: e.Alive.Value, DownSince: e.DownSince, Membership: e.Membership,
+		Cores: e.Cores.maybe(), Version: plain(e.Version),
+		DiskTotal: e.DiskTotal.maybe(), DiskFree: e.DiskFree.maybe(), OfflineDirs: e.OfflineDirs,
+		Stored:     cluster.Maybe[cluster.Storage]{Value: cluster.Storage(e.Stored.Value), Known: e.Stored.Known},
+		LeaderRate: e.LeaderRate, FollowerRate: e.FollowerRate,
+	}
+}
+
+func (e *topicEntry) model() cluster.Topic {
+	return cluster.Topic{
+		Name: plain(e.Name), UID: plain(e.UID), Internal: e.Internal.maybe().Or(kafkaInternal(e.Name)),
+		MinISR: e.MinISR.maybe(), MinISRSource: plain(e.MinISRSource), Unclean: e.Unclean,
+		LeaderThrottled: plain(e.LeaderThrottled), FollowerThrottled: plain(e.FollowerThrottled),
+		Settings: models(e.Settings, plainSetting), Partitions: models(e.Partitions, (*partitionEntry).model),
+	}
+}
+
+func plainSetting(s *cluster.Setting) cluster.Setting {
+	return cluster.Setting{Name: plain(s.Name), Value: plain(s.Value), Source: plain(s.Source)}
+}
+
+func (e *partitionEntry) model() cluster.Partition {
+	ids := convertIDs[cluster.BrokerID, brokerID]
+	p := cluster.Partition{
+		ID: e.ID.Value, Leader: e.Leader.Value, Epoch: e.Epoch, Sync: cluster.Sync(slices.Index(syncNames, e.Sync)),
+		Replicas: ids(e.Replicas), ISR: ids(e.ISR), ELR: ids(e.ELR),
+		Size: e.Size.maybe(), HighWatermark: e.HighWatermark.maybe(), Logs: models(e.Logs, (*logEntry).model),
+	}
+	if e.Move != nil {
+		p.Move = &cluster.Move{Adding: ids(e.Move.Adding), Removing: ids(e.Move.Removing)}
+	}
+	return p
+}
+
+func (e *logEntry) model() cluster.Log {
+	return cluster.Log{Broker: cluster.BrokerID(e.Broker.Value), Size: e.Size.maybe(), End: e.End.maybe()}
+}

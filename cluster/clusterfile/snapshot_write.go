@@ -1,0 +1,85 @@
+package clusterfile
+
+import (
+	"io"
+
+	"ballast/cluster"
+)
+
+// WriteSnapshot writes every fact of a snapshot, so that ReadSnapshot gives it back whole.
+func WriteSnapshot(w io.Writer, s *cluster.Snapshot) error {
+	return write(w, &snapshotFile{
+		Version: given(formatVersion), ClusterID: s.ClusterID, Flavor: s.Flavor, ServerVersion: s.Version,
+		TakenAt: s.TakenAt.UTC(), SizedAt: s.SizedAt.UTC(),
+		Controller: optional[cluster.BrokerID](s.Controller), ControllerUnknown: !s.Controller.Known,
+		DefaultMinISR: optional[int](s.DefaultMinISR), RackAware: optional[bool](s.RackAware),
+		ReportedUnderReplicated: optional[int](s.ReportedUnderReplicated),
+		MovesUnknown:            s.MovesUnknown, Rules: s.Rules, Lacks: s.Lacks,
+		Voters: entries(s.Voters, voterEntryOf), Gaps: entries(s.Gaps, gapEntryOf),
+		Brokers: entries(s.Brokers, brokerEntryOf), Topics: entries(s.Topics, topicEntryOf),
+	})
+}
+
+func entries[Model, Entry any](models []Model, entryOf func(*Model) Entry) []Entry {
+	list := make([]Entry, len(models))
+	for i := range models {
+		list[i] = entryOf(&models[i])
+	}
+	return list
+}
+
+func voterEntryOf(v *cluster.Voter) voterEntry {
+	return voterEntry{ID: given(brokerID(v.ID)), Alive: given(v.Alive)}
+}
+
+func gapEntryOf(g *cluster.Gap) gapEntry {
+	entry := gapEntry{Denied: g.Denied, Reason: g.Reason}
+	if g.Broker != cluster.NoBroker {
+		entry.Broker = given(brokerID(g.Broker))
+	}
+	for _, d := range detailNames {
+		if g.Detail&d.detail != 0 {
+			entry.Details = append(entry.Details, d.name)
+		}
+	}
+	return entry
+}
+
+func brokerEntryOf(b *cluster.Broker) brokerEntry {
+	return brokerEntry{
+		ID: given(brokerID(b.ID)), Host: b.Host, Port: b.Port, Rack: optional[string]{Value: b.Rack, Known: b.Rack != ""},
+		Alive: given(b.Alive), DownSince: b.DownSince.UTC(), Membership: b.Membership,
+		Cores: optional[int](b.Cores), Version: b.Version,
+		DiskTotal: optional[int64](b.DiskTotal), DiskFree: optional[int64](b.DiskFree), OfflineDirs: b.OfflineDirs,
+		Stored:     optional[storageEntry]{Value: storageEntry(b.Stored.Value), Known: b.Stored.Known},
+		LeaderRate: b.LeaderRate, FollowerRate: b.FollowerRate,
+	}
+}
+
+func topicEntryOf(t *cluster.Topic) topicEntry {
+	entry := topicEntry{
+		Name: t.Name, UID: t.UID, MinISR: optional[int](t.MinISR), MinISRSource: t.MinISRSource, Unclean: t.Unclean,
+		LeaderThrottled: t.LeaderThrottled, FollowerThrottled: t.FollowerThrottled, Settings: t.Settings,
+		Partitions: entries(t.Partitions, partitionEntryOf),
+	}
+	if t.Internal || kafkaInternal(t.Name) {
+		entry.Internal = given(t.Internal)
+	}
+	return entry
+}
+
+func partitionEntryOf(p *cluster.Partition) partitionEntry {
+	entry := partitionEntry{
+		ID: given(p.ID), Leader: given(p.Leader), Epoch: p.Epoch, Sync: syncNames[p.Sync],
+		Replicas: convertIDs[brokerID](p.Replicas), ISR: convertIDs[brokerID](p.ISR), ELR: convertIDs[brokerID](p.ELR),
+		Size: optional[int64](p.Size), HighWatermark: optional[int64](p.HighWatermark), Logs: entries(p.Logs, logEntryOf),
+	}
+	if p.Move != nil {
+		entry.Move = &moveEntry{convertIDs[brokerID](p.Move.Adding), convertIDs[brokerID](p.Move.Removing)}
+	}
+	return entry
+}
+
+func logEntryOf(l *cluster.Log) logEntry {
+	return logEntry{Broker: given(brokerID(l.Broker)), Size: optional[int64](l.Size), End: optional[int64](l.End)}
+}
