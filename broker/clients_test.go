@@ -52,22 +52,28 @@ func consume(t *testing.T, client *kgo.Client, n int) []string {
 	return got
 }
 
+// This one runs on sockets: franz-go cannot read zstd inside a synctest bubble.
 func TestEveryCodecIsReadBackThroughAGroup(t *testing.T) {
-	simulate(t, broker.Config{}, func(t *testing.T, r *rig) {
-		must(r.admin.CreateTopic(t.Context(), 4, 3, nil, "t"))
-		var sent []string
-		for i, codec := range []kgo.CompressionCodec{
-			kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression(),
-		} {
-			value := strings.Repeat(fmt.Sprint(i), 5000)
-			r.ok(r.newClient(kgo.ProducerBatchCompression(codec)).ProduceSync(t.Context(), &kgo.Record{Topic: "t", Value: []byte(value)}).FirstErr())
-			sent = append(sent, value)
+	cluster := must(broker.Start(broker.Config{Topics: []broker.Topic{{Name: "t", Partitions: broker.Partitions(4, 0)}}}))
+	defer cluster.Close()
+	seeds := kgo.SeedBrokers(cluster.Addrs()...)
+	var sent []string
+	for i, codec := range []kgo.CompressionCodec{
+		kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression(),
+	} {
+		producer := must(kgo.NewClient(seeds, kgo.ProducerBatchCompression(codec)))
+		defer producer.Close()
+		sent = append(sent, strings.Repeat(fmt.Sprint(i), 5000))
+		if err := producer.ProduceSync(t.Context(), &kgo.Record{Topic: "t", Value: []byte(sent[i])}).FirstErr(); err != nil {
+			t.Fatal(err)
 		}
-		got := consume(t, r.newClient(kgo.ConsumerGroup("g"), kgo.ConsumeTopics("t")), len(sent))
-		if slices.Sort(got); !slices.Equal(got, sent) {
-			t.Fatal("the records read differ from those written")
-		}
-	})
+	}
+	consumer := must(kgo.NewClient(seeds, kgo.ConsumerGroup("g"), kgo.ConsumeTopics("t")))
+	defer consumer.Close()
+	got := consume(t, consumer, len(sent))
+	if slices.Sort(got); !slices.Equal(got, sent) {
+		t.Fatal("the records read differ from those written")
+	}
 }
 
 func TestGroupSharesPartitionsAndResumesFromItsCommits(t *testing.T) {

@@ -4,6 +4,8 @@
 //	network := memnet.New()
 //	cluster, err := broker.Start(broker.Config{Listen: network.Listen})
 //	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.Addrs()...), kgo.Dialer(network.Dial))
+//
+// Keep zstd out of a bubble: franz-go closes its decoder from a finalizer, which is fatal there.
 package memnet
 
 import (
