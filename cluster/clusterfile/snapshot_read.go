@@ -29,7 +29,8 @@ func (f *snapshotFile) model() *cluster.Snapshot {
 	s := &cluster.Snapshot{
 		ClusterID: cluster.Plain(f.ClusterID), Flavor: f.Flavor, Version: cluster.Plain(f.ServerVersion),
 		TakenAt: f.TakenAt, SizedAt: f.SizedAt, Controller: f.Controller.maybe(),
-		DefaultMinISR: f.DefaultMinISR.maybe(), RackAware: f.RackAware.maybe(),
+		ControllerAssumed: !f.Controller.Known && !f.ControllerUnknown,
+		DefaultMinISR:     f.DefaultMinISR.maybe(), RackAware: f.RackAware.maybe(),
 		ReportedUnderReplicated: f.ReportedUnderReplicated.maybe(), MovesUnknown: f.MovesUnknown, Rules: f.Rules,
 		Voters: models(f.Voters, (*voterEntry).model), Gaps: models(f.Gaps, (*gapEntry).model),
 		Brokers: models(f.Brokers, (*brokerEntry).model), Topics: models(f.Topics, (*topicEntry).model),
@@ -42,17 +43,7 @@ func (f *snapshotFile) model() *cluster.Snapshot {
 	}
 	s.Sort()
 	addUnlisted(s)
-	if !f.Controller.Known && !f.ControllerUnknown {
-		assumeController(s)
-	}
 	return s
-}
-
-func assumeController(s *cluster.Snapshot) {
-	s.Controller = cluster.Known(cluster.NoBroker)
-	if at := slices.IndexFunc(s.Brokers, func(b cluster.Broker) bool { return b.Alive }); at >= 0 {
-		s.Controller = cluster.Known(s.Brokers[at].ID)
-	}
 }
 
 func addUnlisted(s *cluster.Snapshot) {

@@ -11,7 +11,7 @@ func WriteSnapshot(w io.Writer, s *cluster.Snapshot) error {
 	return write(w, &snapshotFile{
 		Version: given(formatVersion), ClusterID: s.ClusterID, Flavor: s.Flavor, ServerVersion: s.Version,
 		TakenAt: s.TakenAt.UTC(), SizedAt: s.SizedAt.UTC(),
-		Controller: optional[cluster.BrokerID](s.Controller), ControllerUnknown: !s.Controller.Known,
+		Controller: optional[cluster.BrokerID](s.Controller), ControllerUnknown: !s.Controller.Known && !s.ControllerAssumed,
 		DefaultMinISR: optional[int](s.DefaultMinISR), RackAware: optional[bool](s.RackAware),
 		ReportedUnderReplicated: optional[int](s.ReportedUnderReplicated),
 		MovesUnknown:            s.MovesUnknown, Rules: s.Rules, Lacks: s.Lacks,

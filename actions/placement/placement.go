@@ -1,0 +1,107 @@
+// Package placement decides which brokers hold each partition. Its functions are pure: they never modify a snapshot,
+// and the same input gives the same plan.
+//
+// The rules are ranked, and a lower one never breaks a higher one:
+//
+//  1. No duplicate replica, and no new one on a broker that is dead, leaving, cordoned or short of disk.
+//  2. Only what must be copied is copied.
+//  3. Lowering RF drops dead and out-of-sync replicas first, and keeps the leader.
+//  4. Each partition is spread over racks as evenly as its kept replicas allow.
+//  5. A preferred leader that stays remains first; orphaned leaderships even out leadership.
+//  6. Bytes and replica counts are evened out together, and each topic is spread.
+//
+// A partition with an open move counts as being at its target, and is never changed.
+package placement
+
+import (
+	"slices"
+
+	"ballast/cluster"
+)
+
+// DefaultDiskLimit is the share of a disk beyond which no replica is added.
+const DefaultDiskLimit = 0.85
+
+// Rules is what a plan must respect and a snapshot does not tell.
+type Rules struct {
+	Leaving   []cluster.BrokerID // these take no new replica, like brokers that the snapshot shows as draining
+	Demoted   []cluster.BrokerID // these are given no leadership that another replica could take
+	DiskLimit float64            // zero means DefaultDiskLimit
+}
+
+func (r Rules) leaving(b *cluster.Broker) bool {
+	return b.Membership == cluster.Draining || slices.Contains(r.Leaving, b.ID)
+}
+
+// Result is a plan. Changes and Blocked are in the snapshot's order, and no partition is in both.
+type Result struct {
+	Changes []Change
+	Blocked []Blocked
+	Notes   []Note
+}
+
+// Change gives a partition other replicas, or another order. Topic and Partition point into the snapshot.
+type Change struct {
+	Topic     *cluster.Topic
+	Partition *cluster.Partition
+	To        []cluster.BrokerID
+}
+
+// ID names the partition.
+func (c Change) ID() cluster.PartitionID { return c.Topic.IDOf(c.Partition) }
+
+// Copies is the number of replicas that the change adds.
+func (c Change) Copies() int {
+	copies := 0
+	for _, id := range c.To {
+		if !c.Partition.Has(id) {
+			copies++
+		}
+	}
+	return copies
+}
+
+// Reason is why a partition cannot be handled.
+type Reason string
+
+// The reasons.
+const (
+	NoRoom            Reason = "no-room"
+	TooFewBrokers     Reason = "too-few-brokers"
+	KeepsCordoned     Reason = "keeps-cordoned"
+	KeepsUnregistered Reason = "keeps-unregistered"
+	AlreadyMoving     Reason = "already-moving"
+	NoOtherLeader     Reason = "no-other-leader"
+)
+
+// Blocked is a partition that needs a change and cannot have it.
+type Blocked struct {
+	cluster.PartitionID
+	Reason Reason
+	Broker cluster.BrokerID // the one at fault, or NoBroker
+}
+
+// String is the reason in words.
+func (b Blocked) String() string {
+	switch b.Reason {
+	case NoRoom:
+		return "no broker that could take it has disk room"
+	case TooFewBrokers:
+		return "too few brokers can take a replica"
+	case KeepsCordoned:
+		return "it would keep a replica on cordoned broker " + b.Broker.String() + ", which Kafka refuses"
+	case KeepsUnregistered:
+		return "it would keep a replica on unregistered broker " + b.Broker.String() + ", which Kafka refuses"
+	case AlreadyMoving:
+		return "it is already moving"
+	case NoOtherLeader:
+		return "no other replica is in sync to lead it"
+	}
+	return string(b.Reason)
+}
+
+// Note is something to tell the operator about a plan.
+type Note struct {
+	Topic string // "" if it is about the whole plan
+	Text  string
+}

@@ -1,0 +1,198 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+)
+
+// The search fills seats so as to lower one measure of unevenness: the sum, over brokers, of the squares of bytes (in
+// typical replicas), of replica counts and, more lightly, of each topic's replica count. A sum of squares is least
+// when loads are level. Large partitions move bytes and small ones counts, so both can be level at once.
+const (
+	topicShare = 0.2  // how much a topic's count matters beside the broker's whole count
+	minGain    = 1e-3 // smaller gains are ignored, so rounding cannot make the search go round in circles
+	maxRounds  = 12
+	// Work is bounded by the number of prices asked, never by time, so the plan depends on its input alone.
+	singleBudget = 20_000_000
+	pairBudget   = 200_000 // in each round
+)
+
+// A price is the cost of giving a seat to a node. No evenness makes up for a worse rank.
+type price struct {
+	rank       int // rules 3 to 5
+	unevenness float64
+}
+
+func (p price) plus(q price) price { return price{p.rank + q.rank, p.unevenness + q.unevenness} }
+
+func (p price) beats(q price) bool {
+	return p.rank < q.rank || p.rank == q.rank && p.unevenness < q.unevenness-minGain
+}
+
+// search gives out seats. Those of a shrinking draft go to its present replicas; all others to new ones.
+type search struct {
+	*layout
+	seats     []seat
+	preferred []*node // the only takers of new replicas, for a partition that is not on all of them yet
+	asked     int
+}
+
+func (d *draft) shrinks() bool { return len(d.to) < len(d.from) }
+
+// fill gives out every empty seat, or blocks its draft. The largest go first, while there is most room and while
+// smaller ones are left to level the rest.
+func (s *search) fill() {
+	for _, d := range s.drafts {
+		for position, n := range d.to {
+			if n == nil {
+				s.seats = append(s.seats, seat{d, position})
+			}
+		}
+	}
+	heaviestFirst(s.seats)
+	for i, seat := range s.seats {
+		if seat.blocked != "" {
+			continue
+		}
+		if n, _ := s.cheapest(seat); n != nil {
+			s.put(seat, n)
+		} else if !s.makeRoom(seat, s.seats[:i]) {
+			s.blockUnfilled(seat.draft, s.candidates(seat.draft))
+		}
+	}
+	s.seats = slices.DeleteFunc(s.seats, func(seat seat) bool { return seat.blocked != "" })
+
+	// Every step below lowers the total price, so stopping early still leaves a valid plan.
+	s.asked = 0
+	for round := 0; round < maxRounds && s.asked < singleBudget; round++ {
+		if single, paired := s.moveSingles(), s.movePairs(round); !single && !paired {
+			break
+		}
+	}
+}
+
+// heaviestFirst sorts seats, and keeps the order of those that weigh the same.
+func heaviestFirst(seats []seat) {
+	type key struct {
+		weight float64
+		at     int
+	}
+	keys := make([]key, len(seats))
+	for i, s := range seats {
+		keys[i] = key{s.weight, i}
+	}
+	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(b.weight, a.weight), a.at-b.at) })
+	unsorted := slices.Clone(seats)
+	for i, k := range keys {
+		seats[i] = unsorted[k.at]
+	}
+}
+
+func (s *search) candidates(d *draft) []*node {
+	switch {
+	case d.shrinks():
+		return d.from
+	case slices.ContainsFunc(s.preferred, func(n *node) bool { return !slices.Contains(d.to, n) }):
+		return s.preferred
+	}
+	return s.nodes
+}
+
+// unevenness is what a replica of the draft on n adds to the sum of squares, halved.
+func (l *layout) unevenness(d *draft, n *node) float64 {
+	bytes := (n.weight + d.weight/2) * (d.weight / (l.typical * l.typical))
+	return bytes + float64(n.replicas) + topicShare*float64(d.perNode[n.index])
+}
+
+func (s *search) price(d *draft, n *node) price {
+	rank := 2 * crowding(d.to, n)
+	if d.shrinks() {
+		rank += int(d.fitness(n)) << 20
+		if n != d.from[0] {
+			rank++
+		}
+	}
+	return price{rank, s.unevenness(d, n)}
+}
+
+// cheapest finds the best node for an empty seat; nil if none is admitted.
+func (s *search) cheapest(seat seat) (best *node, lowest price) {
+	candidates := s.candidates(seat.draft)
+	s.asked += len(candidates)
+	for _, n := range candidates {
+		if best != nil && lowest.rank == 0 && s.unevenness(seat.draft, n) >= lowest.unevenness {
+			continue // a short cut: no rank is below 0
+		}
+		if !seat.admits(n) || !n.open && !seat.shrinks() {
+			continue
+		}
+		if p := s.price(seat.draft, n); best == nil || p.beats(lowest) {
+			best, lowest = n, p
+		}
+	}
+	return best, lowest
+}
+
+// moveSingles offers each seat to every other node, and reports whether any took it.
+func (s *search) moveSingles() (improved bool) {
+	for _, seat := range s.seats {
+		holder := s.lift(seat)
+		if n, p := s.cheapest(seat); n != nil && p.beats(s.price(seat.draft, holder)) {
+			holder, improved = n, true
+		}
+		s.put(seat, holder)
+	}
+	return improved
+}
+
+// movePairs gets out of the dead ends of single moves: a swap evens out bytes and leaves counts alone, and a chain
+// reaches a node that the first partition cannot. Small plans try every pair; large ones, which hardly need it, a few.
+func (s *search) movePairs(round int) (improved bool) {
+	count := len(s.seats)
+	partners := min(count-1, pairBudget/max(1, count*len(s.nodes)))
+	for i, first := range s.seats {
+		for k := range partners {
+			second := s.seats[(i+1+(round+k*(count-1)/partners)%(count-1))%count]
+			if first.draft == second.draft || slices.Contains(first.to, second.holder()) {
+				continue
+			}
+			origin := s.lift(first)
+			before := s.price(first.draft, origin)
+			if s.displace(first, second, func(change price) bool { return change.beats(before) }) {
+				improved = true
+			} else {
+				s.put(first, origin)
+			}
+		}
+	}
+	return improved
+}
+
+// displace gives an empty seat to the holder of another draft's seat, and that seat to its cheapest node, if that can
+// be done and the change in price is accepted. Otherwise it changes nothing.
+func (s *search) displace(empty, taken seat, accept func(change price) bool) bool {
+	holder := s.lift(taken)
+	if empty.admits(holder) && (empty.shrinks() || holder.open) && slices.Contains(s.candidates(empty.draft), holder) {
+		saved, change := s.price(taken.draft, holder), s.price(empty.draft, holder)
+		s.put(empty, holder)
+		if n, p := s.cheapest(taken); n != nil && accept(change.plus(p).plus(price{-saved.rank, -saved.unevenness})) {
+			s.put(taken, n)
+			return true
+		}
+		s.lift(empty)
+	}
+	s.put(taken, holder)
+	return false
+}
+
+// makeRoom fills a seat that fits nowhere by sending an earlier seat elsewhere.
+func (s *search) makeRoom(empty seat, earlier []seat) bool {
+	for i := len(earlier) - 1; i >= 0 && s.asked < singleBudget; i-- {
+		s.asked += 10 // about what a failed attempt costs, in prices
+		taken := earlier[i]
+		if taken.blocked == "" && taken.draft != empty.draft && s.displace(empty, taken, func(price) bool { return true }) {
+			return true
+		}
+	}
+	return false
+}
