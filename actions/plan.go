@@ -27,6 +27,30 @@ func (p *Plan) Refused() bool {
 	return slices.ContainsFunc(p.Checks, func(c Check) bool { return c.Verdict == Refuse })
 }
 
+// Idle reports that there is nothing to do. A refused plan may have no steps either, so ask Refused first.
+func (p *Plan) Idle() bool {
+	s, n := &p.Steps, &p.Steps.Native
+	return len(s.Cancels)+len(s.Uncordon)+len(s.Create)+len(s.Settings)+len(s.Cordon)+len(s.Moves)+
+		len(s.Elections)+len(s.UncleanElections)+len(s.Empty)+len(s.Unregister)+len(n.Undrain)+len(n.Drain)+
+		len(n.Rescale)+len(n.Transfers)+len(n.EnterMaintenance)+len(n.LeaveMaintenance) == 0
+}
+
+// MovesData reports whether the plan adds or drops replicas. Only one such job runs in a cluster at a time.
+func (p *Plan) MovesData() bool {
+	s := &p.Steps
+	return len(s.Empty)+len(s.Native.Drain)+len(s.Native.Rescale) > 0 ||
+		slices.ContainsFunc(s.Moves, func(m Move) bool { return !sameSet(m.From, m.To) })
+}
+
+// Assignments lists the partitions that the plan changes, each with its new replicas.
+func (p *Plan) Assignments() []cluster.Assignment {
+	assignments := make([]cluster.Assignment, len(p.Steps.Moves))
+	for i, m := range p.Steps.Moves {
+		assignments[i] = cluster.Assignment{PartitionID: m.PartitionID, Replicas: m.To}
+	}
+	return assignments
+}
+
 // Verdict is a check's result.
 type Verdict string
 
@@ -62,6 +86,23 @@ const (
 	OfferForce       Offer = "force"
 	OfferAllowLower  Offer = "allow-lower"
 )
+
+// Label says in a few words what taking the offer does.
+func (o Offer) Label() string {
+	switch o {
+	case OfferLowerMinISR:
+		return "lower min ISR during the copy"
+	case OfferSkipBlocked:
+		return "skip what is blocked"
+	case OfferAlongside:
+		return "run alongside the open moves"
+	case OfferForce:
+		return "the broker is known to be stopped"
+	case OfferAllowLower:
+		return "lower their RF too"
+	}
+	return string(o)
+}
 
 // Blocked is a partition that the plan cannot handle.
 type Blocked struct {

@@ -2,7 +2,12 @@
 // no I/O: the console and the command line show what it returns, and package job carries it out.
 package actions
 
-import "ballast/cluster"
+import (
+	"fmt"
+	"slices"
+
+	"ballast/cluster"
+)
 
 // Kind is an operation that changes a cluster.
 type Kind string
@@ -53,6 +58,9 @@ type Request struct {
 	SkipBlocked bool   `json:"skip_blocked,omitempty"`
 	Alongside   bool   `json:"alongside,omitempty"` // go ahead although someone else's moves are open
 	Pace        Pace   `json:"pace"`
+
+	// Sizing is what is known of the workload beyond the snapshot. It only ever adds warnings.
+	Sizing Sizing `json:"-"`
 }
 
 // Selection picks topics and partitions. Match and Exclude are regular expressions for the whole name.
@@ -91,6 +99,50 @@ const (
 	DataLoss    Risk = "data-loss"
 )
 
+// ParseRisk reads the name of a risk.
+func ParseRisk(name string) (Risk, error) {
+	if risk := Risk(name); risk == WriteOutage || risk == DataLoss {
+		return risk, nil
+	}
+	return "", fmt.Errorf("%q is not a risk: the risks are %s and %s", name, WriteOutage, DataLoss)
+}
+
+// Label says in a few words what accepting the risk means.
+func (r Risk) Label() string {
+	if r == DataLoss {
+		return "accept the loss of records"
+	}
+	return "accept the write outage"
+}
+
+// Accepts reports whether the operator has accepted the risk.
+func (r Request) Accepts(risk Risk) bool { return slices.Contains(r.Accept, risk) }
+
+// Accepting returns the request with the risk accepted.
+func (r Request) Accepting(risk Risk) Request {
+	if !r.Accepts(risk) {
+		r.Accept = append(slices.Clone(r.Accept), risk)
+	}
+	return r
+}
+
+// Take returns the request with the offer taken.
+func (r Request) Take(offer Offer) Request {
+	switch offer {
+	case OfferLowerMinISR:
+		r.LowerMinISR = true
+	case OfferSkipBlocked:
+		r.SkipBlocked = true
+	case OfferAlongside:
+		r.Alongside = true
+	case OfferForce:
+		r.Force = true
+	case OfferAllowLower:
+		r.AllowLower = true
+	}
+	return r
+}
+
 // History is what the job journals know of a cluster and the cluster itself does not.
 type History struct {
 	// Leaving holds brokers from the start of their decommission until they are recommissioned.
@@ -109,4 +161,30 @@ type History struct {
 type UnfinishedJob struct {
 	ID, Title string
 	Moves     []cluster.PartitionID
+	Draining  []cluster.BrokerID // the brokers that it decommissions
+}
+
+// Mark returns the snapshot with the leaving brokers shown as Draining. It shares the topics of s. A broker that died
+// cordoned, or was unregistered, keeps that standing, because Kafka goes on refusing lists that name it.
+func (h History) Mark(s *cluster.Snapshot) *cluster.Snapshot {
+	return withMembership(s, h.Leaving, func(b *cluster.Broker) cluster.Membership {
+		if b.Membership == cluster.Unregistered || b.Membership == cluster.Cordoned && !b.Alive {
+			return b.Membership
+		}
+		return cluster.Draining
+	})
+}
+
+func withMembership(s *cluster.Snapshot, ids []cluster.BrokerID, standing func(*cluster.Broker) cluster.Membership) *cluster.Snapshot {
+	if s == nil || len(ids) == 0 {
+		return s
+	}
+	changed := *s
+	changed.Brokers = slices.Clone(s.Brokers)
+	for _, id := range ids {
+		if b := changed.Broker(id); b != nil {
+			b.Membership = standing(b)
+		}
+	}
+	return &changed
 }

@@ -1,0 +1,120 @@
+package actions
+
+import (
+	"slices"
+
+	"ballast/cluster"
+)
+
+// Severity is how much a finding matters.
+type Severity string
+
+// Danger means that one ordinary failure loses data or stops service, or that harm is already near.
+const (
+	Danger  Severity = "danger"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Finding is a weakness in how a cluster is set up, with its fix.
+type Finding struct {
+	Name        string   `json:"name"` // stable, for scripts: "rf-1"
+	Severity    Severity `json:"severity"`
+	Summary     string   `json:"summary"`
+	AtFault     []string `json:"at_fault,omitempty"`
+	Consequence string   `json:"consequence"` // what can go wrong
+	Fix         string   `json:"fix"`
+	// Request makes the fix, where ballast can. Command does the same from a shell, a command a line.
+	Request *Request `json:"request,omitempty"`
+	Command string   `json:"command,omitempty"`
+}
+
+// AuditQuery is what Audit reads.
+func AuditQuery() cluster.Query { return cluster.Query{Want: forCopying | cluster.Throttles} }
+
+// Dangerous reports whether any finding is of severity Danger.
+func Dangerous(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Danger })
+}
+
+// Audit lists the cluster's weaknesses, the worst first. What could not be checked is a finding too.
+func Audit(s *cluster.Snapshot, h History) []Finding {
+	a := &auditor{s: h.Mark(s), h: h, loads: s.Loads(), findings: []Finding{}}
+	a.replication()
+	if s.Flavor == cluster.Kafka {
+		a.minISR()
+		a.uncleanElection()
+		a.throttles()
+	}
+	a.racks()
+	a.disks()
+	a.skew()
+	a.membership()
+	a.unrestored()
+	a.unchecked()
+	order := []Severity{Danger, Warning, Info}
+	slices.SortStableFunc(a.findings, func(x, y Finding) int { return slices.Index(order, x.Severity) - slices.Index(order, y.Severity) })
+	return a.findings
+}
+
+type auditor struct {
+	s        *cluster.Snapshot
+	h        History
+	loads    cluster.Loads
+	findings []Finding
+}
+
+func (a *auditor) add(f Finding) {
+	if f.Request != nil {
+		f.Request.Pace = DefaultPace()
+		if f.Command = f.Request.CommandLine(); f.Command == "" {
+			f.Command = settingCommands(f.Request.Settings)
+		}
+	}
+	a.findings = append(a.findings, f)
+}
+
+func (a *auditor) topicsWhere(test func(t *cluster.Topic, lowestRF, highestRF int) bool) []*cluster.Topic {
+	var topics []*cluster.Topic
+	for i := range a.s.Topics {
+		t := &a.s.Topics[i]
+		if lowest, highest := t.RFRange(); highest > 0 && test(t, lowest, highest) {
+			topics = append(topics, t)
+		}
+	}
+	return topics
+}
+
+func (a *auditor) describe(topics []*cluster.Topic) []string {
+	names := make([]string, len(topics))
+	for i, t := range topics {
+		names[i] = describeReplication(a.s, t)
+	}
+	return names
+}
+
+// unchecked keeps a clean audit from hiding what it could not see.
+func (a *auditor) unchecked() {
+	var missing []string
+	if a.s.Flavor == cluster.Kafka && slices.ContainsFunc(a.s.Topics, func(t cluster.Topic) bool { return !t.MinISR.Known }) {
+		missing = append(missing, "topic settings")
+	}
+	if len(brokersWhere(a.s, func(b *cluster.Broker) bool { return b.Alive && !b.DiskShare(a.loads[b.ID]).Known })) > 0 {
+		missing = append(missing, "disk space")
+	}
+	if a.s.MovesUnknown || a.s.Gap(cluster.Throttles) != nil {
+		missing = append(missing, "throttles")
+	}
+	if hidesTopics(a.s) {
+		missing = append(missing, "topics that this user cannot see")
+	}
+	if len(missing) == 0 {
+		return
+	}
+	f := Finding{Name: "unchecked", Severity: Info, Summary: "Some things could not be checked.", AtFault: missing,
+		Consequence: "A weakness there would not be listed.", Fix: "Audit a live cluster, as a user with Describe and DescribeConfigs on it and on every topic."}
+	if len(a.s.Gaps) > 0 {
+		f.Severity, f.Fix = Warning, sentence(a.s.Gaps[0].Reason)
+	}
+	a.add(f)
+}

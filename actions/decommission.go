@@ -1,0 +1,221 @@
+package actions
+
+import (
+	"fmt"
+	"slices"
+
+	"ballast/actions/placement"
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+func (p *planner) decommission() {
+	p.plan.Title = "Decommission " + brokersNamed(p.r.Brokers...)
+	// A broker that has been drained and stopped drops out of some clusters' lists.
+	unlisted := slices.DeleteFunc(slices.Clone(p.r.Brokers), func(id cluster.BrokerID) bool {
+		return p.s.Broker(id) != nil || !p.knownToBeStopped(id)
+	})
+	leaving := cluster.Without(p.r.Brokers, unlisted...)
+	if known, fit := p.requireBrokers(leaving), p.requireUsable(p.r.ReplaceWith); !known || !fit || !p.canDrain() {
+		return
+	}
+	if len(unlisted) > 0 {
+		p.note("nothing-to-move", brokersAre(unlisted...)+" no longer listed by the cluster.")
+	}
+	p.plan.Preview.Estimate = p.redpanda()
+	if len(leaving) > 0 {
+		p.drain(leaving)
+	}
+	if p.redpanda() {
+		return
+	}
+	if p.r.Unregister && len(p.plan.Blocked) == 0 {
+		p.planUnregistering(p.r.Brokers)
+	}
+	p.adviseLastSteps(leaving)
+}
+
+func (p *planner) knownToBeStopped(id cluster.BrokerID) bool {
+	return p.r.Force || slices.Contains(p.h.Leaving, id) || slices.Contains(p.h.Unregistered, id)
+}
+
+func (p *planner) canDrain() bool {
+	if !p.redpanda() {
+		return p.require(cluster.Reassigning)
+	}
+	if len(p.r.ReplaceWith) > 0 {
+		p.refuse("supported", "Redpanda chooses where replicas go, so it cannot be given a replacement.", "Add the new broker, then decommission without --replace-with.")
+		return false
+	}
+	return p.require(cluster.AdminAPI)
+}
+
+func (p *planner) drain(leaving []cluster.BrokerID) {
+	remaining := len(cluster.Without(brokersWhere(p.s, usable), leaving...))
+	if remaining == 0 {
+		p.refuse("enough-brokers", "No running broker would be left in the cluster.", "Add a broker first.")
+		return
+	}
+	p.place(placement.Drain(p.s, p.rules(), leaving, p.r.ReplaceWith))
+	if len(p.blocked[tooFewBrokers].partitions) == 0 && len(p.moves) > 0 {
+		p.pass("enough-brokers", counted(remaining, "broker", "remains", "remain")+" to take the replicas.")
+	}
+	p.checkHidden(leaving)
+	if p.drained(leaving) {
+		p.note("nothing-to-move", brokersAre(leaving...)+" already empty.")
+		return
+	}
+	for _, id := range leaving {
+		p.checkLeaver(p.s.Broker(id))
+	}
+	if !p.running {
+		p.checkCapacity(leaving)
+	}
+	if p.redpanda() {
+		p.drainNatively(leaving)
+		return
+	}
+	p.plan.Steps.Empty = leaving
+	if !p.s.Can(cluster.Cordoning) {
+		p.note("cordon", "This cluster cannot cordon a broker, so new topics may land on it. They are moved too, until the job ends.")
+		return
+	}
+	p.plan.Steps.Cordon = slices.DeleteFunc(slices.Clone(leaving), func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
+}
+
+// drained reports that an earlier decommission has done all that this one would.
+func (p *planner) drained(leaving []cluster.BrokerID) bool {
+	return len(p.moves) == 0 && !p.redpanda() && !slices.ContainsFunc(leaving, func(id cluster.BrokerID) bool {
+		return !slices.Contains(p.h.Leaving, id) || ProvenEmpty(p.s, id) != nil
+	})
+}
+
+func (p *planner) drainNatively(leaving []cluster.BrokerID) {
+	p.plan.Steps.Native.Drain = leaving
+	p.plan.TypeToConfirm = cluster.JoinIDs(leaving)
+	p.noteEstimate()
+	p.warn("irreversible", "Redpanda removes a broker as soon as it is empty, and its id can never rejoin.", "Until then, cancelling the job recommissions it.")
+	p.afterwards("Stop " + brokersNamed(leaving...) + ". Redpanda has removed " + agree(len(leaving), "it", "them") + " from the cluster by then.")
+}
+
+func (p *planner) noteEstimate() {
+	p.note("estimate", "Redpanda places replicas itself, so this preview is an estimate.")
+	if p.s.RackAware == cluster.Known(false) && hasRacks(p.s) {
+		p.warn("rack-awareness", "Redpanda's rack awareness is off, so it will ignore racks.", "Turn on enable_rack_awareness first.")
+	}
+}
+
+func hasRacks(s *cluster.Snapshot) bool {
+	return slices.ContainsFunc(s.Brokers, func(b cluster.Broker) bool { return b.Rack != "" })
+}
+
+// checkHidden looks for replicas that the topic list, which permissions filter, does not show.
+func (p *planner) checkHidden(leaving []cluster.BrokerID) {
+	const name = "hidden-replicas"
+	if p.redpanda() {
+		return // the server drains what it has, seen or not
+	}
+	for _, id := range leaving {
+		b := p.s.Broker(id)
+		switch gap := gapOf(p.s, cluster.Sizes, id); {
+		case b.Stored.Value.Unseen > 0:
+			p.skippable(Check{Name: name, AtFault: []string{brokersNamed(id)}, Remedy: "Use an account with Describe on every topic.",
+				Summary: fmt.Sprintf("Broker %d holds %s of topics that this user cannot see.", id, units.Count(b.Stored.Value.Unseen, "replica"))})
+		case b.Alive && !b.Stored.Known && gap != nil:
+			p.warn(name, fmt.Sprintf("The log directories of broker %d could not be read. It cannot be proven empty until they can.", id), sentence(gap.Reason))
+		case !b.Alive && hidesTopics(p.s):
+			p.skippable(Check{Name: name, AtFault: []string{brokersNamed(id)}, Remedy: "Use an account with Describe on every topic.",
+				Summary: fmt.Sprintf("This user cannot see every topic, and broker %d is down and cannot say what it holds.", id)})
+		}
+	}
+}
+
+func hidesTopics(s *cluster.Snapshot) bool {
+	return slices.ContainsFunc(s.Brokers, func(b cluster.Broker) bool { return b.Stored.Value.Unseen > 0 })
+}
+
+// gapOf returns the gap in a detail that concerns this broker, or nil.
+func gapOf(s *cluster.Snapshot, d cluster.Detail, id cluster.BrokerID) *cluster.Gap {
+	for i, gap := range s.Gaps {
+		if gap.Detail&d != 0 && (gap.Broker == id || gap.Broker == cluster.NoBroker) {
+			return &s.Gaps[i]
+		}
+	}
+	return nil
+}
+
+func (p *planner) checkLeaver(b *cluster.Broker) {
+	switch {
+	case b.Alive && p.r.Force && !p.running:
+		p.warn("broker-down", fmt.Sprintf("Broker %d is said to be stopped (--force), but the cluster lists it as running. It is treated as running.", b.ID), "A crashed broker looks alive for some seconds.")
+	case !b.Alive && len(p.moves) > 0:
+		c := Check{Name: "broker-down", Verdict: Warn, Summary: fmt.Sprintf("Broker %d is down, so its replicas are rebuilt from the other copies.", b.ID)}
+		if p.r.Force {
+			c.Verdict = Note
+		}
+		if !p.redpanda() {
+			c.Remedy = "If you are replacing the machine, a restart with the same id and an empty disk also refills it."
+		}
+		p.add(c)
+	}
+	if !p.redpanda() {
+		p.checkVoter(b.ID)
+	}
+}
+
+// checkVoter warns of a broker that is also a controller. ZooKeeper's controller has no vote and moves by itself.
+func (p *planner) checkVoter(id cluster.BrokerID) {
+	warned := slices.ContainsFunc(p.plan.Checks, func(c Check) bool { return c.Name == "also-controller" && c.AtFault[0] == brokersNamed(id) })
+	if warned || !slices.ContainsFunc(p.s.Voters, func(v cluster.Voter) bool { return v.ID == id }) {
+		return
+	}
+	p.warn("also-controller", fmt.Sprintf("Broker %d is also a controller, one of %s, and stays one once it is empty.", id, units.Count(len(p.s.Voters), "voter")),
+		"Take it out of the quorum, or replace it there, before you stop it for good.", brokersNamed(id))
+}
+
+// checkCapacity turns the assessment of the smaller cluster into warnings.
+func (p *planner) checkCapacity(leaving []cluster.BrokerID) {
+	staying := staying(p.s)
+	left := slices.DeleteFunc(slices.Clone(staying), func(b *cluster.Broker) bool { return slices.Contains(leaving, b.ID) })
+	if emptied := cluster.Plain(lostRack(staying, left)); emptied != "" {
+		p.warn("assess-availability", "Rack "+emptied+" would have no broker left, so the cluster spans fewer racks.", "Keep a broker in it, or add one.")
+	}
+	sizing := p.r.Sizing
+	sizing.Target = len(left)
+	for _, c := range assess(p.s, left, sizing).Concerns {
+		if c.Name != availability && c.Verdict == Warn {
+			summary := c.Detail
+			if c.Needs.Value > len(left) {
+				summary = fmt.Sprintf("%s would remain; %s calls for %d. %s", units.Count(len(left), "broker"), c.Name, c.Needs.Value, c.Detail)
+			}
+			p.warn("assess-"+c.Name, summary, "")
+		}
+	}
+}
+
+func lostRack(before, after []*cluster.Broker) string {
+	for _, b := range before {
+		if b.Rack != "" && !slices.ContainsFunc(after, func(other *cluster.Broker) bool { return other.Rack == b.Rack }) {
+			return b.Rack
+		}
+	}
+	return ""
+}
+
+func (p *planner) adviseLastSteps(leaving []cluster.BrokerID) {
+	if len(leaving) == 0 {
+		return
+	}
+	them := brokersNamed(leaving...)
+	if len(p.plan.Blocked) > 0 {
+		p.afterwards("Do not stop " + them + " yet: clear what blocked the rest, then decommission again.")
+		return
+	}
+	if running := slices.DeleteFunc(slices.Clone(leaving), func(id cluster.BrokerID) bool { return !p.s.Alive(id) }); len(running) > 0 && !p.r.Unregister {
+		p.afterwards("Stop " + brokersNamed(running...) + ".")
+	}
+	if !p.r.Unregister && canUnregisterAny(p.s) {
+		p.afterwards("Unregister " + agree(len(leaving), "it", "them") + ": ballast decommission " + cluster.JoinIDs(leaving) + " --unregister")
+	}
+	p.afterwards("Never reuse " + agree(len(leaving), "id ", "ids ") + cluster.JoinIDs(leaving) + " for another broker.")
+}

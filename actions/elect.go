@@ -1,0 +1,153 @@
+package actions
+
+import (
+	"fmt"
+	"slices"
+
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+func (p *planner) elect() {
+	sel := p.r.Select
+	p.plan.Title = "Elect preferred leaders"
+	if p.r.Unclean {
+		p.plan.Title = "Unclean election"
+	}
+	if named := sel.named(); len(named) > 0 {
+		p.plan.Title += " in " + topicsNamed(named)
+	}
+	switch {
+	case !p.requireTopics(sel.Topics, sel.Partitions):
+	case p.redpanda() && p.r.Unclean:
+		p.refuse("supported", "Redpanda has no unclean election: only a majority of replicas can choose a leader.", "Start the brokers that are down.")
+	case p.redpanda() && !p.require(cluster.AdminAPI), !p.redpanda() && !p.require(cluster.Electing):
+	case p.r.Unclean:
+		p.electUnclean()
+	default:
+		p.electPreferred()
+	}
+}
+
+func (p *planner) electPreferred() {
+	steps := &p.plan.Steps
+	var behind, held, leaderless []cluster.PartitionID
+	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
+		if len(part.Replicas) == 0 || part.Leader == part.Replicas[0] {
+			return
+		}
+		id, first := t.IDOf(part), p.s.Broker(part.Replicas[0])
+		switch {
+		case part.Leader == cluster.NoBroker:
+			leaderless = append(leaderless, id)
+		case first == nil || !first.Alive || !part.InSync(first.ID):
+			behind = append(behind, id)
+		case first.Membership == cluster.Maintenance:
+			held = append(held, id)
+		case p.redpanda():
+			steps.Native.Transfers = append(steps.Native.Transfers, Transfer{id, first.ID})
+		default:
+			steps.Elections = append(steps.Elections, id)
+		}
+	})
+	if n := len(steps.Elections) + len(steps.Native.Transfers); n > 0 {
+		p.pass("in-sync", counted(n, "partition", "goes to its", "go to their")+" first replica, which is in sync. Nothing is copied.")
+	} else if len(behind)+len(held)+len(leaderless) == 0 {
+		p.note("nothing-to-do", "Every partition is on its preferred leader.")
+	}
+	if len(behind) > 0 {
+		p.warn("in-sync", counted(len(behind), "partition", "keeps its", "keep their")+" leader: the preferred one is down or out of sync.", "Elect again once it has caught up.", partitionNames(behind)...)
+	}
+	if len(held) > 0 {
+		p.warn("maintenance", counted(len(held), "partition", "keeps its", "keep their")+" leader: the first replica is in maintenance.", "Promote that broker first.", partitionNames(held)...)
+	}
+	if len(leaderless) > 0 {
+		p.warn("offline", counted(len(leaderless), "partition", "has", "have")+" no leader, which this election cannot mend.", "Start a broker that was in sync. An unclean election is the last resort.", partitionNames(leaderless)...)
+	}
+	if len(steps.Native.Transfers) > 0 {
+		p.note("leader-balancer", "Redpanda has no preferred leaders, and its leader balancer may move these again.")
+	}
+}
+
+func (p *planner) electUnclean() {
+	steps := &p.plan.Steps
+	var led []cluster.PartitionID
+	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
+		if part.Leader != cluster.NoBroker {
+			led = append(led, t.IDOf(part))
+		} else {
+			p.chooseSurvivor(t, part)
+		}
+	})
+	if len(led) > 0 {
+		p.note("nothing-to-do", counted(len(led), "partition", "has a leader and is", "have a leader and are")+" left alone.", partitionNames(led)...)
+	}
+	if len(steps.UncleanElections) == 0 {
+		return
+	}
+	p.plan.TypeToConfirm = steps.UncleanElections[0].Topic
+	p.risk(Check{Name: "data-loss", Risk: DataLoss, AtFault: partitionNames(steps.UncleanElections), Summary: p.lossInWords(),
+		Remedy: "Starting a broker that was in sync loses nothing. If none can be started, accept the loss (--accept data-loss)."})
+	p.afterwards("Check the consumers: their offsets may now lie beyond the end of the log.")
+}
+
+// chooseSurvivor picks the live replica with the longest log. Kafka elects the first live one in the list, so the
+// plan reorders where that is another.
+func (p *planner) chooseSurvivor(t *cluster.Topic, part *cluster.Partition) {
+	id := t.IDOf(part)
+	live := slices.DeleteFunc(slices.Clone(part.Replicas), func(b cluster.BrokerID) bool { return !p.s.Alive(b) })
+	if len(live) == 0 {
+		p.block(id, noSurvivor, cluster.NoBroker)
+		return
+	}
+	best, unread := live[0], false
+	for _, b := range live {
+		end := part.Log(b).End
+		unread = unread || !end.Known
+		if end.Or(-1) > part.Log(best).End.Or(-1) {
+			best = b
+		}
+	}
+	if unread && len(live) > 1 {
+		p.warn("log-ends", "A survivor's log end could not be read, so the longest log may not be the one elected.", "Try again when every running broker answers.", cluster.Plain(id.String()))
+	}
+	if best != live[0] {
+		before := len(p.moves)
+		if p.propose(t, part, withFirst(part.Replicas, best), nil); len(p.moves) == before {
+			return
+		}
+	}
+	p.plan.Steps.UncleanElections = append(p.plan.Steps.UncleanElections, id)
+	for _, b := range live {
+		p.plan.Preview.Survivors = append(p.plan.Preview.Survivors, Survivor{id, b, part.Log(b).End, atStake(part, b), b == best})
+	}
+}
+
+// atStake counts the records known to lie beyond a survivor's log end. With no word of the lost leader, a survivor
+// that is behind no other may still lack any number, so that is unknown, not zero.
+func atStake(part *cluster.Partition, survivor cluster.BrokerID) cluster.Maybe[int64] {
+	own := part.Log(survivor).End
+	furthest := part.HighWatermark.Value
+	for _, log := range part.Logs {
+		furthest = max(furthest, log.End.Value)
+	}
+	if !own.Known || furthest <= own.Value {
+		return cluster.Maybe[int64]{}
+	}
+	return cluster.Known(furthest - own.Value)
+}
+
+func (p *planner) lossInWords() string {
+	var lost int64
+	for _, s := range p.plan.Preview.Survivors {
+		if s.Chosen {
+			lost += s.AtStake.Value
+		}
+	}
+	amount := "how many is unknown"
+	if lost > 0 {
+		amount = "at least " + units.Number(lost)
+	}
+	return fmt.Sprintf("%s would be led by a replica that is out of sync. Records that it lacks are lost for good, acknowledged or not: %s.",
+		units.Count(len(p.plan.Steps.UncleanElections), "partition"), amount)
+}

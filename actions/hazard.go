@@ -1,0 +1,171 @@
+package actions
+
+import (
+	"slices"
+
+	"ballast/actions/placement"
+	"ballast/cluster"
+)
+
+// obstacle is a reason why one partition cannot be handled.
+type obstacle int
+
+const (
+	none obstacle = iota
+	tooFewBrokers
+	belowMinISR
+	noRoom
+	offline
+	noMajority
+	deadTarget
+	leavingTarget
+	keepsCordoned
+	keepsUnregistered
+	keepsDead
+	dropsLastCopy
+	dropsInSync
+	alreadyMoving
+	noOtherLeader
+	noSurvivor
+	changedSince
+	changesRF
+)
+
+// obstacles words each obstacle. The reason follows a partition's name, or "3 partitions cannot be moved:".
+var obstacles = [...]struct{ check, reason, remedy string }{
+	tooFewBrokers:     {"enough-brokers", "too few brokers are left for the RF", "Add a broker, or lower the RF first."},
+	belowMinISR:       {"rf-min-isr", "the RF would be below the min ISR", "Lower the topic's min ISR first, or keep more replicas."},
+	noRoom:            {"disk-room", "a disk would be more than 85% full", "Add a broker or disk space, or shorten retention."},
+	offline:           {"offline", "no leader is up to copy from", "Start a broker that holds the data. Failing that, an unclean election may bring up a stale copy."},
+	noMajority:        {"majority", "a majority of the replicas is down", "Start the brokers that are down."},
+	deadTarget:        {"target", "a new replica would be on a broker that is down", "Start that broker, or choose another."},
+	leavingTarget:     {"target", "a new replica would be on a leaving broker", "Recommission that broker, or choose another."},
+	keepsCordoned:     {"cordoned", "Kafka refuses a list that keeps a cordoned broker", "Finish that broker's decommission, or recommission it."},
+	keepsUnregistered: {"unregistered", "Kafka refuses a list that keeps an unregistered broker", "Decommission that broker to replace its replicas."},
+	keepsDead:         {"dead-replica", "the move would wait for ever on a replica that is down", "Start that broker, or include it in a decommission."},
+	dropsLastCopy:     {"last-copy", "the only in-sync copy would be dropped", "Wait until a replica that stays is in sync."},
+	dropsInSync:       {"in-sync-copies", "the replicas that stay are too few in sync for the min ISR", "Wait until they have caught up."},
+	alreadyMoving:     {"already-moving", "another move is open", "Wait for it to end, or cancel it."},
+	noOtherLeader:     {"other-leader", "no other replica is in sync to take the lead", "Raise the RF, or wait for a follower to catch up."},
+	noSurvivor:        {"survivors", "no replica is on a running broker", "Start a broker that holds one."},
+	changedSince:      {"changed-since", "the replicas were changed again after that job", "Set them as you want with a reassignment file (apply)."},
+	changesRF:         {"supported", "Redpanda cannot change RF by reassignment", "Scale the topic instead."},
+}
+
+// hazard finds what would make Kafka refuse new replicas for a partition at rest, never finish the move, or lose
+// data by it. It also returns the broker at fault, or NoBroker.
+func hazard(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, to []cluster.BrokerID) (obstacle, cluster.BrokerID) {
+	for _, id := range to {
+		if found := listingHazard(s, s.Broker(id), !p.Has(id)); found != none {
+			return found, id
+		}
+	}
+	if sameSet(p.Replicas, to) {
+		return none, cluster.NoBroker // a reorder applies at once
+	}
+	if p.Leader == cluster.NoBroker {
+		return offline, cluster.NoBroker
+	}
+	if s.Flavor == cluster.Redpanda {
+		if len(p.ISR) <= len(p.Replicas)/2 {
+			return noMajority, cluster.NoBroker
+		}
+		return none, cluster.NoBroker
+	}
+	inSync := shared(to, p.ISR) + len(to) - shared(to, p.Replicas)
+	if inSync == 0 {
+		return dropsLastCopy, cluster.NoBroker
+	}
+	if s.Rules.KeptMustSync || len(to) < len(p.Replicas) {
+		if i := slices.IndexFunc(to, func(id cluster.BrokerID) bool { return !s.Alive(id) }); i >= 0 {
+			return keepsDead, to[i]
+		}
+	}
+	if writable(s, t, p) && inSync < s.MinISRAt(t, len(to)).Or(0) && inSync < len(p.ISR) {
+		return dropsInSync, cluster.NoBroker
+	}
+	return none, cluster.NoBroker
+}
+
+// listingHazard finds why a replica list may not name the broker.
+func listingHazard(s *cluster.Snapshot, b *cluster.Broker, added bool) obstacle {
+	switch {
+	case added && (b == nil || !b.Alive):
+		return deadTarget
+	case added && !usable(b):
+		return leavingTarget
+	case b == nil:
+		return none
+	case b.Membership == cluster.Unregistered:
+		return keepsUnregistered
+	case b.Membership == cluster.Cordoned:
+		return keepsCordoned
+	case b.Membership == cluster.Draining && b.Alive && s.Flavor == cluster.Kafka && s.Can(cluster.Cordoning):
+		return keepsCordoned // its decommission began with the cordon
+	}
+	return none
+}
+
+func writable(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition) bool {
+	return p.Leader != cluster.NoBroker && len(p.ISR) >= s.MinISR(t, p).Or(0)
+}
+
+// blocksWrites reports whether copying would take a writable partition under its min ISR. Kafka caps the minimum at
+// the number of replicas, and counts those still being added.
+func blocksWrites(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, to []cluster.BrokerID) cluster.Maybe[bool] {
+	added := len(to) - shared(to, p.Replicas)
+	switch {
+	case added == 0 || s.Flavor == cluster.Redpanda || s.Rules.UncappedMinISR:
+		return cluster.Known(false)
+	case !t.MinISR.Known:
+		return cluster.Maybe[bool]{}
+	}
+	return cluster.Known(writable(s, t, p) && len(p.ISR) < s.MinISRAt(t, len(p.Replicas)+added).Value)
+}
+
+// diskLedger tracks how full each disk will be once the open moves and those booked so far are done. Space that a
+// move frees is not counted, since it comes only when that move ends.
+type diskLedger struct {
+	s    *cluster.Snapshot
+	used map[cluster.BrokerID]int64 // filled on first use
+}
+
+// book reserves room for a move's new replicas, or returns the broker that has none.
+func (l *diskLedger) book(m Move) (full cluster.BrokerID, ok bool) {
+	adding := m.Adding()
+	if len(adding) > 0 && l.used == nil {
+		l.open()
+	}
+	for _, id := range adding {
+		b := l.s.Broker(id)
+		if b != nil && b.DiskTotal.Value > 0 && float64(l.used[id]+m.Size.Value) > placement.DefaultDiskLimit*float64(b.DiskTotal.Value) {
+			return id, false
+		}
+	}
+	for _, id := range adding {
+		l.used[id] += m.Size.Value
+	}
+	return cluster.NoBroker, true
+}
+
+func (l *diskLedger) open() {
+	l.used = make(map[cluster.BrokerID]int64, len(l.s.Brokers))
+	measured := make(map[cluster.BrokerID]bool, len(l.s.Brokers))
+	for i := range l.s.Brokers {
+		if b := &l.s.Brokers[i]; b.DiskTotal.Known && b.DiskFree.Known {
+			l.used[b.ID], measured[b.ID] = b.DiskTotal.Value-b.DiskFree.Value, true
+		}
+	}
+	for _, p := range l.s.Partitions() {
+		if p.Move == nil && len(measured) == len(l.s.Brokers) {
+			continue
+		}
+		for _, id := range p.Replicas {
+			if !measured[id] {
+				l.used[id] += p.Size.Value
+			} else if p.Adding(id) {
+				l.used[id] += max(0, p.Size.Value-p.Log(id).Size.Value)
+			}
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package actions
+
+import (
+	"fmt"
+	"slices"
+
+	"ballast/actions/placement"
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+// blockage gathers the partitions that one obstacle stops, and the brokers at fault.
+type blockage struct {
+	partitions []cluster.PartitionID
+	brokers    []cluster.BrokerID
+}
+
+func (p *planner) block(id cluster.PartitionID, why obstacle, broker cluster.BrokerID) {
+	if why == alreadyMoving && p.running {
+		return
+	}
+	b := &p.blocked[why]
+	b.partitions = append(b.partitions, id)
+	if broker != cluster.NoBroker && !slices.Contains(b.brokers, broker) {
+		b.brokers = append(b.brokers, broker)
+	}
+	p.plan.Blocked = append(p.plan.Blocked, Blocked{id, reasonFor(why, broker)})
+}
+
+func reasonFor(why obstacle, brokers ...cluster.BrokerID) string {
+	if brokers = cluster.Without(brokers, cluster.NoBroker); len(brokers) == 0 {
+		return obstacles[why].reason
+	}
+	return obstacles[why].reason + " (" + brokersNamed(distinct(brokers)...) + ")"
+}
+
+// place takes a placement into the plan, checking each of its moves as it would one from a file.
+func (p *planner) place(result placement.Result) {
+	p.moves = slices.Grow(p.moves, len(result.Changes))
+	for _, c := range result.Changes {
+		p.propose(c.Topic, c.Partition, c.To, nil)
+	}
+	for _, b := range result.Blocked {
+		p.block(b.PartitionID, placementObstacles[b.Reason], b.Broker)
+	}
+	topics := map[string][]string{}
+	var texts []string
+	for _, n := range result.Notes {
+		if topics[n.Text] == nil {
+			texts = append(texts, n.Text)
+		}
+		topics[n.Text] = append(topics[n.Text], n.Topic)
+	}
+	for _, text := range texts {
+		p.note("placement", sentence(text), topicNames(slices.DeleteFunc(topics[text], func(name string) bool { return name == "" }))...)
+	}
+}
+
+var placementObstacles = map[placement.Reason]obstacle{
+	placement.NoRoom:            noRoom,
+	placement.TooFewBrokers:     tooFewBrokers,
+	placement.KeepsCordoned:     keepsCordoned,
+	placement.KeepsUnregistered: keepsUnregistered,
+	placement.AlreadyMoving:     alreadyMoving,
+	placement.NoOtherLeader:     noOtherLeader,
+}
+
+// propose adds a move to the plan, with the election that settles its leader, unless something blocks it. disks is
+// nil where the placement has already seen to disk room.
+func (p *planner) propose(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, disks *diskLedger) {
+	m := Move{PartitionID: t.IDOf(part), TopicUID: t.UID, From: part.Replicas, To: to, Size: part.Size}
+	if part.Move != nil {
+		p.block(m.PartitionID, alreadyMoving, cluster.NoBroker)
+		return
+	}
+	if why, broker := hazard(p.s, t, part, to); why != none {
+		p.block(m.PartitionID, why, broker)
+		return
+	}
+	if disks != nil {
+		if full, ok := disks.book(m); !ok {
+			p.block(m.PartitionID, noRoom, full)
+			return
+		}
+	}
+	switch outage := blocksWrites(p.s, t, part, to); {
+	case !outage.Known:
+		p.unsure = append(p.unsure, m.PartitionID)
+	case outage.Value:
+		p.outage = append(p.outage, m.PartitionID)
+	}
+	p.moves = append(p.moves, m)
+
+	first := to[0]
+	unsettled := first != part.Replicas[0] || !slices.Contains(to, part.Leader)
+	canLead := !part.Has(first) || part.InSync(first) && part.Leader != cluster.NoBroker
+	if unsettled && canLead && first != part.Leader && !p.redpanda() {
+		p.plan.Steps.Elections = append(p.plan.Steps.Elections, m.PartitionID)
+	}
+}
+
+func (p *planner) checkBlocked() {
+	for why, b := range p.blocked {
+		if len(b.partitions) == 0 {
+			continue
+		}
+		c := Check{Name: obstacles[why].check, Remedy: obstacles[why].remedy, AtFault: partitionNames(b.partitions)}
+		subject := units.Count(len(b.partitions), "partition")
+		if o := obstacle(why); o == tooFewBrokers || o == belowMinISR {
+			c.AtFault = p.withReplication(topicsOf(b.partitions))
+			subject = units.Count(len(c.AtFault), "topic")
+		}
+		c.Summary = fmt.Sprintf("%s cannot be handled: %s.", subject, reasonFor(obstacle(why), b.brokers...))
+		p.skippable(c)
+	}
+}
+
+// withReplication names topics together with their RF and min ISR.
+func (p *planner) withReplication(topics []string) []string {
+	names := make([]string, len(topics))
+	for i, name := range topics {
+		names[i] = describeReplication(p.s, p.s.Topic(name))
+	}
+	return names
+}
+
+func describeReplication(s *cluster.Snapshot, t *cluster.Topic) string {
+	lowest, highest := t.RFRange()
+	text := fmt.Sprintf("%s (RF %d", cluster.Plain(t.Name), lowest)
+	if highest != lowest {
+		text += fmt.Sprintf("-%d", highest)
+	}
+	if t.MinISR.Known && s.Flavor == cluster.Kafka {
+		text += fmt.Sprintf(", min ISR %d", t.MinISR.Value)
+	}
+	return text + ")"
+}
+
+func (p *planner) checkWriteOutage() {
+	const name = "write-outage"
+	if len(p.unsure) > 0 {
+		topics := topicsOf(p.unsure)
+		c := Check{Name: name, Verdict: Warn, AtFault: topicNames(topics),
+			Summary: "The min ISR of " + topicsNamed(topics) + " is unknown. If it is above the RF, writes stop during the copy."}
+		if gap := p.s.Gap(cluster.Configs); gap != nil {
+			c.Risk, c.Remedy = WriteOutage, sentence(gap.Reason)+" To go ahead without knowing, accept the risk (--accept write-outage)."
+			p.risk(c)
+		} else {
+			p.add(c)
+		}
+	}
+	topics := topicsOf(p.outage)
+	switch {
+	case len(topics) > 0 && p.r.LowerMinISR:
+		p.borrowMinISR()
+		p.warn(name, "The min ISR of "+topicsNamed(topics)+" is lowered during the copy, so that writes go on, and then put back.", "", p.withReplication(topics)...)
+	case len(topics) > 0:
+		p.risk(Check{Name: name, Risk: WriteOutage, Offers: []Offer{OfferLowerMinISR}, AtFault: p.withReplication(topics),
+			Summary: units.Count(len(p.outage), "partition") + " would refuse acks=all writes during the copy: Kafka counts a new replica towards the min ISR before it is in sync.",
+			Remedy:  "Lower the min ISR for the length of the copy (--lower-min-isr), or accept the outage (--accept write-outage)."})
+	case len(p.unsure) == 0 && !p.redpanda() && slices.ContainsFunc(p.moves, copies):
+		p.pass(name, "No copy takes a partition under its min ISR.")
+	}
+}
+
+func copies(m Move) bool { return shared(m.To, m.From) < len(m.To) }
+
+// borrowMinISR lowers each topic's minimum no further than its smallest ISR needs.
+func (p *planner) borrowMinISR() {
+	smallest := map[string]int{}
+	for _, id := range p.outage {
+		_, part := p.s.Partition(id)
+		if n, seen := smallest[id.Topic]; !seen || len(part.ISR) < n {
+			smallest[id.Topic] = len(part.ISR)
+		}
+	}
+	for _, topic := range topicsOf(p.outage) {
+		p.plan.Steps.Borrowed = append(p.plan.Steps.Borrowed, MinISRChange(topic, smallest[topic]))
+	}
+}

@@ -1,0 +1,117 @@
+package actions
+
+import (
+	"slices"
+
+	"ballast/actions/placement"
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+func (p *planner) rebalance() {
+	p.plan.Title = "Rebalance"
+	if p.r.LeadersOnly {
+		p.plan.Title += " leaders"
+	} else if len(p.r.Brokers) > 0 {
+		p.plan.Title += " onto " + brokersNamed(p.r.Brokers...)
+	}
+	if p.redpanda() {
+		p.refuse("supported", "Redpanda balances replicas and leaders itself, and would undo another plan.", "See its settings partition_autobalancing_mode and enable_leader_balancer.")
+		return
+	}
+	if !p.require(cluster.Reassigning) || !p.requireUsable(p.r.Brokers) {
+		return
+	}
+	p.place(placement.Rebalance(p.s, p.rules(), placement.Goal{Onto: p.r.Brokers, MaxMove: p.r.MaxMove, LeadersOnly: p.r.LeadersOnly}))
+	if len(p.moves)+len(p.plan.Blocked) == 0 {
+		summary := "No move would make the cluster more even."
+		if p.r.MaxMove.Known {
+			summary = "No move within " + units.Bytes(p.r.MaxMove.Value) + " would make the cluster more even."
+		}
+		p.note("nothing-to-do", summary)
+	}
+	if empty := cluster.Without(emptyBrokers(p.s, p.s.Loads()), p.r.Brokers...); len(empty) > 0 && !p.r.LeadersOnly {
+		p.note("empty-broker", brokersAre(empty...)+" empty, and filled only when named (--onto "+cluster.JoinIDs(empty)+").")
+	}
+	demoted := brokersWhere(p.s, func(b *cluster.Broker) bool { return len(p.h.Demoted[b.ID]) > 0 })
+	if slices.ContainsFunc(p.moves, func(m Move) bool { return slices.Contains(demoted, m.To[0]) }) {
+		p.warn("demoted", brokersAre(demoted...)+" demoted, and would lead again.", "Finish the maintenance and promote first.")
+	}
+}
+
+func emptyBrokers(s *cluster.Snapshot, loads cluster.Loads) []cluster.BrokerID {
+	return brokersWhere(s, func(b *cluster.Broker) bool { return usable(b) && loads[b.ID].Replicas == 0 })
+}
+
+// apply holds assignments from a file to the same rules as ballast's own.
+func (p *planner) apply() {
+	p.plan.Title = "Reassign " + units.Count(len(p.r.Assignments), "partition")
+	ids := make([]cluster.PartitionID, len(p.r.Assignments))
+	var brokers []cluster.BrokerID
+	for i, a := range p.r.Assignments {
+		ids[i] = a.PartitionID
+		for _, id := range a.Replicas {
+			if p.s.Broker(id) == nil && !slices.Contains(brokers, id) {
+				brokers = append(brokers, id)
+			}
+		}
+	}
+	if !p.require(cluster.Reassigning) {
+		return
+	}
+	if topics, known := p.requireTopics(nil, ids) || p.running, p.requireBrokers(brokers); !topics || !known {
+		return
+	}
+	disks := &diskLedger{s: p.s}
+	already := 0
+	for _, a := range p.r.Assignments {
+		t, part := p.s.Partition(a.PartitionID)
+		switch {
+		case part == nil:
+		case slices.Equal(part.Target(), a.Replicas), p.redpanda() && sameSet(part.Target(), a.Replicas):
+			already++
+		default:
+			p.assign(t, part, a.Replicas, disks)
+		}
+	}
+	if already > 0 {
+		p.note("nothing-to-do", counted(already, "partition", "has, or is", "have, or are")+" moving to, these replicas already.")
+	}
+	p.checkRFChanges()
+}
+
+// assign proposes replicas that no placement has vetted.
+func (p *planner) assign(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, disks *diskLedger) {
+	dead := slices.IndexFunc(to, func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
+	switch {
+	case p.redpanda() && len(to) != part.RF():
+		p.block(t.IDOf(part), changesRF, cluster.NoBroker)
+	case p.redpanda() && dead >= 0 && part.Has(to[dead]):
+		p.block(t.IDOf(part), keepsDead, to[dead])
+	case !p.redpanda() && p.r.Kind == Apply && len(to) != part.RF() && len(to) < t.MinISR.Value:
+		p.block(t.IDOf(part), belowMinISR, cluster.NoBroker)
+	default:
+		p.propose(t, part, to, disks)
+	}
+}
+
+func (p *planner) checkRFChanges() {
+	var changed, single []cluster.PartitionID
+	for _, m := range p.moves {
+		if len(m.To) != len(m.From) {
+			changed = append(changed, m.PartitionID)
+			if len(m.To) == 1 {
+				single = append(single, m.PartitionID)
+			}
+		}
+	}
+	if len(changed) > 0 {
+		p.warn("rf-change", "This changes the RF of "+units.Count(len(changed), "partition")+".", "", partitionNames(changed)...)
+	}
+	if len(single) > 0 {
+		p.warnSingleCopy(partitionNames(single)...)
+	}
+	if p.redpanda() && len(p.moves) > 0 {
+		p.note("balancer", "Redpanda's balancer may undo these moves unless partition_autobalancing_mode is off.")
+	}
+}

@@ -1,0 +1,183 @@
+package actions
+
+import (
+	"fmt"
+	"slices"
+
+	"ballast/actions/placement"
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+func (p *planner) scale() {
+	rf := p.r.RF
+	topics := p.selectedTopics()
+	if p.r.Select.sweeps() {
+		topics = slices.DeleteFunc(topics, func(t *cluster.Topic) bool { return t.Internal })
+	}
+	subject := p.r.Select.Topics
+	if p.r.Select.sweeps() {
+		subject = namesOf(topics)
+	}
+	p.plan.Title = fmt.Sprintf("Scale %s to RF %d", topicsNamed(distinct(subject)), rf)
+	if !p.requireTopics(p.r.Select.Topics, nil) || !p.canScale() {
+		return
+	}
+	if len(topics) == 0 && p.r.Select.Match != "" {
+		p.refuse("unknown-topic", fmt.Sprintf("No topic matches %q.", p.r.Select.Match), "The pattern must match the whole name, as in orders.*, and skips internal topics.")
+		return
+	}
+	topics = p.topicsToScale(topics)
+	if len(topics) == 0 || !p.enoughBrokersFor(topics) {
+		return
+	}
+	strategy, _ := placement.ParseStrategy(p.r.Strategy) // Validate has parsed it
+	result := placement.Scale(p.s, p.rules(), namesOf(topics), rf, strategy)
+	if !p.mayLower() {
+		result.Changes = slices.DeleteFunc(result.Changes, func(c placement.Change) bool { return c.Partition.RF() > rf })
+	}
+	p.plan.Preview.Estimate = p.redpanda()
+	p.place(result)
+	p.checkThinner(topics)
+	if p.redpanda() {
+		p.noteEstimate()
+		stuck := map[string]bool{}
+		for _, b := range p.plan.Blocked {
+			stuck[b.Topic] = true
+		}
+		p.moves = slices.DeleteFunc(p.moves, func(m Move) bool { return stuck[m.Topic] })
+		for _, t := range topics {
+			if !stuck[t.Name] {
+				p.plan.Steps.Native.Rescale = append(p.plan.Steps.Native.Rescale, Rescale{t.Name, rf})
+			}
+		}
+	}
+}
+
+func namesOf(topics []*cluster.Topic) []string {
+	names := make([]string, len(topics))
+	for i, t := range topics {
+		names[i] = t.Name
+	}
+	return names
+}
+
+func (p *planner) mayLower() bool { return p.r.AllowLower || !p.r.Select.sweeps() }
+
+func (p *planner) canScale() bool {
+	if !p.redpanda() {
+		return p.require(cluster.Reassigning)
+	}
+	if strategy, _ := placement.ParseStrategy(p.r.Strategy); strategy != placement.Balanced {
+		p.refuse("supported", "Redpanda places replicas itself, so it cannot follow a strategy.", "Leave the strategy out.")
+	}
+	p.requireOddRF(p.r.RF)
+	if !p.s.Can(cluster.AdminAPI) {
+		p.warn("health", "Without the Admin API, neither these partitions' health nor the disks can be checked.", sentence(p.s.Lacks[cluster.AdminAPI]))
+	}
+	return !p.plan.Refused()
+}
+
+func (p *planner) requireOddRF(rf int) {
+	if rf > 0 && rf%2 == 0 {
+		p.refuse("supported", fmt.Sprintf("Redpanda needs an odd RF: a majority of %d survives no more losses than one of %d.", rf, rf-1),
+			fmt.Sprintf("Choose RF %d or %d.", rf-1, rf+1))
+	}
+}
+
+// topicsToScale leaves out the topics that have the RF already, may not be lowered, or would fall below min ISR.
+func (p *planner) topicsToScale(selected []*cluster.Topic) []*cluster.Topic {
+	rf := p.r.RF
+	var topics []*cluster.Topic
+	var higher []string
+	already := 0
+	for _, t := range selected {
+		lowest, highest := t.RFRange()
+		kept := highest > rf && !p.mayLower()
+		if kept {
+			higher = append(higher, t.Name)
+		}
+		switch {
+		case lowest == rf && highest == rf:
+			already++
+		case kept && lowest >= rf:
+		case !p.redpanda() && rf < t.MinISR.Value:
+			for i := range t.Partitions {
+				p.block(t.IDOf(&t.Partitions[i]), belowMinISR, cluster.NoBroker)
+			}
+		default:
+			topics = append(topics, t)
+		}
+	}
+	if already > 0 {
+		p.note("nothing-to-do", fmt.Sprintf("%s RF %d already.", counted(already, "topic", "has", "have"), rf))
+	}
+	if len(higher) > 0 {
+		p.add(Check{Name: "allow-lower", Verdict: Warn, Offers: []Offer{OfferAllowLower}, AtFault: p.withReplication(higher),
+			Summary: fmt.Sprintf("%s an RF above %d, which is kept.", counted(len(higher), "topic", "has", "have"), rf),
+			Remedy:  "To drop the extra replicas, allow it (--allow-lower)."})
+	}
+	return topics
+}
+
+// enoughBrokersFor refuses an RF that no partition could reach. A replica on a dead broker may stay, so placement
+// judges the cases in between.
+func (p *planner) enoughBrokersFor(topics []*cluster.Topic) bool {
+	if p.r.RF <= len(p.s.Brokers) {
+		return true
+	}
+	p.refuseRF(p.r.RF, len(brokersWhere(p.s, usable)), topicNames(namesOf(topics))...)
+	return false
+}
+
+func (p *planner) refuseRF(rf, brokers int, atFault ...string) {
+	p.refuse("enough-brokers", fmt.Sprintf("RF %d needs %d brokers, and only %d can take replicas.", rf, rf, brokers),
+		fmt.Sprintf("Choose an RF of at most %d, or add brokers.", brokers), atFault...)
+}
+
+// checkThinner warns of what the new RF leaves no margin for.
+func (p *planner) checkThinner(topics []*cluster.Topic) {
+	rf := p.r.RF
+	var tight, unknown []string
+	for _, t := range topics {
+		_, highest := t.RFRange()
+		switch {
+		case p.redpanda() || rf == 1:
+		case t.MinISR == cluster.Known(rf):
+			tight = append(tight, t.Name)
+		case !t.MinISR.Known && highest > rf:
+			unknown = append(unknown, t.Name)
+		}
+	}
+	if rf == 1 {
+		p.warnSingleCopy(topicNames(namesOf(topics))...)
+	}
+	if len(tight) > 0 {
+		p.warnNoMargin(topicNames(tight)...)
+	}
+	if len(unknown) > 0 {
+		c := Check{Name: "rf-min-isr", Verdict: Warn, AtFault: topicNames(unknown),
+			Summary: fmt.Sprintf("The min ISR of %s is unknown, and may be above RF %d.", topicsNamed(unknown), rf)}
+		if gap := p.s.Gap(cluster.Configs); gap != nil {
+			c.Verdict, c.Remedy = Refuse, sentence(gap.Reason)
+		}
+		p.add(c)
+	}
+	dropped := 0
+	for _, m := range p.moves {
+		dropped += max(0, len(m.From)-len(m.To))
+	}
+	if dropped > 0 {
+		p.note("drops-replicas", counted(dropped, "replica", "is", "are")+" deleted. Raising the RF again would copy "+agree(dropped, "it", "them")+" anew.")
+	} else if len(p.moves) > 0 && len(p.blocked[tooFewBrokers].partitions) == 0 {
+		p.pass("enough-brokers", fmt.Sprintf("%s can take replicas, enough for RF %d.", units.Count(len(brokersWhere(p.s, usable)), "broker"), rf))
+	}
+}
+
+func (p *planner) warnSingleCopy(topics ...string) {
+	p.warn("single-copy", "With RF 1, a broker's restart takes its partitions offline, and a failed disk loses them.", "RF 3 with min ISR 2 is the norm.", topics...)
+}
+
+func (p *planner) warnNoMargin(topics ...string) {
+	p.warn("rf-min-isr", "With the RF equal to the min ISR, acks=all writes stop whenever one replica is away.", "Keep the RF above the min ISR.", topics...)
+}

@@ -1,0 +1,180 @@
+package actions
+
+import (
+	"slices"
+
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+// restoring returns the snapshot with the undone job's brokers active again, where they are running in one of these
+// standings.
+func (u *Undo) restoring(s *cluster.Snapshot, standings ...cluster.Membership) *cluster.Snapshot {
+	if u == nil {
+		return s
+	}
+	return withMembership(s, u.Cordoned, func(b *cluster.Broker) cluster.Membership {
+		if b.Alive && slices.Contains(standings, b.Membership) {
+			return cluster.Active
+		}
+		return b.Membership
+	})
+}
+
+// undo plans a cancel, which stops a job's open moves, or a rollback, which also reverses its finished ones.
+func (p *planner) undo() {
+	u := p.r.Undo
+	if u == nil {
+		p.cancelOpenMoves()
+		return
+	}
+	p.plan.Title = "Cancel job " + u.Job
+	if p.r.Kind == Rollback {
+		p.plan.Title = "Roll back job " + u.Job
+	}
+	p.liftCordons(u)
+	disks := &diskLedger{s: p.s}
+	finished, gone := 0, 0
+	for _, m := range netMoves(u.Moves) {
+		t, part := p.s.Partition(m.PartitionID)
+		switch {
+		case part == nil || recreated(t, m):
+			gone++
+		case part.Move != nil && sameSet(part.Target(), m.To):
+			p.cancelAndRestore(t, part, m.From, disks)
+		case slices.Equal(part.Target(), m.From):
+		case p.r.Kind == Cancel && part.Move == nil && sameSet(part.Replicas, m.From) && !sameSet(m.From, m.To):
+			p.reorderBack(t, part, m.From) // cancelled before, by a run that was cut short
+		case p.r.Kind == Cancel:
+			finished++
+		case !sameSet(part.Target(), m.To) && !sameSet(part.Target(), m.From):
+			p.block(m.PartitionID, changedSince, cluster.NoBroker)
+		default:
+			p.assign(t, part, m.From, disks)
+		}
+	}
+	p.noteCancels()
+	if finished > 0 {
+		p.note("finished-moves", counted(finished, "finished move", "stays", "stay")+". A rollback would reverse "+agree(finished, "it", "them")+" too.")
+	}
+	if gone > 0 {
+		p.note("topic-gone", counted(gone, "partition", "was", "were")+" deleted since.")
+	}
+	if p.r.Kind == Rollback && p.redpanda() && p.plan.Idle() && len(u.Moves) == 0 {
+		p.refuse("supported", "Redpanda placed this job's replicas itself, so there is no earlier assignment to go back to.", "To undo a change of RF, scale the topic back.")
+	}
+}
+
+// netMoves joins the moves of each partition that a job sent more than once: from the first origin to the last target.
+func netMoves(moves []Move) []Move {
+	at := make(map[cluster.PartitionID]int, len(moves))
+	var net []Move
+	for _, m := range moves {
+		i, seen := at[m.PartitionID]
+		switch {
+		case !seen:
+			at[m.PartitionID] = len(net)
+			net = append(net, m)
+		case net[i].TopicUID != m.TopicUID:
+			net[i] = m
+		default:
+			net[i].To = m.To
+		}
+	}
+	return net
+}
+
+// liftCordons comes first, since Kafka refuses any list that names a cordoned broker.
+func (p *planner) liftCordons(u *Undo) {
+	back := slices.DeleteFunc(slices.Clone(u.Cordoned), func(id cluster.BrokerID) bool {
+		b := p.s.Broker(id)
+		return p.redpanda() && (b == nil || b.Membership != cluster.Draining)
+	})
+	if len(back) == 0 {
+		return
+	}
+	if p.redpanda() {
+		p.require(cluster.AdminAPI)
+		p.plan.Steps.Native.Undrain = back
+	} else {
+		p.plan.Steps.Uncordon = back
+	}
+	p.s = u.restoring(p.s, cluster.Draining, cluster.Cordoned)
+	p.h.Leaving = cluster.Without(p.h.Leaving, back...)
+	p.note("recommission", brokersAre(back...)+" no longer leaving, and may take replicas again.")
+}
+
+// cancel adds the partition's open move to those to cancel, unless that would drop copies that it depends on.
+// Cancelling drops the added replicas, even those that have caught up.
+func (p *planner) cancel(t *cluster.Topic, part *cluster.Partition) bool {
+	origin := part.Origin()
+	inSync := shared(origin, part.ISR)
+	switch {
+	case inSync == 0 && len(part.ISR)+shared(part.Move.Adding, part.ELR) > 0:
+		p.block(t.IDOf(part), dropsLastCopy, cluster.NoBroker)
+		return false
+	case !p.redpanda() && writable(p.s, t, part) && inSync < p.s.MinISRAt(t, len(origin)).Or(0):
+		p.stranded = append(p.stranded, t.IDOf(part))
+	}
+	p.plan.Steps.Cancels = append(p.plan.Steps.Cancels, t.IDOf(part))
+	return true
+}
+
+func (p *planner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, before []cluster.BrokerID, disks *diskLedger) {
+	if !p.cancel(t, part) {
+		return
+	}
+	rested := *part
+	rested.Move, rested.Replicas = nil, part.Origin()
+	rested.ISR = cluster.Without(part.ISR, part.Move.Adding...)
+	if part.Adding(part.Leader) && len(rested.ISR) > 0 {
+		rested.Leader = rested.ISR[0]
+	}
+	if sameSet(rested.Replicas, before) {
+		p.reorderBack(t, &rested, before)
+	} else if p.r.Kind == Rollback {
+		p.assign(t, &rested, before, disks)
+	}
+}
+
+// reorderBack restores the order, which Kafka's cancel does not. Where Kafka would refuse the list, the order stays:
+// that is no reason to keep a move open.
+func (p *planner) reorderBack(t *cluster.Topic, part *cluster.Partition, order []cluster.BrokerID) {
+	if why, _ := hazard(p.s, t, part, order); why == none && !p.redpanda() && !slices.Equal(part.Replicas, order) {
+		p.propose(t, part, order, nil)
+	}
+}
+
+// cancelOpenMoves cancels moves that no job of ours knows, and so cannot restore their order.
+func (p *planner) cancelOpenMoves() {
+	p.plan.Title = "Cancel open moves"
+	if !p.require(cluster.Reassigning) || !p.requireTopics(p.r.Select.Topics, p.r.Select.Partitions) {
+		return
+	}
+	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
+		if part.Move != nil {
+			p.cancel(t, part)
+		}
+	})
+	cancels := p.plan.Steps.Cancels
+	if job := p.h.Unfinished; job != nil && slices.ContainsFunc(job.Moves, func(id cluster.PartitionID) bool { return slices.Contains(cancels, id) }) {
+		p.refuseForJob("and would send its moves again")
+	}
+	p.noteCancels()
+	if len(cancels) > 0 {
+		p.warn("order", "Cancelling does not restore the order of replicas, so preferred leaders may differ from before.", "")
+	} else if len(p.plan.Blocked) == 0 {
+		p.note("nothing-to-do", "No move is open.")
+	}
+}
+
+func (p *planner) noteCancels() {
+	if n := len(p.plan.Steps.Cancels); n > 0 {
+		p.note("cancel", counted(n, "open move", "is", "are")+" cancelled, and what "+agree(n, "it has", "they have")+" copied is deleted.")
+	}
+	if len(p.stranded) > 0 {
+		p.risk(Check{Name: "write-outage", Risk: WriteOutage, AtFault: partitionNames(p.stranded),
+			Summary: units.Count(len(p.stranded), "partition") + " would fall under the min ISR: cancelling drops new replicas that are already in sync.",
+			Remedy:  "Let those moves finish, or accept the outage (--accept write-outage)."})
+	}
+}
