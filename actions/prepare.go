@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"maps"
 	"slices"
 
 	"ballast/actions/placement"
@@ -102,7 +103,9 @@ func (v Verdict) gravity() int { return slices.Index([]Verdict{Pass, Note, Warn,
 
 func (p *planner) redpanda() bool { return p.s.Flavor == cluster.Redpanda }
 
-func (p *planner) rules() placement.Rules { return placement.Rules{Leaving: p.h.Leaving} }
+func (p *planner) rules() placement.Rules {
+	return placement.Rules{Leaving: p.h.Leaving, Demoted: slices.Sorted(maps.Keys(p.h.Demoted))}
+}
 
 func (p *planner) add(c Check) { p.plan.Checks = append(p.plan.Checks, c) }
 

@@ -33,10 +33,6 @@ func (p *planner) rebalance() {
 	if empty := cluster.Without(emptyBrokers(p.s, p.s.Loads()), p.r.Brokers...); len(empty) > 0 && !p.r.LeadersOnly {
 		p.note("empty-broker", brokersAre(empty...)+" empty, and filled only when named (--onto "+cluster.JoinIDs(empty)+").")
 	}
-	demoted := brokersWhere(p.s, func(b *cluster.Broker) bool { return len(p.h.Demoted[b.ID]) > 0 })
-	if slices.ContainsFunc(p.moves, func(m Move) bool { return slices.Contains(demoted, m.To[0]) }) {
-		p.warn("demoted", brokersAre(demoted...)+" demoted, and would lead again.", "Finish the maintenance and promote first.")
-	}
 }
 
 func emptyBrokers(s *cluster.Snapshot, loads cluster.Loads) []cluster.BrokerID {
