@@ -62,12 +62,13 @@ type Status struct {
 
 // Counts counts the partitions that a job moves or elects.
 type Counts struct {
-	Total   int `json:"total"`
-	Waiting int `json:"waiting"`
-	Open    int `json:"open"`
-	Done    int `json:"done"`
-	Skipped int `json:"skipped"`
-	Undone  int `json:"undone"`
+	Total     int `json:"total"`
+	Waiting   int `json:"waiting"`
+	Open      int `json:"open"`
+	Done      int `json:"done"`
+	Skipped   int `json:"skipped"`
+	Undone    int `json:"undone"`
+	Cancelled int `json:"cancelled"`
 }
 
 // Share is the finished part of the job, from 0 to 1: by bytes where they are known, else by partitions.

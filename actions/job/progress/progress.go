@@ -35,6 +35,7 @@ type Move struct {
 	To   []cluster.BrokerID `json:"to"`
 	Amount
 	Stalled Cause `json:"stalled,omitempty"`
+	Stall   Stall `json:"-"` // the cause in full, for one move
 }
 
 // Cause is why a move does not advance.
@@ -50,6 +51,10 @@ const (
 	KeptOutOfSync  Cause = "kept-out-of-sync"
 	// NotGaining is a stall that none of the others explains.
 	NotGaining Cause = "not-gaining"
+	// Foreign is someone else's move of the same partition.
+	Foreign Cause = "foreign-move"
+	// Unsafe is a move that would block writes or drop the last copy if it were sent now.
+	Unsafe Cause = "unsafe"
 	// Unplaceable is a partition for which no broker can be found.
 	Unplaceable Cause = "unplaceable"
 	// Unreachable is a cluster, or a broker in it, that does not answer.
@@ -67,6 +72,8 @@ var labels = map[Cause]string{
 	DiskFull:       "disk full",
 	KeptOutOfSync:  "kept replica out of sync",
 	NotGaining:     "not gaining",
+	Foreign:        "someone else is moving it",
+	Unsafe:         "unsafe now",
 	Unplaceable:    "no broker can take it",
 	Unreachable:    "no answer",
 }

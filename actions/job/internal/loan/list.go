@@ -1,0 +1,97 @@
+package loan
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"ballast/cluster"
+)
+
+const (
+	// everything throttles every replica of a topic, and cannot be mixed with pairs.
+	everything = "*"
+	// longestValue is Kafka's limit. A broker answers a longer one by closing the connection.
+	longestValue = 32767
+)
+
+// Pair is how a list of throttled replicas names one.
+func Pair(partition int32, broker cluster.BrokerID) string {
+	return strconv.Itoa(int(partition)) + ":" + broker.String()
+}
+
+// ListEdit is one change to a list of throttled replicas.
+type ListEdit struct {
+	Change cluster.SettingChange
+	Added  []string // to be journalled first
+}
+
+// Extend returns the edit that makes a list cover the wanted pairs, if it does not. Appending keeps whatever someone
+// else adds at the same moment. Where the pairs cannot fit, the whole topic is throttled.
+func (b Book) Extend(key Key, now Value, wanted []string) (ListEdit, bool) {
+	have := split(now)
+	missing := without(wanted, have)
+	if len(missing) == 0 || slices.Contains(have, everything) {
+		return ListEdit{}, false
+	}
+	if after := join(slices.Concat(have, missing)); len(after.Value) <= longestValue {
+		return ListEdit{key.edit(cluster.Append, join(missing).Value), missing}, true
+	}
+	after := join(slices.Concat(without(have, b[key].spent(have, wanted)), missing))
+	if len(after.Value) > longestValue {
+		after, missing = cluster.Known(everything), []string{everything}
+	}
+	return ListEdit{key.Become(after), missing}, true
+}
+
+// Trim returns the edit that takes out the job's pairs which are no longer wanted, if there are any. What flows to a
+// listed replica counts against the rate even when it is in sync, so a finished move would slow the others.
+func (b Book) Trim(key Key, now Value, wanted []string) (ListEdit, bool) {
+	have := split(now)
+	spent := b[key].spent(have, wanted)
+	if len(spent) == 0 {
+		return ListEdit{}, false
+	}
+	return ListEdit{Change: key.edit(cluster.Subtract, join(spent).Value)}, true
+}
+
+func (l *Loan) spent(have, wanted []string) []string {
+	if l == nil {
+		return nil
+	}
+	unwanted := without(without(have, wanted), split(l.Before))
+	return slices.DeleteFunc(unwanted, func(item string) bool { return !l.ours[item] || item == everything })
+}
+
+// listRepayment is the earlier list, to the letter, with whatever others have added since.
+func (l *Loan) listRepayment(now Value, recreated bool) Value {
+	before := l.Before
+	if recreated {
+		before = Value{}
+	}
+	added := slices.DeleteFunc(without(split(now), split(before)), func(item string) bool { return l.ours[item] })
+	switch {
+	case len(added) == 0:
+		return before
+	case slices.Contains(added, everything) || slices.Contains(split(before), everything):
+		return join(added)
+	}
+	return join(slices.Concat(split(before), added))
+}
+
+func join(items []string) Value { return cluster.Known(strings.Join(items, ",")) }
+
+// without returns the distinct items, in order, that are not among the unwanted.
+func without(items, unwanted []string) []string {
+	seen := make(map[string]bool, len(unwanted))
+	for _, item := range unwanted {
+		seen[item] = true
+	}
+	var kept []string
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,88 @@
+package progress
+
+import (
+	"fmt"
+	"slices"
+
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+// named is how many partitions a stall lists.
+const named = 5
+
+// Explain puts a cause into words, with its remedy. The broker is the one at fault, for the causes that have one.
+func Explain(cause Cause, broker cluster.BrokerID) Stall {
+	stall := Stall{Cause: cause, Broker: broker}
+	who := "broker " + broker.String()
+	if broker == cluster.NoBroker {
+		who = "a broker"
+	}
+	switch cause {
+	case NoController:
+		stall.Summary = "the cluster has no controller, so no move can start or end"
+		stall.Remedy = "bring a majority of the controllers back"
+	case NoLeader:
+		stall.Summary = "the partition has no leader to copy from"
+		stall.Remedy = "start a broker that was in sync; failing that, `ballast elect --unclean` gives up its newest records"
+	case TargetDown:
+		stall.Summary = "target " + who + " is down"
+		stall.Remedy = "start " + who + ", or cancel the move and plan again without it"
+	case DiskFull:
+		stall.Summary = "the disk of " + who + " is too full for the copy"
+		stall.Remedy = "free or add space on " + who + ", or cancel the move and plan again"
+	case KeptOutOfSync:
+		stall.Summary = "the replica kept on " + who + " is out of sync, and the move cannot end without it"
+		stall.Remedy = "start " + who + " or let it catch up; if it is gone for good, cancel the move and decommission it"
+	case Foreign:
+		stall.Summary = "someone else's move of the partition is open, and is never overwritten"
+		stall.Remedy = "wait for it to end, or have its owner cancel it"
+	case Unsafe:
+		stall.Summary = "the move would do harm if it were sent now"
+		stall.Remedy = "bring the partition's other replicas back in sync, or cancel the job"
+	case Unplaceable:
+		stall.Summary = "no broker can take the replica"
+		stall.Remedy = "start or add a broker that has room, or cancel the job"
+	case Unreachable:
+		stall.Summary = "the cluster does not answer"
+		stall.Remedy = "check the network and the brokers; ballast keeps trying"
+	default:
+		stall.Summary = "the copy has not gained on the leader for " + units.Duration(patience)
+		stall.Remedy = "raise the throttle (`ballast jobs throttle RATE`), and read the target broker's log for fetch or disk errors"
+	}
+	return stall
+}
+
+// Blind is the stall of a cluster whose moves cannot be listed.
+func Blind(s *cluster.Snapshot) Stall {
+	if s.Controller == cluster.Known(cluster.NoBroker) {
+		return Explain(NoController, cluster.NoBroker)
+	}
+	stall := Explain(Unreachable, cluster.NoBroker)
+	stall.Summary = "the open moves cannot be listed"
+	if gap := s.Gap(cluster.Moves); gap != nil {
+		stall.Summary += ": " + gap.Reason
+	}
+	return stall
+}
+
+func starved(broker cluster.BrokerID, rate int64, writes float64) Stall {
+	return Stall{
+		Cause: ThrottleTooLow, Broker: broker,
+		Summary: fmt.Sprintf("the throttle of %s on broker %d is below the write rate: new records alone need %s",
+			units.Rate(rate), broker, units.Rate(int64(writes))),
+		Remedy: fmt.Sprintf("raise the throttle to %s or more (`ballast jobs throttle RATE`)", units.Rate(2*int64(writes))),
+	}
+}
+
+// Tally counts a partition under the stall with the same cause and broker, which it adds if there is none.
+func Tally(stalls []Stall, stall Stall, id cluster.PartitionID) []Stall {
+	i := slices.IndexFunc(stalls, func(s Stall) bool { return s.Cause == stall.Cause && s.Broker == stall.Broker })
+	if i < 0 {
+		i, stalls = len(stalls), append(stalls, stall)
+	}
+	if stalls[i].Count++; len(stalls[i].Some) < named {
+		stalls[i].Some = append(slices.Clip(stalls[i].Some), id.String())
+	}
+	return stalls
+}
