@@ -25,7 +25,7 @@ type facts struct {
 
 	Owed    []loan.Note `json:"owed,omitempty"`    // once it has ended
 	Settled []loan.Key  `json:"settled,omitempty"` // what earlier jobs owed on these no longer holds
-	Cordons []loan.Note `json:"cordons,omitempty"` // those of single directories, which the job replaced
+	Cordons []loan.Note `json:"cordons,omitempty"` // that it has set and not lifted
 }
 
 func (l *ledger) facts() facts {
@@ -36,7 +36,7 @@ func (l *ledger) facts() facts {
 	}
 	l.brokerFacts(&f)
 	for key, before := range l.changed {
-		if key.Name == cluster.CordonKey && before.Known {
+		if key.Name == cluster.CordonKey && l.loans[key] == nil {
 			f.Cordons = append(f.Cordons, loan.Note{Key: key, Before: before})
 		}
 		if l.finished[stepSettings] || l.finished[stepCordon] {
@@ -94,7 +94,7 @@ func (s *Store) History(clusterID string) (actions.History, error) {
 			h.Demoted[id] = latest(h.Demoted[id], moves)
 		}
 		if e.movingData() {
-			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: f.Open}
+			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: f.Open, Draining: f.Leaving}
 		}
 	}
 	slices.Sort(h.Leaving)
@@ -127,17 +127,18 @@ func owed(newestFirst []*entry) []loan.Note {
 	return slices.SortedFunc(maps.Values(notes), func(a, b loan.Note) int { return a.Compare(b.Key) })
 }
 
-// earlierCordon is the cordon that a broker had before it was last decommissioned.
-func earlierCordon(newestFirst []*entry, key loan.Key) loan.Value {
+// earlierCordon reports whether a job's cordon is still on a broker, and what that replaced.
+func earlierCordon(newestFirst []*entry, key loan.Key) (before loan.Value, cordoned bool) {
 	for _, e := range newestFirst {
-		for _, note := range e.Facts.Cordons {
-			if note.Key == key && note.Before.Value != allDirs {
-				return note.Before
-			}
+		if i := slices.IndexFunc(e.Facts.Owed, func(n loan.Note) bool { return n.Key == key }); i >= 0 {
+			return e.Facts.Owed[i].Before, true
 		}
-		if slices.Contains(e.Facts.Leaving, key.Resource.Broker) {
+		if i := slices.IndexFunc(e.Facts.Cordons, func(n loan.Note) bool { return n.Key == key }); i >= 0 {
+			return e.Facts.Cordons[i].Before, true
+		}
+		if slices.Contains(e.Facts.Settled, key) {
 			break
 		}
 	}
-	return loan.Value{}
+	return loan.Value{}, false
 }

@@ -128,14 +128,12 @@ func (j *Job) afterCancel(ctx context.Context, c Cluster, options Options) error
 	if !j.first.Status().State.Ended() {
 		return err
 	}
-	request := j.then
-	if request.Undo != nil {
-		l, _, err := j.first.folder().replay()
-		if err != nil {
-			return err
-		}
-		request.Undo = l.undo()
+	cancelled, _, err := j.first.folder().replay()
+	if err != nil {
+		return err
 	}
+	request := j.then
+	request.Undo = cancelled.undo()
 	snap, err := c.Read(ctx, request.Query())
 	if err != nil {
 		return err
@@ -149,7 +147,7 @@ func (j *Job) afterCancel(ctx context.Context, c Cluster, options Options) error
 	case err != nil:
 		return err
 	case plan.Refused():
-		return meaning(ErrRefused, "job %s is cancelled, but what was to follow is now refused: %s", j.first.id, refusal(plan).Summary)
+		return meaning(ErrRefused, "job %s is cancelled, but its rollback is now refused: %s", j.first.id, refusal(plan).Summary)
 	}
 	return j.create(plan)
 }

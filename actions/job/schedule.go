@@ -164,9 +164,7 @@ func (d *driver) fill(ctx context.Context) error {
 
 // recheck returns the moves that may be sent, and settles or holds the others.
 func (d *driver) recheck(snap *cluster.Snapshot, picked []*task) []*task {
-	request := d.Plan.Request
-	request.LowerMinISR = false // the minimum must be seen to be lowered
-	checker := actions.NewRechecker(snap, request)
+	checker := actions.NewRechecker(snap, d.Plan.Request)
 	var cleared, done []*task
 	for _, t := range picked {
 		switch ruling := checker.Check(t.Move); ruling.Outcome {

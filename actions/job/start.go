@@ -18,8 +18,8 @@ import (
 
 // Start journals a confirmed plan, in the name of whoever confirmed it. Nothing is sent before the job's Run.
 //
-// A plan that cancels a job is handed to that job, which keeps its id. One that rolls an unfinished job back, or
-// recommissions a broker that it drains, cancels it first.
+// A plan that cancels a job is handed to that job, which keeps its id. One that rolls an unfinished job back
+// cancels it first.
 func (s *Store) Start(ctx context.Context, plan *actions.Plan, by string) (*Job, error) {
 	if plan.Refused() {
 		return nil, meaning(ErrRefused, "%s", refusal(plan).Summary)
@@ -33,7 +33,10 @@ func (s *Store) Start(ctx context.Context, plan *actions.Plan, by string) (*Job,
 	case err != nil:
 		return nil, err
 	case earlier == nil:
-		return j, j.create(plan)
+		if err := j.create(plan); err != nil {
+			return nil, err
+		}
+		return j, nil
 	}
 	cancel, err := s.cancel(earlier, plan.Request, j.by)
 	if err != nil || plan.Request.Kind == actions.Cancel {
@@ -51,28 +54,19 @@ func newID() string {
 	return time.Now().UTC().Format("20060102-1504-") + strings.ToLower(rand.Text()[:4])
 }
 
-// displaced returns the unfinished job that a plan puts an end to, or nil.
+// displaced returns the unfinished job that a plan undoes, or nil.
 func (s *Store) displaced(plan *actions.Plan) (*entry, error) {
-	request := plan.Request
-	if request.Undo != nil {
-		e, err := s.findSound(plan.ClusterID, request.Undo.Job)
-		switch {
-		case err != nil || e.unfinished():
-			return e, err
-		case request.Kind == actions.Cancel:
-			return nil, meaning(ErrRefused, "job %s has ended meanwhile (%s): `ballast jobs rollback %[1]s` undoes its moves", e.Status.ID, e.Status.State)
-		}
-	}
-	if request.Kind != actions.Recommission {
+	if plan.Request.Undo == nil {
 		return nil, nil
 	}
-	entries, err := s.entries(plan.ClusterID)
-	for _, e := range entries {
-		if e.unfinished() && len(cluster.Without(request.Brokers, e.Facts.Leaving...)) < len(request.Brokers) {
-			return e, nil
-		}
+	e, err := s.findSound(plan.ClusterID, plan.Request.Undo.Job)
+	switch {
+	case err != nil || e.unfinished():
+		return e, err
+	case plan.Request.Kind == actions.Cancel:
+		return nil, meaning(ErrRefused, "job %s has ended meanwhile (%s): `ballast jobs rollback %[1]s` undoes its moves", e.Status.ID, e.Status.State)
 	}
-	return nil, err
+	return nil, nil
 }
 
 func (s *Store) cancel(e *entry, confirmed actions.Request, by string) (*Job, error) {

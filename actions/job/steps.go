@@ -220,17 +220,38 @@ func (d *driver) stopped(ctx context.Context, id cluster.BrokerID) bool {
 // uncordon treats each cordon as a loan that falls due, so that a dead broker's stays on record like any other.
 func (d *driver) uncordon(ctx context.Context) error {
 	d.phase = "lifting the cordon of " + brokerWords(d.steps.Uncordon)
+	query := cluster.Query{Want: cluster.Members | cluster.Throttles, Topics: []string{}}
+	if err := d.persist(ctx, func() error { _, err := d.read(ctx, query); return err }); err != nil || !d.known.Can(cluster.Cordoning) {
+		return err
+	}
 	entries, _ := d.store.entries(d.Plan.ClusterID) // without them, the whole cordon goes
 	var notes []loan.Note
 	for _, id := range d.steps.Uncordon {
 		key := cordonOf(id)
-		notes = append(notes, loan.Note{Key: key, Before: earlierCordon(entries, key), Written: []string{allDirs}})
+		before, ours := earlierCordon(entries, key)
+		if _, set := d.changed[key]; set {
+			before, ours = d.changed[key], true
+		}
+		note := loan.Note{Key: key, Before: before, Written: []string{allDirs}}
+		if !d.known.Alive(id) {
+			if ours {
+				notes = append(notes, note)
+			}
+			continue
+		}
+		if before.Value == allDirs {
+			note.Before = loan.Value{}
+		}
+		if now, _, err := d.describe(ctx, []loan.Key{key}); err == nil && d.known.Broker(id).Membership == cluster.Cordoned {
+			note.Written = append(note.Written, now[key].Value) // a cordon of each directory by name
+		}
+		notes = append(notes, note)
 	}
 	d.write(record{Loans: notes})
 	if err := d.repay(ctx, isCordon); err != nil {
 		return err
 	}
-	return d.await(ctx, cluster.Query{Want: cluster.Members | cluster.Throttles, Topics: []string{}}, func(s *cluster.Snapshot) bool {
+	return d.await(ctx, query, func(s *cluster.Snapshot) bool {
 		return !slices.ContainsFunc(d.steps.Uncordon, func(id cluster.BrokerID) bool {
 			return s.Alive(id) && s.Broker(id).Membership == cluster.Cordoned
 		})
