@@ -22,14 +22,25 @@ func (c *Cluster) Kill(t testing.TB, id int32) {
 	c.end(t, id, c.nodes.kill)
 }
 
+// Crash is Kill without the wait: the broker looks alive until its session ends.
+func (c *Cluster) Crash(t testing.TB, id int32) {
+	t.Helper()
+	c.signal(t, id, c.nodes.kill)
+}
+
 func (c *Cluster) end(t testing.TB, id int32, how func(int32) error) {
+	t.Helper()
+	c.signal(t, id, how)
+	Eventually(t, fmt.Sprintf("the cluster to miss broker %d", id), c.membershipAgreed)
+}
+
+func (c *Cluster) signal(t testing.TB, id int32, how func(int32) error) {
 	t.Helper()
 	c.setStopped(id, true)
 	if t != c.owner {
 		t.Cleanup(func() { c.Start(t, id) })
 	}
 	must(t, fmt.Sprintf("end broker %d", id), how(id))
-	Eventually(t, fmt.Sprintf("the cluster to miss broker %d", id), c.membershipAgreed)
 }
 
 // Start brings a stopped broker back and waits until every broker lists it.
@@ -120,7 +131,6 @@ func (c *Cluster) StartController(t testing.TB) {
 	t.Helper()
 	must(t, "start the controller", c.nodes.startController())
 	c.Controller(t)
-	Eventually(t, "the brokers to agree", c.membershipAgreed)
 }
 
 var errNoController = errors.New("there is no controller")
