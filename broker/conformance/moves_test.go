@@ -91,7 +91,7 @@ func aThrottlePacesAMove(k *kit) {
 }
 
 func aThrottleHoldsAMoveUntilLifted(k *kit) {
-	topic := k.throttled(4, 5, 32<<20, 1)
+	topic := k.throttled(4, 5, 32<<20, 100<<10)
 	k.reassign(topic, 4, 5)
 	k.becomes("the first fetch has passed", func() any { return k.size(5, topic) > 0 }, true)
 	k.is("the move", k.move(topic), "[4 5] adding [5] removing []")

@@ -8,7 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
+
+	"ballast/cluster/clusterfile"
 	"ballast/cluster/profile/internal/props"
 )
 
@@ -105,4 +109,11 @@ func within(dir, path string) string {
 // path returns the file that a setting names.
 func (s settings) path(key string) string { return s[key].from.locate(s.get(key)) }
 
-func decodeText(data []byte) (string, error) { return string(data), nil }
+// decodeText takes what is not Unicode for Latin-1, which is Java's encoding for properties.
+func decodeText(data []byte) (string, error) {
+	text, err := clusterfile.DecodeText(data)
+	if err == nil && !utf8.Valid(text) {
+		text, err = charmap.ISO8859_1.NewDecoder().Bytes(text)
+	}
+	return string(text), err
+}
