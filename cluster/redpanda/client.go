@@ -1,0 +1,95 @@
+// Package redpanda reads and changes a Redpanda cluster, whose Kafka API does not tell the truth about in-sync
+// replicas, leaders or moves. It wraps a Kafka client and corrects its answers from the Admin API. Any cluster can
+// be reached through it: Apache Kafka's snapshots and changes pass through untouched, at no extra cost.
+package redpanda
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"ballast/cluster"
+	"ballast/cluster/profile"
+	"ballast/cluster/redpanda/internal/admin"
+)
+
+// Kafka is the client that speaks the Kafka protocol. It enforces read-only mode for its own requests.
+type Kafka interface {
+	Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, error)
+	Describe(ctx context.Context, resources []cluster.Resource, names ...string) ([]cluster.Described, error)
+	Alter(ctx context.Context, changes []cluster.SettingChange) (cluster.ResourceErrors, error)
+	Reassign(ctx context.Context, assignments []cluster.Assignment) (cluster.PartitionErrors, error)
+	CancelMoves(ctx context.Context, partitions []cluster.PartitionID) (cluster.PartitionErrors, error)
+	ElectPreferred(ctx context.Context, partitions []cluster.PartitionID) (cluster.PartitionErrors, error)
+	ElectUnclean(ctx context.Context, partitions []cluster.PartitionID) (cluster.PartitionErrors, error)
+	CreateTopic(ctx context.Context, topic cluster.NewTopic) error
+	Unregister(ctx context.Context, id cluster.BrokerID) error
+}
+
+// Options says how to reach the Admin API, should the cluster turn out to be Redpanda.
+type Options struct {
+	Admin    profile.Admin
+	ReadOnly bool
+}
+
+// Client is safe for concurrent use. The calls that it does not override go straight to Kafka.
+type Client struct {
+	Kafka
+	admin    *admin.Client // nil if adminErr says why
+	adminErr error
+	seen     atomic.Pointer[cluster.Flavor] // as of the last read
+}
+
+// New wraps a Kafka client. It contacts nothing.
+func New(kafka Kafka, opts Options) *Client {
+	c := &Client{Kafka: kafka}
+	c.admin, c.adminErr = admin.New(admin.Config{
+		URLs:      opts.Admin.URLs,
+		TLS:       opts.Admin.TLS,
+		Authorize: opts.Admin.Authorize,
+		ReadOnly:  opts.ReadOnly,
+	})
+	return c
+}
+
+// Close drops the connections to the Admin API. The Kafka client stays open.
+func (c *Client) Close() {
+	if c.admin != nil {
+		c.admin.Close()
+	}
+}
+
+// note remembers which cluster the brokers belong to.
+func (c *Client) note(s *cluster.Snapshot) {
+	if c.admin != nil && s.Flavor == cluster.Redpanda {
+		c.admin.Expect(s.ClusterID)
+	}
+	flavor := s.Flavor
+	c.seen.Store(&flavor)
+}
+
+// flavor asks the brokers only if nothing has been read yet.
+func (c *Client) flavor(ctx context.Context) (cluster.Flavor, error) {
+	if c.seen.Load() == nil {
+		s, err := c.Kafka.Read(ctx, cluster.Query{Topics: []string{}})
+		if err != nil {
+			return "", err
+		}
+		c.note(s)
+	}
+	return *c.seen.Load(), nil
+}
+
+// api returns the Admin API of a cluster that is known to be Redpanda.
+func (c *Client) api(ctx context.Context) (*admin.Client, error) {
+	flavor, err := c.flavor(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case flavor != cluster.Redpanda:
+		return nil, fmt.Errorf("%w: only Redpanda has an Admin API", cluster.ErrUnsupported)
+	case c.admin == nil:
+		return nil, fmt.Errorf("%w: %w (%s HOST:%d)", cluster.ErrUnsupported, c.adminErr, adminFlag, adminPort)
+	}
+	return c.admin, nil
+}

@@ -1,0 +1,48 @@
+package admin
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+
+	"ballast/cluster"
+)
+
+// config holds cluster settings by name.
+type config map[string]json.RawMessage
+
+// Setting reads one cluster setting; it is unknown if the server leaves it out or it is not a T.
+func Setting[T comparable](ctx context.Context, c *Client, name string) (cluster.Maybe[T], error) {
+	values, err := get[config](ctx, c, "/cluster_config", url.Values{"key": {name}})
+	var value cluster.Maybe[T]
+	if json.Unmarshal(values[name], &value) != nil {
+		value = cluster.Maybe[T]{}
+	}
+	return value, err
+}
+
+// Overridden reports whether a cluster setting differs from its default.
+func (c *Client) Overridden(ctx context.Context, name string) (bool, error) {
+	values, err := get[config](ctx, c, "/cluster_config", url.Values{"include_defaults": {"false"}})
+	return values[name] != nil, err
+}
+
+// SetNumber sets a cluster setting, or for an unknown value puts its default back.
+func (c *Client) SetNumber(ctx context.Context, name string, value cluster.Maybe[int64]) error {
+	// The server wants both members, and neither null.
+	patch := struct {
+		Upsert map[string]int64 `json:"upsert"`
+		Remove []string         `json:"remove"`
+	}{map[string]int64{}, []string{}}
+	if value.Known {
+		patch.Upsert[name] = value.Value
+	} else {
+		patch.Remove = append(patch.Remove, name)
+	}
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	return c.change(ctx, request{method: http.MethodPut, path: "/cluster_config", body: body})
+}
