@@ -99,39 +99,49 @@ func (s *schedule) produce() (stop func()) {
 func (s *schedule) fault() {
 	id, partition := 1+s.random.Int32N(5), s.random.Int32N(schedulePartitions)
 	rack := []string{"a", "b"}[s.random.IntN(2)]
-	faults := []func(){
-		func() { s.Stop(id) },
-		func() { s.Crash(id) },
-		func() { s.Start(id) },
-		func() { s.Start(id) },
-		func() { s.StopRack(rack) },
-		func() { s.StartRack(rack) },
-		func() { s.StartRack(rack) },
-		func() { s.Slow(id) },
-		func() { s.Heal(id) },
-		func() { s.Heal(id) },
-		func() { s.wipe(id) },
-		func() { s.wipe(id) },
-		func() { s.StopController() },
-		func() { s.MoveController(6) },
-		func() { s.MoveController(id) },
-		func() { s.MoveController(id) },
-		func() { s.moveAnywhere(partition) },
-		func() { s.move(partition, nil) },
-		func() {
+	faults := []struct {
+		name   string
+		weight int
+		do     func()
+	}{
+		{"stop", 1, func() { s.Stop(id) }},
+		{"crash", 1, func() { s.Crash(id) }},
+		{"start", 2, func() { s.Start(id) }},
+		{"stop rack", 1, func() { s.StopRack(rack) }},
+		{"start rack", 2, func() { s.StartRack(rack) }},
+		{"slow", 1, func() { s.Slow(id) }},
+		{"heal", 2, func() { s.Heal(id) }},
+		{"wipe", 2, func() { s.wipe(id) }},
+		{"stop controller", 1, func() { s.StopController() }},
+		{"controller to 6", 1, func() { s.MoveController(6) }},
+		{"move controller", 2, func() { s.MoveController(id) }},
+		{"reassign", 1, func() { s.moveAnywhere(partition) }},
+		{"cancel", 1, func() { s.move(partition, nil) }},
+		{"throttle", 1, func() {
 			s.set(6, kmsg.ConfigResourceTypeBroker, "", followerRate, fmt.Sprint(1<<(8+s.random.IntN(10))))
-		},
-		func() { s.elect(preferred, partition) },
-		func() {
-			if s.reckless && s.elect(unclean, partition) == 0 {
-				s.excused[partition] = true
-			}
-		},
+		}},
+		{"elect", 1, func() { s.elect(preferred, partition) }},
+		{"elect uncleanly", 1, func() { s.electUncleanly(partition) }},
 	}
-	faults[s.random.IntN(len(faults))]()
+	var lots []int
+	for i, f := range faults {
+		lots = append(lots, slices.Repeat([]int{i}, f.weight)...)
+	}
+	fault := faults[lots[s.random.IntN(len(lots))]]
+	fault.do()
 	s.pass(0)
+	s.t.Logf("%s (broker %d, rack %s, partition %d)", fault.name, id, rack, partition)
+	for _, p := range s.partitions("t") {
+		s.t.Logf("    %d: leader %d of %v, ISR %v, ELR %v, last %v", p.Partition, p.LeaderID, p.Replicas, p.ISR, p.EligibleLeaderReplicas, p.LastKnownELR)
+	}
 	if _, present := s.Controller(); present {
 		s.wiped = slices.DeleteFunc(s.wiped, func(id int32) bool { return !s.Nodes()[id-1].Down })
+	}
+}
+
+func (s *schedule) electUncleanly(partition int32) {
+	if s.reckless && s.elect(unclean, partition) == 0 {
+		s.excused[partition] = true
 	}
 }
 
@@ -151,7 +161,7 @@ func (s *schedule) wipe(id int32) {
 	for _, p := range s.partitions("t") {
 		inSync := slices.Concat(p.ISR, p.EligibleLeaderReplicas, p.LastKnownELR)
 		spared := func(other int32) bool { return other != id && !slices.Contains(s.wiped, other) }
-		if slices.Contains(inSync, id) && !slices.ContainsFunc(inSync, spared) {
+		if slices.Contains(p.Replicas, id) && !slices.ContainsFunc(inSync, spared) {
 			doomed = append(doomed, p.Partition)
 		}
 	}

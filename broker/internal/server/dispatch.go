@@ -3,10 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/broker/internal/wire"
@@ -77,15 +74,13 @@ var apis = map[kmsg.Key]api{
 	kmsg.DeleteGroups:    locked(0, 2, (*call).deleteGroups),
 }
 
-const newestAPIVersions = 4
-
 // dispatch answers a request. The response is nil if none is owed; an error ends the connection,
 // as in Kafka, since there is no way to answer what is not understood.
 func (c *call) dispatch(frame wire.Request) (kmsg.Response, error) {
 	c.count(frame.Key)
 	c.clientID = frame.ClientID
 	if frame.Key == kmsg.ApiVersions {
-		return apiVersions(frame.Version), nil
+		return c.apiVersions(frame)
 	}
 	api, ok := apis[frame.Key]
 	if !ok || frame.Version < api.oldest || frame.Version > api.newest {
@@ -100,31 +95,4 @@ func (c *call) dispatch(frame wire.Request) (kmsg.Response, error) {
 		return nil, nil
 	}
 	return resp, err
-}
-
-// features is the feature levels that the cluster's behaviour matches.
-var features = []kmsg.ApiVersionsResponseFinalizedFeature{
-	{Name: "eligible.leader.replicas.version", MinVersionLevel: 1, MaxVersionLevel: 1},
-	{Name: "metadata.version", MinVersionLevel: 30, MaxVersionLevel: 30},
-}
-
-func apiVersions(version int16) *kmsg.ApiVersionsResponse {
-	resp := kmsg.NewPtrApiVersionsResponse()
-	resp.ApiKeys = []kmsg.ApiVersionsResponseApiKey{{ApiKey: kmsg.ApiVersions.Int16(), MaxVersion: newestAPIVersions}}
-	if version < 0 || version > newestAPIVersions {
-		resp.ErrorCode = kerr.UnsupportedVersion.Code
-		return resp
-	}
-	resp.Version, resp.FinalizedFeaturesEpoch, resp.FinalizedFeatures = version, 0, features
-	for _, key := range slices.Sorted(maps.Keys(apis)) {
-		resp.ApiKeys = append(resp.ApiKeys, kmsg.ApiVersionsResponseApiKey{
-			ApiKey: key.Int16(), MinVersion: apis[key].oldest, MaxVersion: apis[key].newest,
-		})
-	}
-	for _, f := range features {
-		resp.SupportedFeatures = append(resp.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{
-			Name: f.Name, MinVersion: f.MinVersionLevel, MaxVersion: f.MaxVersionLevel,
-		})
-	}
-	return resp
 }
