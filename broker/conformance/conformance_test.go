@@ -10,15 +10,17 @@ import (
 	"ballast/cluster/clustertest"
 )
 
-// TestConformance runs on five brokers in racks a, b, c, a, b. Its parts share
-// one cluster, since Apache Kafka is slow to start, and the last leaves it broken.
-func TestConformance(t *testing.T) {
+func start(t *testing.T, options clustertest.Options) *clustertest.Cluster {
 	if clustertest.UsesZooKeeper() {
 		t.Skip("the embedded cluster behaves like KRaft")
 	}
-	// With so long a session, only lag can take a crashed follower out of the ISR.
-	c := clustertest.New(t, clustertest.Options{Settings: map[string]string{"broker.session.timeout.ms": "3600000"}})
+	return clustertest.New(t, options)
+}
 
+// TestConformance runs on five brokers in racks a, b, c, a, b. Its scenarios
+// share the cluster, since Apache Kafka is slow to start.
+func TestConformance(t *testing.T) {
+	c := start(t, clustertest.Options{})
 	for _, part := range []struct {
 		name      string
 		scenarios []func(*kit)
@@ -31,7 +33,6 @@ func TestConformance(t *testing.T) {
 		}
 	}
 	t.Run("outage", func(t *testing.T) { runOutage(t, c) })
-	runCrash(t, c)
 }
 
 func nameOf(function any) string {

@@ -51,7 +51,7 @@ func parseBootstrap(list, protocol string) ([]string, error) {
 		}
 		addr, err := parseAddress(item, kafkaPort)
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(slipIn(list), err)
 		}
 		addrs = append(addrs, addr)
 	}

@@ -69,6 +69,7 @@ func withoutValues(err error) error {
 	if typeError, ok := errors.AsType[*yaml.TypeError](err); ok {
 		message = typeError.Errors[0]
 	}
+	message = strings.Replace(message, "found character that cannot start any token", "a tab or a backtick is not YAML here: indent with spaces, and quote a value that begins with a symbol", 1)
 	message = unknownField.ReplaceAllString(message, "unknown field $1")
 	message = wrongType.ReplaceAllString(message, "this kind of value does not belong here")
 	return errors.New(quotedValue.ReplaceAllString(message, "anchor (put a value that begins with * in quotes)"))

@@ -61,6 +61,8 @@ func TestRefusals(t *testing.T) {
 	const module = "sasl.jaas.config=x.PlainLoginModule required "
 	for _, c := range [][2]string{
 		{"security.protocol=TLS", "line 1: security.protocol: TLS is not supported"},
+		{`security.protocol="SSL"`, "quotes count as part of the value"},
+		{"bootstrap.servers=b:1 # prod", "a comment counts as part of the value"},
 		{"securty.protocol=SSL", "misspelled security.protocol"},
 		{"ssl.truststore.location=/x", "security.protocol is not set"},
 		{module + `password="hunter2";`, "security.protocol is not set"},

@@ -152,6 +152,12 @@ func TestOAuth(t *testing.T) {
 		t.Errorf("a fixed token: %v", err)
 	}
 
+	strimzi := oauthModule + `oauth.client.id="ops" oauth.client.secret="` + password + `" oauth.scope="kafka" extension_cluster="c1" ` +
+		`oauth.token.endpoint.uri="` + server.URL + `";` + "\nhttps.ca.location=" + write(t, pemOf("CERTIFICATE", server.Certificate().Raw))
+	if err := ping(t, with(strimzi)); err != nil {
+		t.Errorf("Strimzi's names: %v", err)
+	}
+
 	tokenFile := write(t, password+"\n")
 	fromFile := with(keyTokenURL + "=file://" + tokenFile + extension)
 	wantError(t, fromFile.Diagnose(t.Context(), errFailed), "rejected the token")

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -129,7 +130,21 @@ func (s settings) errorf(key, format string, args ...any) error {
 }
 
 func (s settings) unsupported(key string, supported ...string) error {
+	if slip := slipIn(s.get(key)); slip != nil {
+		return s.errorf(key, "%w", slip)
+	}
 	return s.errorf(key, "%s is not supported; ballast takes %s", quotable(s.get(key), "this value"), strings.Join(supported, ", "))
+}
+
+// slipIn names habits from other formats, which Kafka's clients take as part of a value.
+func slipIn(value string) error {
+	switch {
+	case strings.IndexAny(value, `"'“‘`) == 0:
+		return errors.New("the quotes count as part of the value: remove them")
+	case strings.Contains(value, " #") || strings.Contains(value, " ;"):
+		return errors.New("a comment counts as part of the value: give it a line of its own")
+	}
+	return nil
 }
 
 func (set setting) place() string {

@@ -75,7 +75,7 @@ func TestAFaultyConfigIsNamedAndKept(t *testing.T) {
 		"profiles:\n  a:\n    settings: {p: *hunter2}":     "in quotes",
 		"profiles:\n  a:\n    settings: {p: [hunter2]}":    "one value",
 		"profiles:\n  a: {theme: x}\n  a: {theme: y}":      "already defined",
-		"profiles:\n\ta: 1":                                "line 2",
+		"profiles:\n\ta: 1":                                "line 2: a tab",
 		"current: a\n---\nprofiles: {a: {read-only: yes}}": "more than one YAML document",
 	} {
 		store := Store{Path: write(t, text)}
