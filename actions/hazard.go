@@ -31,9 +31,9 @@ const (
 	changesRF
 )
 
-// obstacles words each obstacle. The reason follows a partition's name, or "3 partitions cannot be moved:".
+// obstacles words each obstacle. The reason follows a partition's name, or "3 partitions are blocked:".
 var obstacles = [...]struct{ check, reason, remedy string }{
-	tooFewBrokers:     {"enough-brokers", "too few brokers are left for the RF", "Add a broker, or lower the RF first."},
+	tooFewBrokers:     {"enough-brokers", "too few brokers are left for the RF", "Add a broker, or settle for a lower RF."},
 	belowMinISR:       {"rf-min-isr", "the RF would be below the min ISR", "Lower the topic's min ISR first, or keep more replicas."},
 	noRoom:            {"disk-room", "a disk would be more than 85% full", "Add a broker or disk space, or shorten retention."},
 	offline:           {"offline", "no leader is up to copy from", "Start a broker that holds the data. Failing that, an unclean election may bring up a stale copy."},

@@ -105,12 +105,17 @@ func (p *planner) checkBlocked() {
 			continue
 		}
 		c := Check{Name: obstacles[why].check, Remedy: obstacles[why].remedy, AtFault: partitionNames(b.partitions)}
-		subject := units.Count(len(b.partitions), "partition")
-		if o := obstacle(why); o == tooFewBrokers || o == belowMinISR {
+		switch obstacle(why) {
+		case tooFewBrokers:
 			c.AtFault = p.withReplication(topicsOf(b.partitions))
-			subject = units.Count(len(c.AtFault), "topic")
+			left := len(cluster.Without(brokersWhere(p.s, usable), p.r.Brokers...))
+			c.Summary = fmt.Sprintf("%s more brokers than the %d that could take replicas.", counted(len(c.AtFault), "topic", "needs", "need"), left)
+		case belowMinISR:
+			c.AtFault = p.withReplication(topicsOf(b.partitions))
+			c.Summary = units.Count(len(c.AtFault), "topic") + " would have an RF below the min ISR."
+		default:
+			c.Summary = fmt.Sprintf("%s blocked: %s.", counted(len(b.partitions), "partition", "is", "are"), reasonFor(obstacle(why), b.brokers...))
 		}
-		c.Summary = fmt.Sprintf("%s cannot be handled: %s.", subject, reasonFor(obstacle(why), b.brokers...))
 		p.skippable(c)
 	}
 }

@@ -30,7 +30,7 @@ func (p *Plan) Refused() bool {
 // Idle reports that there is nothing to do. A refused plan may have no steps either, so ask Refused first.
 func (p *Plan) Idle() bool {
 	s, n := &p.Steps, &p.Steps.Native
-	return len(s.Cancels)+len(s.Uncordon)+len(s.Create)+len(s.Settings)+len(s.Cordon)+len(s.Moves)+
+	return s.EndJob == "" && len(s.Cancels)+len(s.Uncordon)+len(s.Create)+len(s.Settings)+len(s.Cordon)+len(s.Moves)+
 		len(s.Elections)+len(s.UncleanElections)+len(s.Empty)+len(s.Unregister)+len(n.Undrain)+len(n.Drain)+
 		len(n.Rescale)+len(n.Transfers)+len(n.EnterMaintenance)+len(n.LeaveMaintenance) == 0
 }
@@ -112,6 +112,9 @@ type Blocked struct {
 
 // Steps are the changes of a plan. A job makes them in the order of the fields.
 type Steps struct {
+	// EndJob is the unfinished job that this plan ends, which is something to do even if no move is open.
+	EndJob string `json:"end_job,omitempty"`
+
 	Cancels  []cluster.PartitionID   `json:"cancels,omitempty"`
 	Uncordon []cluster.BrokerID      `json:"uncordon,omitempty"`
 	Create   []cluster.NewTopic      `json:"create,omitempty"`

@@ -30,9 +30,6 @@ func (p *planner) rebalance() {
 		}
 		p.note("nothing-to-do", summary)
 	}
-	if empty := cluster.Without(emptyBrokers(p.s, p.s.Loads()), p.r.Brokers...); len(empty) > 0 && !p.r.LeadersOnly {
-		p.note("empty-broker", brokersAre(empty...)+" empty, and filled only when named (--onto "+cluster.JoinIDs(empty)+").")
-	}
 }
 
 func emptyBrokers(s *cluster.Snapshot, loads cluster.Loads) []cluster.BrokerID {
@@ -55,7 +52,7 @@ func (p *planner) apply() {
 	if !p.require(cluster.Reassigning) {
 		return
 	}
-	if topics, known := p.requireTopics(nil, ids) || p.running, p.requireBrokers(brokers); !topics || !known {
+	if topics, known := p.requireTopics(nil, ids), p.requireBrokers(brokers); !topics || !known {
 		return
 	}
 	disks := &diskLedger{s: p.s}

@@ -23,7 +23,7 @@ func (p *planner) scale() {
 	if !p.requireTopics(p.r.Select.Topics, nil) || !p.canScale() {
 		return
 	}
-	if len(topics) == 0 && p.r.Select.Match != "" {
+	if len(topics) == 0 && p.r.Select.Match != "" && !p.running {
 		p.refuse("unknown-topic", fmt.Sprintf("No topic matches %q.", p.r.Select.Match), "The pattern must match the whole name, as in orders.*, and skips internal topics.")
 		return
 	}

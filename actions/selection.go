@@ -78,6 +78,9 @@ func (p *planner) eachSelected(visit func(*cluster.Topic, *cluster.Partition)) {
 
 // requireTopics refuses names that the cluster does not have, and reports whether it has them all.
 func (p *planner) requireTopics(topics []string, partitions []cluster.PartitionID) bool {
+	if p.running {
+		return true // a topic that is deleted under a job is skipped
+	}
 	var missing, beyond []string
 	for _, name := range distinct(slices.Concat(topics, topicsOf(partitions))) {
 		if p.s.Topic(name) == nil {

@@ -63,6 +63,10 @@ func (p *planner) undo() {
 	if p.r.Kind == Rollback && p.redpanda() && p.plan.Idle() && len(u.Moves) == 0 {
 		p.refuse("supported", "Redpanda placed this job's replicas itself, so there is no earlier assignment to go back to.", "To undo a change of RF, scale the topic back.")
 	}
+	if job := p.h.Unfinished; p.r.Kind == Cancel || job != nil && job.ID == u.Job {
+		p.plan.Steps.EndJob = u.Job
+		p.note("end-job", "The job sends no more moves, and the settings that it changed for the copy are put back.")
+	}
 }
 
 // netMoves joins the moves of each partition that a job sent more than once: from the first origin to the last target.

@@ -116,6 +116,8 @@ func (s *Snapshot) stopReplicas(t *Topic, p *Partition, stop, buffer []BrokerID)
 	// With the ISR empty, an eligible replica leads at no loss. An unclean election is not counted on: it loses data.
 	if after.Leader = s.firstSurvivor(p, p.ELR, stop); after.Leader != NoBroker {
 		after.ISR = append(after.ISR[:0], after.Leader)
+	} else if len(after.ISR) == 0 && !s.Can(EligibleList) {
+		after.ISR = append(after.ISR, p.Leader) // without ELR, the last one in sync stays listed
 	}
 	return after
 }

@@ -57,6 +57,9 @@ func (c *stopTally) count(s *Snapshot, t *Topic, before, after *Partition, was S
 		c.Offline++
 		return Offline
 	}
+	if after.Sync == SyncBehind && len(before.ISR) == len(before.Origin()) && len(after.ISR) <= s.MinISR(t, after).Value {
+		unknown |= UnderMinISR // the replica that lags may be one of those left
+	}
 	c.unsure = c.unsure || unknown.Has(UnderMinISR) && !was.Has(UnderMinISR)
 	for i, n := range [...]*int{&c.UnderMinISR, &c.AtMinISR, &c.UnderReplicated} {
 		if newly.Has(States[i+1]) {
