@@ -33,43 +33,40 @@ func (l *layout) scaleByHand(t *cluster.Topic, drafts []*draft, rf int, strategy
 		case len(d.from) > rf:
 			l.assign(d, d.trimmed(rf, lost, fairShare))
 		case classic != nil:
-			l.extend(d, rf, classic.order(d.ID))
+			l.extend(d, rf, len(ring), func(step int) *node { return classic.replica(d.ID, step) })
 		default:
-			l.extend(d, rf, ringAfter(ring, d.from))
+			next := 0
+			if len(d.from) > 0 {
+				next = slices.Index(ring, d.from[len(d.from)-1]) + 1
+			}
+			l.extend(d, rf, len(ring), func(step int) *node { return ring[(next+step)%len(ring)] })
 		}
 	}
 }
 
 // ring lists, by id, the brokers that hold a replica of the topic or could.
 func (l *layout) ring(t *cluster.Topic) []*node {
-	holders := map[cluster.BrokerID]bool{}
+	holders := make([]bool, len(l.nodes))
 	for i := range t.Partitions {
 		for _, id := range t.Partitions[i].Replicas {
-			holders[id] = true
+			holders[l.byID[id].index] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(l.nodes), func(n *node) bool { return !n.open && !holders[n.ID] })
+	return slices.DeleteFunc(slices.Clone(l.nodes), func(n *node) bool { return !n.open && !holders[n.index] })
 }
 
-// ringAfter is the ring as seen from the last of the replicas.
-func ringAfter(ring, replicas []*node) []*node {
-	if len(replicas) == 0 {
-		return ring
-	}
-	next := slices.Index(ring, replicas[len(replicas)-1]) + 1
-	return slices.Concat(ring[next:], ring[:next])
-}
-
-// extend appends the first nodes of an order that the draft admits.
-func (l *layout) extend(d *draft, rf int, order []*node) {
+// extend appends the first nodes that the draft admits, on a walk of so many steps.
+func (l *layout) extend(d *draft, rf, steps int, walk func(step int) *node) {
 	l.assign(d, d.seatsFor(rf))
-	for position := len(d.from); position < rf; position++ {
-		at := slices.IndexFunc(order, d.admits)
-		if at < 0 {
-			l.blockUnfilled(d, l.nodes)
-			return
+	position := len(d.from)
+	for step := 0; step < steps && position < rf; step++ {
+		if n := walk(step); d.admits(n) {
+			l.put(seat{d, position}, n)
+			position++
 		}
-		l.put(seat{d, position}, order[at])
+	}
+	if position < rf {
+		l.blockUnfilled(d, l.nodes)
 	}
 }
 
@@ -98,15 +95,14 @@ type pattern struct {
 	shift   int
 }
 
-// order lists all brokers in the order in which a partition takes them as its RF grows.
-func (p *pattern) order(partition int32) []*node {
+// replica is the broker at a position of a partition's list. The positions run through all the brokers.
+func (p *pattern) replica(partition int32, position int) *node {
 	n := len(p.brokers)
 	first := int(partition) % n
-	order := append(make([]*node, 0, n), p.brokers[first])
-	for follower := range n - 1 {
-		order = append(order, p.brokers[(first+1+(p.shift+int(partition)/n+follower)%(n-1))%n])
+	if position == 0 {
+		return p.brokers[first]
 	}
-	return order
+	return p.brokers[(first+1+(p.shift+int(partition)/n+position-1)%(n-1))%n]
 }
 
 // recoverPattern returns the pattern that reproduces a topic's assignment, or nil.
@@ -130,10 +126,10 @@ func (l *layout) recoverPattern(t *cluster.Topic, ring []*node) *pattern {
 		p.shift = slices.Index(p.brokers, l.byID[target[1]]) - 1
 	}
 	for i := range t.Partitions {
-		target := t.Partitions[i].Target()
-		expected := p.order(t.Partitions[i].ID)[:len(target)]
-		if !slices.EqualFunc(expected, target, func(n *node, id cluster.BrokerID) bool { return n.ID == id }) {
-			return nil
+		for position, id := range t.Partitions[i].Target() {
+			if p.replica(t.Partitions[i].ID, position).ID != id {
+				return nil
+			}
 		}
 	}
 	return p

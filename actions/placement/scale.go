@@ -50,8 +50,20 @@ func Scale(s *cluster.Snapshot, rules Rules, topics []string, rf int, strategy S
 		}
 	}
 	(&search{layout: l}).fill()
+	for _, d := range l.drafts {
+		if d.shrinks() {
+			d.keepOrder()
+		}
+	}
 	l.settleLeaders()
 	return l.result()
+}
+
+// keepOrder puts the replicas that a shrinking draft keeps in their present order.
+func (d *draft) keepOrder() {
+	d.to[0].leaders--
+	slices.SortFunc(d.to, func(a, b *node) int { return slices.Index(d.from, a) - slices.Index(d.from, b) })
+	d.to[0].leaders++
 }
 
 // draftTopic returns drafts of the topic's partitions that need another RF and can have it.

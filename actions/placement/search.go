@@ -12,9 +12,15 @@ const (
 	topicShare = 0.2  // how much a topic's count matters beside the broker's whole count
 	minGain    = 1e-3 // smaller gains are ignored, so rounding cannot make the search go round in circles
 	maxRounds  = 12
-	// Work is bounded by the number of prices asked, never by time, so the plan depends on its input alone.
-	singleBudget = 20_000_000
-	pairBudget   = 200_000 // in each round
+)
+
+// Work is bounded by a count of the prices asked, never by time, so the plan depends on its input alone. A plan so
+// large that the first pass spends the budget needs no more: its many small partitions level everything.
+const (
+	searchBudget = 2_500_000
+	pairBudget   = 200_000    // in each round
+	roomBudget   = 10_000_000 // for seats that fit nowhere
+	seatCost     = 20         // visiting a seat takes about as long as this many prices
 )
 
 // A price is the cost of giving a seat to a node. No evenness makes up for a worse rank.
@@ -35,6 +41,7 @@ type search struct {
 	seats     []seat
 	preferred []*node // the only takers of new replicas, for a partition that is not on all of them yet
 	asked     int
+	askedRoom int
 }
 
 func (d *draft) shrinks() bool { return len(d.to) < len(d.from) }
@@ -63,8 +70,7 @@ func (s *search) fill() {
 	s.seats = slices.DeleteFunc(s.seats, func(seat seat) bool { return seat.blocked != "" })
 
 	// Every step below lowers the total price, so stopping early still leaves a valid plan.
-	s.asked = 0
-	for round := 0; round < maxRounds && s.asked < singleBudget; round++ {
+	for round := 0; round < maxRounds && s.asked < searchBudget; round++ {
 		if single, paired := s.moveSingles(), s.movePairs(round); !single && !paired {
 			break
 		}
@@ -118,7 +124,7 @@ func (s *search) price(d *draft, n *node) price {
 // cheapest finds the best node for an empty seat; nil if none is admitted.
 func (s *search) cheapest(seat seat) (best *node, lowest price) {
 	candidates := s.candidates(seat.draft)
-	s.asked += len(candidates)
+	s.asked += seatCost + len(candidates)
 	for _, n := range candidates {
 		if best != nil && lowest.rank == 0 && s.unevenness(seat.draft, n) >= lowest.unevenness {
 			continue // a short cut: no rank is below 0
@@ -187,8 +193,8 @@ func (s *search) displace(empty, taken seat, accept func(change price) bool) boo
 
 // makeRoom fills a seat that fits nowhere by sending an earlier seat elsewhere.
 func (s *search) makeRoom(empty seat, earlier []seat) bool {
-	for i := len(earlier) - 1; i >= 0 && s.asked < singleBudget; i-- {
-		s.asked += 10 // about what a failed attempt costs, in prices
+	for i := len(earlier) - 1; i >= 0 && s.askedRoom < roomBudget; i-- {
+		s.askedRoom += seatCost + len(s.nodes)
 		taken := earlier[i]
 		if taken.blocked == "" && taken.draft != empty.draft && s.displace(empty, taken, func(price) bool { return true }) {
 			return true
