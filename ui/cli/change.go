@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ballast/actions"
+	"ballast/cluster/clusterfile"
+	"ballast/cluster/units"
+	"ballast/ui/cli/internal/report"
+	"ballast/ui/cli/internal/text"
+	"ballast/ui/session"
+)
+
+// reach is how much of the machinery of moves a command uses, and so which shared flags its help shows. All changing
+// commands accept them all, so that a script can pass one set to any.
+type reach int
+
+const (
+	inPlace  reach = iota // it changes no assignment
+	reorders              // it changes assignments, but copies nothing
+	copies
+)
+
+// change is a command that changes the cluster: checks, plan, question, job.
+type change struct {
+	*cobra.Command
+	app     *app
+	reach   reach
+	request actions.Request
+	pace    paceFlags
+
+	yes, dryRun, full bool
+}
+
+func (a *app) newChange(kind actions.Kind, reach reach, command *cobra.Command) *change {
+	command.Flags().SortFlags = false
+	return &change{Command: command, app: a, reach: reach, request: actions.Request{Kind: kind}}
+}
+
+// with finishes a command whose arguments complete the request. They are checked before anything is contacted.
+func (c *change) with(complete func(args []string) error) *cobra.Command {
+	c.PreRunE = func(_ *cobra.Command, args []string) error {
+		c.request.Pace = c.pace.over(actions.DefaultPace())
+		if err := complete(args); err != nil {
+			return err
+		}
+		return c.request.Validate()
+	}
+	return c.running(func(ctx context.Context, s *session.Session, _ []string) error { return c.start(ctx, s) })
+}
+
+// running adds the shared flags after the command's own, and sets its work.
+func (c *change) running(work func(context.Context, *session.Session, []string) error) *cobra.Command {
+	flags, request := c.Flags(), &c.request
+	hideBelow := func(least reach, names ...string) {
+		for _, name := range names {
+			flags.Lookup(name).Hidden = c.reach < least
+		}
+	}
+	flags.BoolVar(&c.dryRun, flagDryRun, false, "stop after the checks and the plan")
+	flags.BoolVarP(&c.yes, "yes", "y", false, "do not ask; this accepts no risk")
+	flags.Var(repeated(&request.Accept, "RISK", actions.ParseRisk), "accept", "accept a risk by its name: write-outage, data-loss")
+	flags.BoolVar(&c.full, "full", false, "list every move, and everything that a check affects")
+	flags.BoolVar(&request.SkipBlocked, "skip-blocked", false, "do the partitions that can be done, list the rest, and exit 1")
+	flags.BoolVar(&request.Alongside, "alongside", false, "go ahead although moves that no known job owns are open")
+	flags.BoolVar(&request.LowerMinISR, "lower-min-isr", false, "lower min ISR for the length of a copy that would block writes")
+	c.pace.addThrottle(flags, units.Rate(actions.DefaultPace().Throttle))
+	c.pace.addLimits(flags, actions.DefaultPace())
+	hideBelow(reorders, "full", "skip-blocked", "alongside")
+	hideBelow(copies, "lower-min-isr", flagThrottle, flagMaxMoves, flagMaxMovesPerBroker)
+	completeFlag(c.Command, "accept", choices(actions.WriteOutage, actions.DataLoss))
+	c.RunE = c.app.inSession(work)
+	return c.Command
+}
+
+// start resumes the unfinished job if the request repeats it, and otherwise plans a new one.
+func (c *change) start(ctx context.Context, s *session.Session) error {
+	if id, ok := s.Repeats(ctx, c.request); ok && c.app.output != formatReassignment {
+		// If another process drives that job, this is a second one, which the checks refuse.
+		if status, err := s.Job(ctx, id); err == nil && status.Driver == "" {
+			return c.resume(ctx, s, status)
+		}
+	}
+	return c.carryOut(ctx, s)
+}
+
+func (c *change) carryOut(ctx context.Context, s *session.Session) error {
+	plan, err := s.Prepare(ctx, c.request)
+	if err != nil {
+		return err
+	}
+	result := report.Change{Outcome: report.Planned, Plan: plan, Full: c.full}
+	switch {
+	case plan.Refused():
+		result.Outcome = report.Refused
+		return c.stop(result, c.refusal(result))
+	case !c.dryRun && s.ReadOnly() != "":
+		result.Outcome = report.Refused
+		return c.stop(result, readOnlyRefusal(s))
+	case plan.Idle():
+		result.Outcome = report.NothingToDo
+		if !c.dryRun && len(plan.Blocked) > 0 {
+			return c.stop(result, exitWith(exitFailed, "nothing can be done for %s", units.Count(len(plan.Blocked), "blocked partition")))
+		}
+		return c.stop(result, nil)
+	case c.dryRun:
+		return c.stop(result, nil)
+	}
+
+	c.app.tell(result.Print)
+	if err := c.confirm(ctx, plan.Title+" on "+s.Name()+"?", plan.TypeToConfirm); err != nil {
+		return c.unanswered(result, err)
+	}
+	running, err := s.Start(ctx, plan)
+	if err != nil {
+		return err
+	}
+	return c.app.follow(ctx, s, running, plan)
+}
+
+// stop ends the command at its plan, which is then its data.
+func (c *change) stop(result report.Change, ending error) error {
+	var err error
+	if c.app.output != formatReassignment {
+		err = c.app.emit(result)
+	} else if result.Outcome != report.Refused {
+		c.app.tell(func(p *text.Page) { result.PrintChecks(p, actions.Warn) })
+		err = clusterfile.WriteReassignment(c.app.stdout, result.Assignments())
+	}
+	if err != nil {
+		return err
+	}
+	return ending
+}
+
+// unanswered ends a command that showed its plan and got no yes.
+func (c *change) unanswered(result report.Change, why error) error {
+	if c.app.output == formatJSON {
+		return c.stop(result, why)
+	}
+	return why
+}
+
+// refusal gives the causes and remedies in full, unless they stand just above on the same screen.
+func (c *change) refusal(result report.Change) error {
+	var causes strings.Builder
+	if c.app.output != formatTable || !isTerminal(c.app.stdout) {
+		page := text.NewPage(&causes, text.Style{ASCII: c.app.styleOf(c.app.stderr).ASCII})
+		page.Line()
+		result.PrintChecks(page, actions.Refuse)
+		_ = page.Flush() // a builder takes everything
+	}
+	return exitWith(exitRefused, "refused, and nothing was changed%s", causes.String())
+}
+
+func readOnlyRefusal(s *session.Session) error {
+	return &exitError{code: exitRefused, err: fmt.Errorf("refused, and nothing was changed: %s", s.ReadOnly())}
+}

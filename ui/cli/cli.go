@@ -1,0 +1,187 @@
+// Package cli is ballast's command line. It turns arguments and variables into reads and requests for a session, prints
+// what comes back as tables or JSON, and maps the result to an exit code. It holds no rule of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ballast/cluster"
+	"ballast/ui/cli/internal/text"
+)
+
+// gracePeriod is how long a command may take to stop after a signal. A journal is whole at every moment, so leaving
+// without it loses nothing but a farewell.
+const gracePeriod = 1800 * time.Millisecond
+
+// Main runs the command in the process's arguments and returns its exit code.
+func Main(build Build) int {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // under nohup a job should outlive its terminal
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	defer stop()
+	a := &app{build: build, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
+	code := make(chan int, 1)
+	go func() { code <- a.run(ctx, os.Args[1:]) }()
+	select {
+	case result := <-code:
+		return result
+	case <-ctx.Done():
+	}
+	select {
+	case result := <-code:
+		return result
+	case <-time.After(gracePeriod):
+		return exitFailed
+	}
+}
+
+// Commands is the tree of commands, for generating their reference.
+func Commands() *cobra.Command { return new(app).rootCommand() }
+
+// app is one run of the program: its streams, its variables and the flags that every command takes.
+type app struct {
+	build          Build
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) string
+
+	target target
+	output format
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.rootCommand()
+	root.SetArgs(args)
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitOK
+	}
+	var exit *exitError
+	if !errors.As(err, &exit) {
+		// Only cobra's own parsing gets here: a command's errors all carry a code.
+		exit = &exitError{code: exitUsage, err: err, hint: true}
+	}
+	if exit.err != nil {
+		a.tell(func(p *text.Page) {
+			p.Lines(text.Danger.Of("ballast: "), exit.err.Error())
+			if exit.hint {
+				p.Line(text.Muted.Of(fmt.Sprintf("See '%s --help'.", command.CommandPath())))
+			}
+		})
+	}
+	return exit.code
+}
+
+// The headings under which the help lists commands.
+const (
+	groupRun    = "run"
+	groupView   = "view"
+	groupChange = "change"
+	groupSetup  = "setup"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	root := a.consoleCommand()
+	root.Version = a.build.String()
+	root.SetVersionTemplate("ballast {{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetFlagErrorFunc(rewordFlagError)
+	root.SetGlobalNormalizationFunc(resolveAlias)
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error { return a.settle(command) }
+	a.addGlobalFlags(root)
+
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, command := range commands {
+			command.GroupID = id
+			root.AddCommand(command)
+		}
+	}
+	group(groupRun, "Consoles:", a.demoCommand())
+	group(groupView, "Look at a cluster:", a.statusCommand(), a.brokersCommand(), a.racksCommand(), a.topicsCommand(),
+		a.partitionsCommand(), a.movesCommand(), a.whatifCommand(), a.auditCommand(), a.assessCommand(), a.snapshotCommand())
+	group(groupChange, "Change it:", a.decommissionCommand(), a.recommissionCommand(), a.unregisterCommand(),
+		a.scaleCommand(), a.electCommand(), a.demoteCommand(), a.promoteCommand(), a.rebalanceCommand(), a.applyCommand(),
+		a.jobsCommand())
+	group(groupSetup, "Set up:", a.profileCommand(), completionCommand())
+	root.SetHelpCommand(helpCommand())
+	root.SetHelpCommandGroupID(groupSetup)
+	return root
+}
+
+// Commands are listed in the order of a day's work.
+func init() { cobra.EnableCommandSorting = false }
+
+// rewordFlagError drops pflag's echo of a bad value, which our own parsers already quote.
+func rewordFlagError(_ *cobra.Command, err error) error {
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
+	}
+	return err
+}
+
+// helpCommand is cobra's, except that asking about a command that does not exist is wrong usage.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "help [COMMAND]",
+		Short: "Describe a command",
+		RunE: func(command *cobra.Command, args []string) error {
+			subject, rest, err := command.Root().Find(args)
+			if err == nil && len(rest) > 0 {
+				err = noSuchCommand(subject, rest)
+			}
+			if err != nil {
+				return err
+			}
+			subject.InitDefaultHelpFlag()
+			return subject.Help()
+		},
+	}
+}
+
+// noSuchCommand is the argument rule of a command that takes nothing but subcommands.
+func noSuchCommand(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	command.SuggestionsMinimumDistance = 2
+	if similar := command.SuggestionsFor(args[0]); len(similar) > 0 {
+		return fmt.Errorf("there is no command %q: did you mean %q?", cluster.Plain(args[0]), similar[0])
+	}
+	return fmt.Errorf("there is no command %q", cluster.Plain(args[0]))
+}
+
+// takes is the argument rule of a command with from least to most arguments; most is negative for no limit.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing: write %s", synopsis(command))
+		case most >= 0 && len(args) > most:
+			return fmt.Errorf("%q is one argument too many: write %s", args[most], synopsis(command))
+		}
+		return nil
+	}
+}
+
+func synopsis(command *cobra.Command) string {
+	if !command.HasParent() {
+		return command.Use
+	}
+	return command.Parent().CommandPath() + " " + command.Use
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ballast/cluster"
+	"ballast/cluster/profile"
+	"ballast/ui/session"
+)
+
+// completionTimeout is as long as a Tab key may hang on a cluster that does not answer.
+const completionTimeout = 2 * time.Second
+
+func completionCommand() *cobra.Command {
+	shells := []string{"bash", "zsh", "fish"}
+	return &cobra.Command{
+		Use:   "completion bash|zsh|fish",
+		Short: "Print a shell's completion script",
+		Long: `Print a shell's completion script. Besides commands and flags it completes profiles, and the
+topics, brokers, racks and jobs of the cluster that is named.`,
+		Example: `  source <(ballast completion bash)
+  ballast completion fish > ~/.config/fish/completions/ballast.fish`,
+		Args:              takes(1, 1),
+		ValidArgsFunction: choices(shells...),
+		RunE: func(command *cobra.Command, args []string) error {
+			root, out := command.Root(), command.OutOrStdout()
+			switch shell, err := oneOf(shells...)(args[0]); shell {
+			case "bash":
+				return root.GenBashCompletionV2(out, true)
+			case "zsh":
+				return root.GenZshCompletion(out)
+			case "fish":
+				return root.GenFishCompletion(out, true)
+			default:
+				return err
+			}
+		},
+	}
+}
+
+func completeFlag(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	if err := command.RegisterFlagCompletionFunc(flag, complete); err != nil {
+		panic(err) // no such flag: a mistake in this package, which any test of it meets
+	}
+}
+
+func choices[T ~string](words ...T) cobra.CompletionFunc {
+	return cobra.FixedCompletions(asStrings(words), cobra.ShellCompDirectiveNoFileComp)
+}
+
+func completeProfiles(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	config, _ := profile.Store{}.Load() // a broken file completes nothing; the command will say why
+	return config.Names(), cobra.ShellCompDirectiveNoFileComp
+}
+
+// offer completes from the cluster, in silence: a shell has nowhere to show an error.
+func (a *app) offer(command *cobra.Command, typed string, list func(context.Context, *session.Session) []string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	a.stderr, a.stdin = io.Discard, strings.NewReader("")
+	_ = a.applyVariables(command.Flags())
+	s, _, err := a.open()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	defer s.Close()
+	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
+	defer cancel()
+	words := slices.DeleteFunc(list(ctx, s), func(word string) bool {
+		return word == "" || !strings.HasPrefix(word, typed) || word != cluster.Plain(word)
+	})
+	return words, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) offerFromSnapshot(command *cobra.Command, typed string, list func(*cluster.Snapshot) []string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return a.offer(command, typed, func(ctx context.Context, s *session.Session) []string {
+		snapshot, err := s.Read(ctx, cluster.Query{})
+		if err != nil {
+			return nil
+		}
+		return list(snapshot)
+	})
+}
+
+func (a *app) completeTopics(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return a.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (names []string) {
+		for i := range s.Topics {
+			names = append(names, s.Topics[i].Name)
+		}
+		return names
+	})
+}
+
+func (a *app) completeBrokers(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
+	return a.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (ids []string) {
+		for i := range s.Brokers {
+			ids = append(ids, earlier+s.Brokers[i].ID.String())
+		}
+		return ids
+	})
+}
+
+func (a *app) completeRacks(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return a.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (names []string) {
+		for _, rack := range s.Racks(nil) {
+			names = append(names, rack.Name)
+		}
+		return names
+	})
+}
+
+func (a *app) completeJobs(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return a.offer(command, typed, func(ctx context.Context, s *session.Session) (ids []string) {
+		jobs, _ := s.Jobs(ctx)
+		for _, status := range jobs {
+			ids = append(ids, status.ID)
+		}
+		return ids
+	})
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"ballast/cluster/clusterfile"
+	"ballast/cluster/profile"
+	"ballast/cluster/units"
+	"ballast/ui/demo"
+	"ballast/ui/session"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	options := demo.Options{Nodes: demo.DefaultNodes, Memory: demo.DefaultMemory, Host: "127.0.0.1", Settings: map[string]string{}}
+	var twin string
+	var headless bool
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Open the console on a new embedded cluster with topics and traffic",
+		Long: `Open the console on a new embedded cluster, with topics, a producer and a consumer. Its
+data is in memory, and goes when it ends.
+
+--headless leaves the console out: it prints "bootstrap: HOST:PORT,..." once it is ready, and
+runs until it gets a signal. It reads fault commands from standard input, one a line, and
+answers each with "ok" or "error: ...":
+
+` + faultHelp(),
+		Example: `  ballast demo
+  ballast demo --nodes 9 --racks east,west --set min.insync.replicas=1
+  ballast demo --headless --empty --port 19092
+  ballast demo --twin prod.json`,
+		Args: takes(0, 0),
+	}
+	command.RunE = does(func(ctx context.Context, _ []string) (err error) {
+		switch {
+		case a.target.namedByFlag:
+			return misuse("the demo starts a cluster of its own: leave out the flags that name one; --twin copies a snapshot")
+		case twin != "" && (command.Flags().Changed("nodes") || command.Flags().Changed("racks")):
+			return misuse("a twin has the brokers and racks of its snapshot: leave out --nodes and --racks")
+		case twin != "":
+			if options.Twin, err = readFile(a, twin, clusterfile.ReadSnapshot); err != nil {
+				return err
+			}
+		}
+		return a.runDemo(ctx, &options, headless)
+	})
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.Var(count(&options.Nodes), "nodes", "the number of brokers")
+	flags.Var(parsed(&options.Racks, "RACK[,RACK]", strings.Join(demo.DefaultRacks(), ","), parseRacks), "racks", "the racks that brokers are dealt into; '' for none")
+	flags.Var(word(&options.Host, "HOST"), "listen", "the address to listen on; there is no authentication")
+	flags.Var(parsed(&options.Port, "PORT", "", parsePort), "port", "the first broker's port, which the others follow; 0 takes free ports")
+	flags.Var(setting(options.Settings), "set", "a broker setting; may be repeated")
+	flags.BoolVar(&options.Empty, "empty", false, "leave out the topics and the traffic")
+	flags.BoolVar(&headless, "headless", false, "run without the console")
+	flags.Var(word(&twin, "SNAPSHOT"), "twin", "copy the brokers, topics and assignments of a snapshot")
+	flags.Var(parsed(&options.Memory, "SIZE", units.Bytes(options.Memory), parsePositiveBytes), "memory", "scale a twin's data down to this")
+	return command
+}
+
+func faultHelp() string {
+	var lines []string
+	for _, fault := range demo.Faults() {
+		lines = append(lines, fmt.Sprintf("    %-20s%s", fault.Name+" "+fault.Operand, fault.Help))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func parseRacks(text string) ([]string, error) {
+	racks := []string{}
+	if text != "" {
+		for rack := range strings.SplitSeq(text, ",") {
+			racks = append(racks, strings.TrimSpace(rack))
+		}
+	}
+	return racks, nil
+}
+
+func parsePort(text string) (int, error) {
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a port: give a number up to 65535, or 0 for free ones", text)
+	}
+	return int(port), nil
+}
+
+func setting(into map[string]string) *value {
+	return &value{kind: "KEY=VALUE", set: func(text string) error {
+		key, setTo, ok := strings.Cut(text, "=")
+		if !ok || key == "" {
+			return fmt.Errorf("%q is not a setting: write it like min.insync.replicas=1", text)
+		}
+		into[key] = setTo
+		return nil
+	}}
+}
+
+func (a *app) runDemo(ctx context.Context, options *demo.Options, headless bool) error {
+	if !headless {
+		return misuse("give --headless")
+	}
+	d, err := a.startDemo(*options)
+	if _, ok := errors.AsType[demo.OptionError](err); ok {
+		return badInput(err)
+	} else if err != nil {
+		return err
+	}
+	options.Twin = nil // a large snapshot need not stay in memory beside its twin
+	defer d.close()
+	if _, err := fmt.Fprintln(a.stdout, "bootstrap:", strings.Join(d.Bootstrap(), ",")); err != nil {
+		return err
+	}
+	a.say(d.Summary())
+	// In the background of a shell, reading the terminal would stop the whole cluster. This way the read just fails.
+	signal.Ignore(syscall.SIGTTIN)
+	go d.Obey(a.stdin, a.stdout)
+	<-ctx.Done()
+	return nil
+}
+
+// openDemo is a demo with a session on it, whose journals go when it does.
+type openDemo struct {
+	*demo.Cluster
+	session  *session.Session
+	journals string
+}
+
+func (a *app) startDemo(options demo.Options) (_ *openDemo, err error) {
+	d := &openDemo{}
+	if d.Cluster, err = demo.Start(options); err != nil {
+		return nil, err
+	}
+	if d.journals, err = os.MkdirTemp("", "ballast-demo-"); err != nil {
+		d.Close()
+		return nil, fmt.Errorf("make a directory for the demo's journals (set TMPDIR to a writable one): %w", err)
+	}
+	conn := profile.Plaintext(d.Name(), d.Bootstrap()...)
+	conn.ReadOnly = a.target.readOnly
+	if d.session, err = session.Open(conn, session.Options{StateDir: d.journals, Interval: a.target.interval}); err != nil {
+		d.Close()
+		return nil, errors.Join(err, os.Remove(d.journals))
+	}
+	return d, nil
+}
+
+func (d *openDemo) close() {
+	d.session.Close()
+	_ = os.RemoveAll(d.journals) // what is left in a temporary directory harms nothing
+	d.Close()
+}

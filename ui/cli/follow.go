@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"ballast/actions"
+	"ballast/actions/job"
+	"ballast/cluster/units"
+	"ballast/ui/cli/internal/report"
+	"ballast/ui/cli/internal/text"
+	"ballast/ui/session"
+)
+
+const redrawEvery = 200 * time.Millisecond
+
+// resume is what a repeated command does in place of planning again.
+func (c *change) resume(ctx context.Context, s *session.Session, status *job.Status) error {
+	result := report.Change{Outcome: report.Planned, Job: status}
+	c.app.say(fmt.Sprintf("This repeats job %s, which stopped at %s, so it resumes that job.", status.ID, units.Percent(status.Share())))
+	switch {
+	case c.dryRun:
+		return c.stop(result, nil)
+	case s.ReadOnly() != "":
+		result.Outcome = report.Refused
+		return c.stop(result, readOnlyRefusal(s))
+	}
+	if err := c.confirm(ctx, "Resume \""+status.Title+"\" on "+s.Name()+"?", ""); err != nil {
+		return c.unanswered(result, err)
+	}
+	return c.app.resume(ctx, s, status.ID, c.pace)
+}
+
+func (a *app) resume(ctx context.Context, s *session.Session, id string, pace paceFlags) error {
+	// The new pace goes first, so that no move is sent at the old one; but not to a job that Resume will refuse.
+	if status, err := s.Job(ctx, id); err == nil && status.State != job.Running && pace.given() {
+		if err := s.Send(ctx, id, pace.Order); err != nil {
+			return err
+		}
+	}
+	running, err := s.Resume(ctx, id)
+	if err != nil {
+		return err
+	}
+	return a.follow(ctx, s, running, nil)
+}
+
+// follow shows a job's progress until it ends or a signal comes, and then reports on it. A resumed job has no plan
+// to report.
+func (a *app) follow(ctx context.Context, s *session.Session, running *session.Job, plan *actions.Plan) error {
+	display := a.newDisplay()
+	ticker := time.NewTicker(redrawEvery)
+	defer ticker.Stop()
+	for waiting := true; waiting; {
+		select {
+		case now := <-ticker.C:
+			display.show(running.Status(), now)
+		case <-running.Done():
+			waiting = false
+		case <-ctx.Done():
+			s.Close()
+			waiting = false
+		}
+	}
+	display.clear()
+
+	status := running.Status()
+	if !status.State.Ended() {
+		defer a.explainUnfinished(status)
+	}
+	if err := a.emit(report.Change{Outcome: report.Ran, Plan: plan, Job: status}); err != nil {
+		return err
+	}
+	switch {
+	case status.State == job.Done:
+		return nil
+	case ctx.Err() != nil:
+		return &exitError{code: exitFailed}
+	}
+	return running.Err()
+}
+
+func (a *app) explainUnfinished(status *job.Status) {
+	a.say("No new move is sent from here. Open moves go on, and any throttle and cordon stay in place.")
+	a.sayHowToResume(status.ID)
+}
+
+func (a *app) sayHowToResume(id string) {
+	a.tell(func(p *text.Page) {
+		p.Line(text.Plain("To resume: "), text.Accent.Of("ballast jobs resume "+id+a.target.again()))
+		p.Line(text.Plain("To cancel: "), text.Accent.Of("ballast jobs cancel "+id+a.target.again()))
+	})
+}
+
+// display shows a running job on standard error.
+type display interface {
+	show(status *job.Status, now time.Time)
+	clear()
+}
+
+func (a *app) newDisplay() display {
+	if _, _, ok := a.screenSize(a.stderr); ok {
+		return &pane{app: a, live: text.Live{Out: a.stderr}}
+	}
+	return &logbook{app: a, began: time.Now()}
+}
+
+// pane redraws in place on a terminal.
+type pane struct {
+	app  *app
+	live text.Live
+}
+
+func (d *pane) show(status *job.Status, _ time.Time) {
+	_, height, _ := d.app.screenSize(d.app.stderr)
+	d.live.Draw(d.app.styleOf(d.app.stderr), height, func(p *text.Page) { report.Progress(p, status, height) })
+}
+
+func (d *pane) clear() { d.live.Clear() }
+
+// logbook adds a line for a file or a pipe: at once when the job's state or a stall changes, and otherwise ever more
+// rarely, so that a job of hours leaves a log that can still be read.
+type logbook struct {
+	app         *app
+	began, last time.Time
+	news        string
+}
+
+func (d *logbook) show(status *job.Status, now time.Time) {
+	news := string(status.State)
+	for _, stall := range status.Stalls {
+		news += fmt.Sprint(" ", stall.Cause, stall.Broker)
+	}
+	const soonest, latest = 5 * time.Second, time.Minute
+	if news == d.news && now.Sub(d.last) < min(latest, max(soonest, now.Sub(d.began)/10)) {
+		return
+	}
+	d.app.tell(func(p *text.Page) {
+		p.Line(text.Plain(fmt.Sprintf("%s  job %s %s  %s  %s",
+			now.Format(time.TimeOnly), status.ID, status.State, report.Tally(status), status.Phase)))
+		if news != d.news {
+			report.Stalls(p, status)
+		}
+	})
+	d.news, d.last = news, now
+}
+
+func (d *logbook) clear() {}

@@ -1,0 +1,195 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"ballast/actions"
+	"ballast/actions/job"
+	"ballast/cluster/units"
+	"ballast/ui/cli/internal/text"
+)
+
+// Jobs lists jobs, the newest first.
+type Jobs []*job.Status
+
+// NewJobs leaves out each job's moves and log, which are for the report of one job.
+func NewJobs(list []*job.Status) Jobs {
+	jobs := make(Jobs, len(list))
+	for i, status := range list {
+		brief := *status
+		brief.Moves, brief.Log = nil, nil
+		jobs[i] = &brief
+	}
+	return jobs
+}
+
+// Print writes a row for each job, naming its cluster if they are of several.
+func (r Jobs) Print(p *text.Page) {
+	several := false
+	for _, s := range r {
+		several = several || s.ClusterID != r[0].ClusterID
+	}
+	table := text.NewTable(text.Left("JOB"), text.Left("CLUSTER").If(several), text.Left("STATE"), text.Right("DONE"),
+		text.Left("STARTED"), text.Left("BY"), text.Left("WHAT"))
+	for _, s := range r {
+		done, title := text.Plain(units.Percent(s.Share())), s.Title
+		if s.State == job.Damaged {
+			done, title = unknown, s.Error
+		}
+		table.Row(text.Strong.Of(s.ID), text.Plain(s.ClusterID), jobState(s.State), done,
+			text.Plain(clock(s.Started)), text.Plain(s.By), text.Plain(title))
+	}
+	p.Table(table)
+}
+
+func jobState(state job.State) text.Span {
+	tone := text.Warning
+	switch state {
+	case job.Done:
+		tone = text.Good
+	case job.Running:
+		tone = text.Accent
+	case job.Failed, job.Damaged:
+		tone = text.Danger
+	case job.Cancelled:
+		tone = text.Muted
+	}
+	return tone.Of(string(state))
+}
+
+// Job is everything about one job.
+type Job struct{ *job.Status }
+
+// Print writes the job's facts, its open moves, what it left, and its log.
+func (r Job) Print(p *text.Page) {
+	p.Line(text.Strong.Of(r.Title))
+	table := facts()
+	for _, fact := range []struct {
+		label string
+		value text.Span
+	}{
+		{"Job", text.Plain(r.ID)}, {"Cluster", text.Plain(r.ClusterID)}, {"State", jobState(r.State)},
+		{"Phase", text.Plain(r.Phase)}, {"Driven by", text.Plain(r.Driver)},
+		{"Started", text.Plain(clock(r.Started) + " by " + r.By)}, {"Updated", text.Plain(clock(r.Updated))},
+		{"Pace", text.Plain(Pace(r.Pace))}, {"Progress", text.Plain(Tally(r.Status))}, {"Error", text.Danger.Of(r.Error)},
+	} {
+		if fact.value.Text != "" {
+			table.Row(text.Muted.Of(fact.label), fact.value)
+		}
+	}
+	p.Table(table)
+	if open, _ := openMoves(r.Status, len(r.Moves)); r.Partitions.Open > 0 {
+		section(p, "Open moves", open)
+	}
+	if len(r.Stalls) > 0 {
+		p.Line()
+		stalls(p, r.Stalls)
+	}
+	leftovers(p, r.Status)
+	if len(r.Log) > 0 {
+		p.Line()
+		p.Line(text.Strong.Of("Log"))
+	}
+	for _, entry := range r.Log {
+		p.Item(text.Muted.Of("  "+clock(entry.At)+"  "), text.Plain(entry.Text))
+	}
+}
+
+// Order is a job that has just been told something.
+type Order struct {
+	*job.Status
+	What string `json:"-"`
+}
+
+// Print says when the order takes effect.
+func (r Order) Print(p *text.Page) {
+	when := "It takes effect when the job is resumed."
+	if r.Driver != "" {
+		when = "Its driver is " + r.Driver + "."
+	}
+	p.Item(markGood, text.Plain(fmt.Sprintf("Told job %s (%s) to %s. %s", r.ID, r.Title, r.What, when)))
+}
+
+// Pace spells a job's limits.
+func Pace(pace actions.Pace) string {
+	return fmt.Sprintf("throttle %s, at most %s at once and %d into a broker",
+		throttle(pace.Throttle), units.Count(pace.MaxMoves, "move"), pace.MaxMovesPerBroker)
+}
+
+// Tally is a job's progress on one line.
+func Tally(s *job.Status) string {
+	parts := []string{units.Percent(s.Share())}
+	if s.Partitions.Total > 0 {
+		parts = append(parts, units.Number(s.Partitions.Done+s.Partitions.Skipped)+" of "+units.Count(s.Partitions.Total, "partition"))
+	}
+	return strings.TrimSpace(strings.Join(append(parts, amount(s.Amount)), "  "))
+}
+
+// Progress draws a running job in about so many lines.
+func Progress(p *text.Page, s *job.Status, lines int) {
+	p.Line(text.Strong.Of(s.Title), text.Muted.Of("  job "+s.ID+"  "), jobState(s.State))
+	p.Line(text.Accent.Of(text.Bar(s.Share(), min(24, max(8, p.Width-72)))), text.Plain(" "+Tally(s)))
+	p.Item(text.Span{}, text.Muted.Of(s.Phase))
+	stalls(p, s.Stalls)
+	const around, perStall, most = 8, 5, 12
+	table, shown := openMoves(s, min(most, lines-around-perStall*len(s.Stalls)))
+	if shown > 0 {
+		p.Line()
+		p.Table(table)
+		if rest := s.Partitions.Open - shown; rest > 0 {
+			p.Line(text.Muted.Of("and " + units.Number(rest) + " more"))
+		}
+	}
+}
+
+// Stalls writes what holds a job up.
+func Stalls(p *text.Page, s *job.Status) { stalls(p, s.Stalls) }
+
+func openMoves(s *job.Status, limit int) (table *text.Table, rows int) {
+	table = moveTable()
+	for _, m := range s.Moves {
+		if m.Stage == job.MoveOpen && rows < limit {
+			moveRow(table, m.Move, text.Muted.Of(m.Note))
+			rows++
+		}
+	}
+	return table, rows
+}
+
+// ending says how a job ended and what is left to do.
+func ending(p *text.Page, s *job.Status) {
+	mark := markWarning
+	switch s.State {
+	case job.Done:
+		mark = markGood
+	case job.Failed, job.Damaged:
+		mark = markDanger
+	}
+	p.Item(mark, text.Strong.Of(s.Title+": "+string(s.State)))
+	summary := "Job " + s.ID
+	if s.Partitions.Total > 0 {
+		summary += ", " + units.Number(s.Partitions.Done) + " of " + units.Count(s.Partitions.Total, "partition")
+	}
+	if s.Copied.Value > 0 {
+		summary += ", " + units.Bytes(s.Copied.Value) + " copied"
+	}
+	if !s.Ended.IsZero() {
+		summary += ", in " + units.Duration(s.Ended.Sub(s.Started))
+	}
+	p.Item(text.Plain("  "), text.Muted.Of(summary))
+	if s.State.Ended() && !strings.EqualFold(s.Phase, string(s.State)) {
+		detail(p, 2, "", s.Phase)
+	}
+	leftovers(p, s)
+}
+
+// leftovers lists in full what a job did not do, since someone has to work through it.
+func leftovers(p *text.Page, s *job.Status) {
+	blocked(p, "Not done", s.Undone, len(s.Undone))
+	blocked(p, "Skipped", s.Skipped, fewRows)
+	bullets(p, "Settings still to put back", settingChanges(s.Unrestored))
+	if s.State.Ended() {
+		bullets(p, "Left for you to do", s.Afterwards)
+	}
+}

@@ -1,0 +1,202 @@
+package report
+
+import (
+	"fmt"
+	"strconv"
+
+	"ballast/actions"
+	"ballast/actions/job"
+	"ballast/cluster"
+	"ballast/cluster/units"
+	"ballast/ui/cli/internal/text"
+)
+
+// fewRows is how much of a long list a plan shows unless it is asked for all.
+const fewRows = 10
+
+// Outcome is how far a changing command got.
+type Outcome string
+
+// The outcomes.
+const (
+	Refused     Outcome = "refused"
+	NothingToDo Outcome = "nothing-to-do"
+	Planned     Outcome = "planned" // a dry run, or nobody said yes
+	Ran         Outcome = "ran"     // the job's state says how that went
+)
+
+// Change is what every changing command reports: the plan, and the job if one ran.
+type Change struct {
+	Outcome Outcome `json:"outcome"`
+	*actions.Plan
+	Job *job.Status `json:"job"`
+	// Full lists every move and every partition at fault, and not only the first few.
+	Full bool `json:"-"`
+}
+
+// Print writes how the job ended, or if there is none the checks and the plan.
+func (r Change) Print(p *text.Page) {
+	if r.Job != nil {
+		ending(p, r.Job)
+		return
+	}
+	p.Line(text.Strong.Of(r.Title), text.Muted.Of("  in cluster "+r.ClusterID))
+	if len(r.Checks) > 0 {
+		p.Line()
+		p.Line(text.Strong.Of("Checks"))
+		r.PrintChecks(p, actions.Pass, actions.Note, actions.Warn, actions.Refuse)
+	}
+	limit := fewRows
+	if r.Full {
+		limit = len(r.Steps.Moves) + len(r.Blocked) + len(r.Preview.Survivors)
+	}
+	blocked(p, "Blocked", r.Blocked, limit)
+	survivors(p, r.Preview.Survivors)
+	if r.Outcome == NothingToDo {
+		p.Line()
+		p.Line(markGood, text.Good.Of("Nothing to do."))
+	} else if !r.Plan.Refused() {
+		r.printCost(p)
+		brokerChanges(p, r.Preview.Brokers)
+		plannedMoves(p, r.Steps.Moves, limit)
+	}
+	if !r.Plan.Refused() {
+		bullets(p, "Afterwards", r.Afterwards)
+	}
+}
+
+var verdictMarks = map[actions.Verdict]text.Span{
+	actions.Pass: markGood, actions.Note: markNote, actions.Warn: markWarning, actions.Refuse: markDanger,
+}
+
+// PrintChecks writes the checks that have these verdicts, in that order, so the gravest can stand next to the prompt.
+func (r Change) PrintChecks(p *text.Page, verdicts ...actions.Verdict) {
+	for _, verdict := range verdicts {
+		for _, check := range r.Checks {
+			if check.Verdict == verdict {
+				r.printCheck(p, check)
+			}
+		}
+	}
+}
+
+func (r Change) printCheck(p *text.Page, check actions.Check) {
+	mark, summary := verdictMarks[check.Verdict], text.Plain(check.Summary)
+	if check.Verdict == actions.Refuse {
+		summary = text.Danger.Of(check.Summary + " [" + check.Name + "]")
+	}
+	p.Item(indented(mark), summary)
+	atFault := Some(check.AtFault)
+	if r.Full {
+		atFault = all(check.AtFault)
+	}
+	detail(p, 4, "Affects: ", atFault)
+	detail(p, 4, "Remedy: ", check.Remedy)
+}
+
+func (r Change) printCost(p *text.Page) {
+	p.Line()
+	if r.Preview.Estimate {
+		p.Line(text.Strong.Of("Plan"), text.Muted.Of("  an estimate, because the server does the planning"))
+	} else {
+		p.Line(text.Strong.Of("Plan"))
+	}
+	for i, step := range steps(r.Steps) {
+		p.Item(text.Muted.Of(fmt.Sprintf("  %d. ", i+1)), text.Plain(step))
+	}
+	preview, table := r.Preview, facts()
+	if preview.Copies > 0 {
+		p.Line()
+		copies := units.Count(preview.Copies, "replica") + " of unknown size"
+		if preview.Bytes.Known {
+			copies = units.Bytes(preview.Bytes.Value) + " in " + units.Count(preview.Copies, "replica")
+		}
+		if preview.LeastBytes.Known {
+			copies += " (the least possible is " + units.Bytes(preview.LeastBytes.Value) + ")"
+		}
+		table.Row(text.Muted.Of("To copy"), text.Plain(copies))
+		table.Row(text.Muted.Of("Time"), maybe(preview.Time, about))
+		if len(r.Steps.Moves) > 0 {
+			table.Row(text.Muted.Of("Pace"), text.Plain(Pace(r.Request.Pace)))
+		}
+	}
+	if preview.Copies > 0 || preview.CrowdedBefore != preview.CrowdedAfter {
+		spread := beforeAfter(units.Number(preview.CrowdedBefore), units.Number(preview.CrowdedAfter))
+		table.Row(text.Muted.Of("Rack spread"), text.Plain(spread.Text+" partitions crowded in a rack"))
+	}
+	p.Table(table)
+}
+
+func beforeAfter(before, after string) text.Span {
+	if before == after {
+		return text.Muted.Of(after)
+	}
+	return text.Plain(before + " → " + after)
+}
+
+func brokerChanges(p *text.Page, changes []actions.BrokerChange) {
+	if len(changes) == 0 {
+		return
+	}
+	table := text.NewTable(text.Right("ID"), text.Left("RACK"), text.Right("REPLICAS"), text.Right("LEADERS"),
+		text.Right("SIZE"), text.Right("DISK"))
+	for _, b := range changes {
+		table.Row(text.Plain(b.ID.String()), text.Plain(b.Rack),
+			beforeAfter(units.Number(b.Before.Replicas), units.Number(b.After.Replicas)),
+			beforeAfter(units.Number(b.Before.Leaders), units.Number(b.After.Leaders)),
+			beforeAfter(size(b.Before.Bytes).Text, size(b.After.Bytes).Text),
+			beforeAfter(maybe(b.Before.Disk, units.Percent).Text, maybe(b.After.Disk, units.Percent).Text))
+	}
+	section(p, "Brokers", table)
+}
+
+func plannedMoves(p *text.Page, moves []actions.Move, limit int) {
+	if len(moves) == 0 {
+		return
+	}
+	table := text.NewTable(text.Left("PARTITION"), text.Left("REPLICAS"), text.Right("TO COPY"))
+	for _, m := range moves[:min(limit, len(moves))] {
+		toCopy := none
+		if added := int64(len(m.Adding())); added > 0 {
+			toCopy = size(cluster.Maybe[int64]{Value: m.Size.Value * added, Known: m.Size.Known})
+		}
+		table.Row(text.Plain(m.String()), change(m.From, m.To), toCopy)
+	}
+	section(p, "Moves", table)
+	unlisted(p, len(moves)-limit, "--full")
+}
+
+func blocked(p *text.Page, heading string, list []actions.Blocked, limit int) {
+	if len(list) == 0 {
+		return
+	}
+	table := text.NewTable(text.Left(""), text.Left(""))
+	for _, b := range list[:min(limit, len(list))] {
+		table.Row(text.Warning.Of(b.String()), text.Plain(b.Reason))
+	}
+	section(p, heading, table)
+	unlisted(p, len(list)-limit, "-o json")
+}
+
+func unlisted(p *text.Page, n int, flag string) {
+	if n > 0 {
+		p.Line(text.Muted.Of("  and " + units.Number(n) + " more (" + flag + " lists all)"))
+	}
+}
+
+func survivors(p *text.Page, list []actions.Survivor) {
+	if len(list) == 0 {
+		return
+	}
+	table := text.NewTable(text.Left("PARTITION"), text.Right("BROKER"), text.Right("LOG END"),
+		text.Right("RECORDS AT STAKE"), text.Left(""))
+	for _, s := range list {
+		var chosen text.Span
+		if s.Chosen {
+			chosen = text.Accent.Of("will lead")
+		}
+		table.Row(text.Plain(s.String()), text.Plain(strconv.Itoa(int(s.Broker))),
+			maybe(s.LogEnd, units.Number), maybe(s.AtStake, units.Number), chosen)
+	}
+	section(p, "Survivors", table)
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"strconv"
+
+	"github.com/spf13/pflag"
+
+	"ballast/actions"
+	"ballast/actions/job"
+	"ballast/cluster/units"
+)
+
+const (
+	flagThrottle          = "throttle"
+	flagMaxMoves          = "max-moves"
+	flagMaxMovesPerBroker = "max-moves-per-broker"
+)
+
+// paceFlags holds those limits of a job that the operator gave, as an order to change them.
+type paceFlags struct{ job.Order }
+
+func (p *paceFlags) addThrottle(flags *pflag.FlagSet, shownDefault string) {
+	flags.Var(optional(&p.Throttle, "RATE", units.ParseThrottle), flagThrottle, "the most that a broker copies, or off")
+	flags.Lookup(flagThrottle).DefValue = shownDefault
+}
+
+func (p *paceFlags) addLimits(flags *pflag.FlagSet, shown actions.Pace) {
+	flags.Var(optional(&p.MaxMoves, "N", parseCount), flagMaxMoves, "the most moves open in the cluster")
+	flags.Var(optional(&p.MaxMovesPerBroker, "N", parseCount), flagMaxMovesPerBroker, "the most moves into one broker, not counting those under 10 MiB")
+	flags.Lookup(flagMaxMoves).DefValue = strconv.Itoa(shown.MaxMoves)
+	flags.Lookup(flagMaxMovesPerBroker).DefValue = strconv.Itoa(shown.MaxMovesPerBroker)
+}
+
+func (p *paceFlags) given() bool {
+	return p.Throttle.Known || p.MaxMoves.Known || p.MaxMovesPerBroker.Known
+}
+
+// over lays the limits that were given over a pace.
+func (p *paceFlags) over(pace actions.Pace) actions.Pace {
+	return actions.Pace{
+		Throttle:          p.Throttle.Or(pace.Throttle),
+		ThrottleChosen:    p.Throttle.Known || pace.ThrottleChosen,
+		MaxMoves:          p.MaxMoves.Or(pace.MaxMoves),
+		MaxMovesPerBroker: p.MaxMovesPerBroker.Or(pace.MaxMovesPerBroker),
+	}
+}

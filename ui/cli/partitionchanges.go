@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ballast/actions"
+	"ballast/cluster"
+	"ballast/cluster/clusterfile"
+	"ballast/cluster/units"
+)
+
+func (a *app) scaleCommand() *cobra.Command {
+	c := a.newChange(actions.Scale, copies, &cobra.Command{
+		Use:   "scale --rf N (TOPIC... | --match REGEX | --all)",
+		Short: "Change the replication factor of topics",
+		Long: `Change the replication factor of topics, copying only the added replicas.
+
+--all and --match skip internal topics, and lower an RF only with --allow-lower. A regular
+expression has to match the whole name.`,
+		Example: `  ballast scale --rf 3 orders payments
+  ballast scale --rf 3 --match 'logs-.*' --exclude 'logs-tmp-.*'
+  ballast scale --rf 3 legacy --lower-min-isr      # from RF 1, with min ISR 2`,
+		ValidArgsFunction: a.completeTopics,
+	})
+	flags, request := c.Flags(), &c.request
+	strategies := []string{"balanced", "shift", "pattern"}
+	flags.Var(count(&request.RF), "rf", "the new replication factor")
+	flags.Var(word(&request.Select.Match, "REGEX"), "match", "the topics whose names match")
+	flags.BoolVar(&request.Select.All, "all", false, "every topic")
+	flags.Var(word(&request.Select.Exclude, "REGEX"), "exclude", "leave out the topics whose names match")
+	flags.BoolVar(&request.AllowLower, "allow-lower", false, "let --all and --match lower an RF")
+	flags.Var(parsed(&request.Strategy, "NAME", strategies[0], oneOf(strategies...)), "strategy", "how to place replicas: balanced, shift or pattern")
+	completeFlag(c.Command, "strategy", choices(strategies...))
+	return c.with(func(topics []string) error {
+		if request.RF == 0 {
+			return errors.New("the new replication factor is missing: give --rf N")
+		}
+		request.Select.Topics = topics
+		return nil
+	})
+}
+
+func (a *app) electCommand() *cobra.Command {
+	c := a.newChange(actions.Elect, reorders, &cobra.Command{
+		Use:   "elect [TOPIC[:PARTITION]...]",
+		Short: "Hand partitions to their preferred leaders",
+		Long: `Hand partitions to their preferred leaders: all of them, unless some are named.
+
+--unclean brings named offline partitions back on the longest surviving log. The records
+that it lacks are lost, so it also needs --accept data-loss.`,
+		Example: `  ballast elect
+  ballast elect orders payments:3
+  ballast elect --unclean metrics:0 --dry-run`,
+		ValidArgsFunction: a.completeTopics,
+	})
+	c.Flags().BoolVar(&c.request.Unclean, "unclean", false, "elect a replica that is out of sync, where none is in sync")
+	return c.with(func(args []string) error {
+		selection := &c.request.Select
+		for _, arg := range args {
+			topic, number, hasPartition := strings.Cut(arg, ":")
+			partition, err := strconv.ParseUint(number, 10, 31)
+			switch {
+			case topic == "" || hasPartition && err != nil:
+				return fmt.Errorf("%q is neither a topic nor a partition: write it like orders or orders:3", arg)
+			case hasPartition:
+				selection.Partitions = append(selection.Partitions, cluster.PartitionID{Topic: topic, Partition: int32(partition)})
+			default:
+				selection.Topics = append(selection.Topics, topic)
+			}
+		}
+		return nil
+	})
+}
+
+func (a *app) rebalanceCommand() *cobra.Command {
+	c := a.newChange(actions.Rebalance, copies, &cobra.Command{
+		Use:   "rebalance",
+		Short: "Fill new brokers, repair rack spread, and even out bytes and leaders",
+		Long: `Repair rack spread and even out bytes and leaders, copying as little as it can. An empty
+broker is filled only if --onto names it.`,
+		Example: `  ballast rebalance --onto 7,8
+  ballast rebalance --max-move 500GiB --dry-run
+  ballast rebalance --leaders-only`,
+		Args: takes(0, 0),
+	})
+	c.Flags().Var(brokerIDs(&c.request.Brokers), "onto", "fill these brokers")
+	c.Flags().Var(optional(&c.request.MaxMove, "SIZE", units.ParseBytes), "max-move", "copy no more than this")
+	c.Flags().BoolVar(&c.request.LeadersOnly, "leaders-only", false, "even out leaders, and copy nothing")
+	completeFlag(c.Command, "onto", a.completeBrokers)
+	return c.with(func([]string) error { return nil })
+}
+
+func (a *app) applyCommand() *cobra.Command {
+	c := a.newChange(actions.Apply, copies, &cobra.Command{
+		Use:   "apply FILE",
+		Short: "Carry out a file of Kafka's reassignment JSON",
+		Long: `Carry out a file of Kafka's reassignment JSON, with the same checks, throttles and journal
+as any other job. The file - is standard input.`,
+		Example: `  ballast scale --rf 3 orders --dry-run -o reassignment > plan.json
+  ballast apply plan.json`,
+		Args: takes(1, 1),
+	})
+	return c.with(func(args []string) (err error) {
+		if args[0] == "-" && a.target.from == "-" {
+			return errors.New("standard input cannot hold both the snapshot and the reassignment: put one in a file")
+		}
+		c.request.Assignments, err = readFile(a, args[0], clusterfile.ReadReassignment)
+		return err
+	})
+}

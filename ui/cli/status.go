@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ballast/actions/job"
+	"ballast/cluster"
+	"ballast/cluster/units"
+	"ballast/ui/cli/internal/report"
+	"ballast/ui/session"
+)
+
+var healthQuery = cluster.Query{Want: cluster.Moves | cluster.Members | cluster.Configs}
+
+func (a *app) statusCommand() *cobra.Command {
+	var wait time.Duration
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Say whether the cluster is healthy",
+		Long: `Say whether the cluster is healthy: it has a controller, no broker is down, and no
+partition is offline, under min ISR or under-replicated.
+
+Exits 0 if it is, 3 if it is not, and 1 if that cannot be told.`,
+		Example: `  ballast status -b kafka-1:9092
+  ballast status --wait 10m      # after a restart, before the next one
+  ballast status -o json`,
+		Args: takes(0, 0),
+		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			snapshot, err := a.awaitHealth(ctx, s, wait)
+			if err != nil {
+				return err
+			}
+			a.warnOfGaps(snapshot)
+			status := report.NewStatus(snapshot)
+			if err := a.emit(status); err != nil {
+				return err
+			}
+			a.offerToResume(ctx, s)
+			return verdict(status.Healthy)
+		}),
+	}
+	command.Flags().Var(parsed(&wait, "TIME", "", units.ParseDuration), "wait", "block until the cluster is healthy, for at most this long")
+	return command
+}
+
+// awaitHealth returns the first healthy snapshot, or else the outcome of a last read when the time is up. Until then
+// a cluster that does not answer is one more thing to wait for.
+func (a *app) awaitHealth(ctx context.Context, s *session.Session, wait time.Duration) (*cluster.Snapshot, error) {
+	deadline, lastSaid := time.Now().Add(wait), ""
+	for {
+		began := time.Now()
+		snapshot, err := s.Read(ctx, healthQuery)
+		left := time.Until(deadline)
+		if left <= 0 || !s.Live() || ctx.Err() != nil || errors.Is(err, cluster.ErrDenied) {
+			return snapshot, err
+		}
+		obstacle := fmt.Sprint(err)
+		if err == nil {
+			status := report.NewStatus(snapshot)
+			if status.Healthy.Value {
+				return snapshot, nil
+			}
+			obstacle = status.Faults()
+		}
+		if obstacle != lastSaid {
+			lastSaid = obstacle
+			a.say("Waiting (" + units.Duration(left) + " left): " + obstacle)
+		}
+		// A slow read lengthens the pause, so a struggling cluster is not kept busy.
+		if err := pause(ctx, min(left, max(a.target.interval, time.Since(began)))); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// offerToResume mentions a job that nothing drives, since its throttles and its cordon are still in place.
+func (a *app) offerToResume(ctx context.Context, s *session.Session) {
+	if !s.Live() {
+		return
+	}
+	if status, err := s.Job(ctx, ""); err == nil && status.State == job.Interrupted {
+		a.say(fmt.Sprintf("\nJob %s (%s) was interrupted at %s.", status.ID, status.Title, units.Percent(status.Share())))
+		a.sayHowToResume(status.ID)
+	}
+}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ballast/cluster"
+	"ballast/cluster/clusterfile"
+	"ballast/cluster/profile"
+	"ballast/ui/session"
+)
+
+// target is what the flags and variables say about the cluster to work on.
+type target struct {
+	bootstrap, config, profile, from string
+	properties                       []string
+	admin, addresses                 string
+	readOnly                         bool
+	stateDir                         string
+	interval                         time.Duration
+
+	namedByFlag bool // and not only by variables
+}
+
+func (a *app) addGlobalFlags(root *cobra.Command) {
+	t, flags := &a.target, root.PersistentFlags()
+	t.interval, a.output = session.DefaultInterval, formatTable
+	flags.VarP(word(&t.bootstrap, "HOST:PORT"), flagBootstrap, "b", "brokers to connect to, with commas (alias --brokers)")
+	flags.VarP(word(&t.config, "FILE"), flagConfig, "F", "a Java client.properties or a librdkafka file")
+	flags.StringArrayVarP(&t.properties, flagProperty, "X", nil, "one such setting, as `KEY=VALUE`; may be repeated")
+	flags.Var(word(&t.profile, "NAME"), flagProfile, "a named cluster from the config file")
+	flags.Var(word(&t.from, "FILE"), flagFrom, "a snapshot instead of a cluster; - is standard input")
+	latch(flags, &t.readOnly, flagReadOnly, "send no request that changes the cluster")
+	flags.Var(word(&t.admin, "HOST:PORT"), flagAdmin, "Redpanda's Admin API, with commas")
+	flags.Var(word(&t.addresses, "FROM=TO"), flagAddresses, "reach an advertised HOST:PORT at another, with commas")
+	flags.Var(parsed(&t.interval, "TIME", "2s", parsePositiveDuration), "interval", "time between polls")
+	flags.Var(word(&t.stateDir, "DIR"), "state-dir", "where job journals lie (default $XDG_STATE_HOME/ballast)")
+	flags.VarP(parsed(&a.output, "FORMAT", "table", oneOf(formatTable, formatJSON, formatReassignment)), "output", "o",
+		"table or json; with --dry-run also reassignment")
+
+	completeFlag(root, flagProfile, completeProfiles)
+	completeFlag(root, "output", choices(formatTable, formatJSON, formatReassignment))
+}
+
+func (t *target) sources() profile.Sources {
+	pairs := slices.Clone(t.properties)
+	if t.addresses != "" {
+		pairs = append(pairs, "ballast.address.map="+t.addresses)
+	}
+	return profile.Sources{
+		Bootstrap: t.bootstrap, File: t.config, Pairs: pairs, Profile: t.profile, Admin: t.admin, ReadOnly: t.readOnly,
+	}
+}
+
+func (t *target) options() session.Options {
+	return session.Options{StateDir: t.stateDir, Interval: t.interval}
+}
+
+// again spells the flags that lead a later command to the same cluster and journals. Those of -X may be secret, so
+// they are only alluded to.
+func (t *target) again() string {
+	var flags strings.Builder
+	for _, flag := range [][2]string{
+		{"-b", t.bootstrap}, {"-F", t.config}, {"--" + flagProfile, t.profile},
+		{"--" + flagAdmin, t.admin}, {"--" + flagAddresses, t.addresses}, {"--state-dir", t.stateDir},
+	} {
+		if flag[1] != "" {
+			flags.WriteString(" " + flag[0] + " " + shellQuote(flag[1]))
+		}
+	}
+	if len(t.properties) > 0 {
+		flags.WriteString("  # and the same -X settings")
+	}
+	return flags.String()
+}
+
+func shellQuote(word string) string {
+	if !strings.ContainsAny(word, " \t\"'\\$`!*?[](){}<>|&;#~") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// open returns a session on the cluster or the snapshot that was named, and the theme of its profile. It does not
+// touch the network.
+func (a *app) open() (s *session.Session, theme string, err error) {
+	if a.target.from != "" {
+		snapshot, err := readFile(a, a.target.from, clusterfile.ReadSnapshot)
+		if err != nil {
+			return nil, "", err
+		}
+		return session.Offline(filepath.Base(fileName(a.target.from)), snapshot), "", nil
+	}
+	conn, err := profile.Resolve(a.target.sources())
+	if errors.Is(err, profile.ErrNoCluster) {
+		return nil, "", badInput(fmt.Errorf("%w, or --from for a snapshot; 'ballast demo' starts one to try", err))
+	} else if err != nil {
+		return nil, "", badInput(err)
+	}
+	for _, warning := range conn.Warnings {
+		a.warn(warning)
+	}
+	s, err = session.Open(conn, a.target.options())
+	return s, conn.Theme, badInput(err)
+}
+
+// inSession adapts work that needs a session for cobra.
+func (a *app) inSession(work func(ctx context.Context, s *session.Session, args []string) error) func(*cobra.Command, []string) error {
+	return does(func(ctx context.Context, args []string) error {
+		s, _, err := a.open()
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		return work(ctx, s, args)
+	})
+}
+
+// read takes a snapshot, and says on standard error what it lacks.
+func (a *app) read(ctx context.Context, s *session.Session, query cluster.Query) (*cluster.Snapshot, error) {
+	snapshot, err := s.Read(ctx, query)
+	if err == nil {
+		a.warnOfGaps(snapshot)
+	}
+	return snapshot, err
+}
+
+// readFile decodes a file, or standard input for "-". Every fault is the input's, and names the file.
+func readFile[T any](a *app, path string, decode func(io.Reader) (T, error)) (content T, err error) {
+	in := a.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
+			return content, badInput(fmt.Errorf("cannot read %s: %w; check the path, or give - for standard input", path, failure.Err))
+		}
+		defer file.Close()
+		in = file
+	}
+	if content, err = decode(in); err != nil {
+		return content, badInput(fmt.Errorf("%s: %w", fileName(path), err))
+	}
+	return content, nil
+}
+
+func fileName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// pause waits, unless the context ends first.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

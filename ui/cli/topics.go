@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"ballast/actions"
+	"ballast/cluster"
+	"ballast/ui/cli/internal/report"
+	"ballast/ui/session"
+)
+
+func (a *app) topicsCommand() *cobra.Command {
+	var allSettings bool
+	command := &cobra.Command{
+		Use:   "topics [TOPIC]",
+		Short: "List the topics, show one, create one or set its min ISR",
+		Example: `  ballast topics
+  ballast topics orders
+  ballast topics -- set      # a topic that is named like a subcommand`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: a.completeTopics,
+		RunE: a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
+			if len(args) == 1 {
+				return a.showTopic(ctx, s, args[0], allSettings)
+			}
+			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Configs | cluster.Sizes})
+			if err != nil {
+				return err
+			}
+			return a.emitList(report.NewTopics(snapshot), len(snapshot.Topics), "There is no topic, or none that you may describe.")
+		}),
+	}
+	command.Flags().BoolVar(&allSettings, "all-settings", false, "also list the topic's settings that are left at their defaults")
+	command.AddCommand(a.createTopicCommand(), a.setTopicCommand())
+	return command
+}
+
+func (a *app) showTopic(ctx context.Context, s *session.Session, name string, allSettings bool) error {
+	only := []string{name}
+	snapshot, err := a.read(ctx, s, cluster.Query{Want: partitionDetails, Topics: only, Focus: only})
+	if err != nil {
+		return err
+	}
+	if err := requireTopics(snapshot, only); err != nil {
+		return err
+	}
+	return a.emit(report.NewTopic(snapshot, snapshot.Topic(name), allSettings))
+}
+
+func (a *app) createTopicCommand() *cobra.Command {
+	c := a.newChange(actions.CreateTopic, inPlace, &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Create a topic",
+		Long:    `Create a topic. What is not given takes the cluster's default.`,
+		Example: `  ballast topics create invoices --partitions 12 --rf 3 --min-isr 2`,
+		Args:    takes(1, 1),
+	})
+	topic := &c.request.NewTopic
+	c.Flags().Var(count(&topic.Partitions), "partitions", "the number of partitions")
+	c.Flags().Var(count(&topic.RF), "rf", "the replication factor")
+	c.Flags().Var(count(&topic.MinISR), "min-isr", "min.insync.replicas")
+	return c.with(func(args []string) error {
+		topic.Name = args[0]
+		return nil
+	})
+}
+
+func (a *app) setTopicCommand() *cobra.Command {
+	c := a.newChange(actions.Configure, inPlace, &cobra.Command{
+		Use:   "set NAME --min-isr N|inherit",
+		Short: "Set a topic's min ISR, or let it inherit the cluster's",
+		Example: `  ballast topics set orders --min-isr 2
+  ballast topics set payments --min-isr inherit`,
+		Args:              takes(1, -1),
+		ValidArgsFunction: a.completeTopics,
+	})
+	var minISR cluster.Maybe[int]
+	c.Flags().Var(optional(&minISR, "N|inherit", parseMinISR), "min-isr", "min.insync.replicas")
+	return c.with(func(topics []string) error {
+		if !minISR.Known {
+			return errors.New("nothing to set: give --min-isr N, or --min-isr inherit")
+		}
+		for _, topic := range topics {
+			if topic == "" {
+				return errors.New("the topic's name is empty: 'ballast topics' lists the names")
+			}
+			c.request.Settings = append(c.request.Settings, actions.MinISRChange(topic, minISR.Value))
+		}
+		return nil
+	})
+}
+
+// parseMinISR gives zero for "inherit".
+func parseMinISR(text string) (int, error) {
+	n, err := parseCount(text)
+	if err != nil && text != "inherit" {
+		return 0, fmt.Errorf("%q is not a min ISR: give a whole number from 1 up, or inherit", text)
+	}
+	return n, nil
+}
