@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ballast/actions/placement"
 	"ballast/cluster"
 	"ballast/cluster/units"
 )
@@ -115,6 +116,8 @@ func (p *planner) checkDiskRoom() {
 			remedy = sentence(gap.Reason)
 		}
 		p.warn("disk-room", "Disk room could not be checked on "+units.Count(len(unknown), "broker")+": a size is unknown.", remedy, brokerNames(unknown)...)
+	case fullest != nil && fullest.After.Disk.Value > placement.DefaultDiskLimit:
+		p.warn("disk-room", fmt.Sprintf("The disk of broker %d ends at %s, which leaves little room for new writes.", fullest.ID, units.Percent(fullest.After.Disk.Value)), "Watch it while the job runs.")
 	case fullest != nil && len(p.blocked[noRoom].partitions) == 0:
 		p.pass("disk-room", fmt.Sprintf("The copies fit: the fullest disk to take any ends at %s (broker %d).", units.Percent(fullest.After.Disk.Value), fullest.ID))
 	}

@@ -43,6 +43,7 @@ func (r Request) CommandLine() string {
 		c = c.with("--accept", string(risk))
 	}
 	c = c.when(r.LowerMinISR, "--lower-min-isr").when(r.SkipBlocked, "--skip-blocked").when(r.Alongside, "--alongside").when(r.Force, "--force")
+	c = c.when(r.DiskLimit > 0, "--disk-limit", strconv.FormatFloat(r.DiskLimit*100, 'g', 6, 64)+"%")
 	if r.Pace.ThrottleChosen {
 		rate := "off"
 		if r.Pace.Throttle > 0 {
@@ -56,7 +57,7 @@ func (r Request) CommandLine() string {
 	return "ballast " + strings.Join(c, " ")
 }
 
-var shellSafe = regexp.MustCompile(`^[\w.,:/=-]+$`)
+var shellSafe = regexp.MustCompile(`^[\w.,:/=%-]+$`)
 
 func shellWord(word string) string {
 	if shellSafe.MatchString(word) {

@@ -3,7 +3,6 @@ package actions
 import (
 	"slices"
 
-	"ballast/actions/placement"
 	"ballast/cluster"
 )
 
@@ -35,7 +34,7 @@ const (
 var obstacles = [...]struct{ check, reason, remedy string }{
 	tooFewBrokers:     {"enough-brokers", "too few brokers are left for the RF", "Add a broker, or settle for a lower RF."},
 	belowMinISR:       {"rf-min-isr", "the RF would be below the min ISR", "Lower the topic's min ISR first, or keep more replicas."},
-	noRoom:            {"disk-room", "a disk would be more than 85% full", "Add a broker or disk space, or shorten retention."},
+	noRoom:            {"disk-room", "a disk would be filled past the limit", "Add a broker or disk space, shorten retention, or raise the limit (--disk-limit)."},
 	offline:           {"offline", "no leader is up to copy from", "Start a broker that holds the data. Failing that, an unclean election may bring up a stale copy."},
 	noMajority:        {"majority", "a majority of the replicas is down", "Start the brokers that are down."},
 	deadTarget:        {"target", "a new replica would be on a broker that is down", "Start that broker, or choose another."},
@@ -126,8 +125,9 @@ func blocksWrites(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, t
 // diskLedger tracks how full each disk will be once the open moves and those booked so far are done. Space that a
 // move frees is not counted, since it comes only when that move ends.
 type diskLedger struct {
-	s    *cluster.Snapshot
-	used map[cluster.BrokerID]int64 // filled on first use
+	s     *cluster.Snapshot
+	limit float64
+	used  map[cluster.BrokerID]int64 // filled on first use
 }
 
 // book reserves room for a move's new replicas, or returns the broker that has none.
@@ -138,7 +138,7 @@ func (l *diskLedger) book(m Move) (full cluster.BrokerID, ok bool) {
 	}
 	for _, id := range adding {
 		b := l.s.Broker(id)
-		if b != nil && b.DiskTotal.Value > 0 && float64(l.used[id]+m.Size.Value) > placement.DefaultDiskLimit*float64(b.DiskTotal.Value) {
+		if b != nil && b.DiskTotal.Value > 0 && float64(l.used[id]+m.Size.Value) > l.limit*float64(b.DiskTotal.Value) {
 			return id, false
 		}
 	}

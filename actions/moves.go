@@ -113,6 +113,11 @@ func (p *planner) checkBlocked() {
 		case belowMinISR:
 			c.AtFault = p.withReplication(topicsOf(b.partitions))
 			c.Summary = units.Count(len(c.AtFault), "topic") + " would have an RF below the min ISR."
+		case noRoom:
+			c.Summary = fmt.Sprintf("%s no room: %s of %s.", counted(len(b.partitions), "partition", "has", "have"), obstacles[why].reason, units.Percent(p.r.diskLimit()))
+			if len(b.brokers) > 0 {
+				c.Summary += " " + brokersAre(distinct(b.brokers)...) + " too full."
+			}
 		default:
 			c.Summary = fmt.Sprintf("%s blocked: %s.", counted(len(b.partitions), "partition", "is", "are"), reasonFor(obstacle(why), b.brokers...))
 		}

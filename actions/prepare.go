@@ -104,8 +104,10 @@ func (v Verdict) gravity() int { return slices.Index([]Verdict{Pass, Note, Warn,
 func (p *planner) redpanda() bool { return p.s.Flavor == cluster.Redpanda }
 
 func (p *planner) rules() placement.Rules {
-	return placement.Rules{Leaving: p.h.Leaving, Demoted: slices.Sorted(maps.Keys(p.h.Demoted))}
+	return placement.Rules{Leaving: p.h.Leaving, DiskLimit: p.r.diskLimit(), Demoted: slices.Sorted(maps.Keys(p.h.Demoted))}
 }
+
+func (p *planner) disks() *diskLedger { return &diskLedger{s: p.s, limit: p.r.diskLimit()} }
 
 func (p *planner) add(c Check) { p.plan.Checks = append(p.plan.Checks, c) }
 

@@ -55,7 +55,7 @@ func (p *planner) apply() {
 	if topics, known := p.requireTopics(nil, ids), p.requireBrokers(brokers); !topics || !known {
 		return
 	}
-	disks := &diskLedger{s: p.s}
+	disks := p.disks()
 	already := 0
 	for _, a := range p.r.Assignments {
 		t, part := p.s.Partition(a.PartitionID)

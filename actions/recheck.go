@@ -41,7 +41,7 @@ type Rechecker struct {
 // NewRechecker starts a round of checks for the job that carries out r.
 func NewRechecker(s *cluster.Snapshot, r Request) *Rechecker {
 	s = r.Undo.restoring(s, cluster.Draining)
-	return &Rechecker{s: s, r: r, disks: diskLedger{s: s}}
+	return &Rechecker{s: s, r: r, disks: diskLedger{s: s, limit: r.diskLimit()}}
 }
 
 // Recheck judges one planned move against fresh state, just before it is sent.

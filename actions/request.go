@@ -3,9 +3,11 @@
 package actions
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"ballast/actions/placement"
 	"ballast/cluster"
 )
 
@@ -58,6 +60,8 @@ type Request struct {
 	SkipBlocked bool   `json:"skip_blocked,omitempty"`
 	Alongside   bool   `json:"alongside,omitempty"` // go ahead although someone else's moves are open
 	Pace        Pace   `json:"pace"`
+	// DiskLimit is the share of a disk, up to 1, that new replicas may fill it to. Zero means 85%.
+	DiskLimit float64 `json:"disk_limit,omitempty"`
 
 	// Sizing is what is known of the workload beyond the snapshot. It only ever adds warnings.
 	Sizing Sizing `json:"-"`
@@ -125,6 +129,8 @@ func (r Request) Accepting(risk Risk) Request {
 	}
 	return r
 }
+
+func (r Request) diskLimit() float64 { return cmp.Or(r.DiskLimit, placement.DefaultDiskLimit) }
 
 // Take returns the request with the offer taken.
 func (r Request) Take(offer Offer) Request {

@@ -33,7 +33,7 @@ func (p *planner) undo() {
 		p.plan.Title = "Roll back job " + u.Job
 	}
 	p.liftCordons(u)
-	disks := &diskLedger{s: p.s}
+	disks := p.disks()
 	finished, gone := 0, 0
 	for _, m := range netMoves(u.Moves) {
 		t, part := p.s.Partition(m.PartitionID)

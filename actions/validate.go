@@ -25,6 +25,9 @@ func (r Request) Validate() error {
 	if r.Pace.Throttle < 0 || r.Pace.MaxMoves < 0 || r.Pace.MaxMovesPerBroker < 0 || r.MaxMove.Value < 0 {
 		return errors.New("a throttle or a limit on moves cannot be negative")
 	}
+	if !(r.DiskLimit >= 0 && r.DiskLimit <= 1) {
+		return errors.New("the disk limit must be between 0% and 100%")
+	}
 	if ids := slices.Concat(r.Brokers, r.ReplaceWith); len(ids) > 0 && slices.Min(ids) < 0 {
 		return fmt.Errorf("%d is not a broker id: ids start at 0", slices.Min(ids))
 	}
