@@ -1,0 +1,94 @@
+package console
+
+import (
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/keys"
+	"ballast/ui/console/internal/screen"
+)
+
+// Key is the keys for one thing.
+type Key struct {
+	Keys    []string
+	Help    string
+	Changes bool // it leads to a change of the cluster, so it is off while the console is read-only
+}
+
+// KeyGroup is keys that belong together.
+type KeyGroup struct {
+	Title string
+	Keys  []Key
+}
+
+// Keys lists the console's keys.
+func Keys() []KeyGroup {
+	var groups []KeyGroup
+	for _, group := range keys.Groups() {
+		listed := KeyGroup{Title: group.Title}
+		for _, binding := range group.Bindings {
+			listed.Keys = append(listed.Keys, Key{slices.Clone(binding.Keys), binding.Help, binding.Changes})
+		}
+		groups = append(groups, listed)
+	}
+	return groups
+}
+
+const helpTitle = "Help"
+
+func (m *Model) toggleHelp() tea.Cmd {
+	if page := m.desk.Page(); page.Standalone && page.Title == helpTitle {
+		return m.desk.Back()
+	}
+	return m.desk.Open(screen.TextPage(helpTitle, helpText))
+}
+
+func helpText(width int) []draw.Line {
+	const twoColumns, gap = 130, 4
+	column := width
+	if width >= twoColumns {
+		column = (width - gap) / 2
+	}
+	var sections [][]draw.Line
+	for _, group := range Keys() {
+		var lines []draw.Line
+		for _, key := range group.Keys {
+			lines = append(lines, helpLine(draw.Accent.Of(keyLabel(key.Keys)), 15, key.Help, column)...)
+		}
+		sections = append(sections, draw.Section(group.Title, lines))
+	}
+	var commandLines []draw.Line
+	for _, c := range Commands() {
+		commandLines = append(commandLines, helpLine(draw.Cat(draw.Accent.Of(":"+c.Name), draw.Muted.Of(" "+c.Args)), 30, c.Help, column)...)
+	}
+	symbols := draw.Flow([]draw.Line{
+		legend(draw.OK, "●", "fine"), legend(draw.Warning, "▲", "at risk"), legend(draw.Danger, "✖", "failing"), legend(draw.Muted, "?", "unknown"),
+		legend(draw.Accent, "→", "under way"), legend(draw.Accent, "★", "controller"), legend(draw.Accent, "◆", "marked"),
+		legend(draw.Accent, "+4", "replica being added"), legend(draw.Muted, "-4", "being dropped"),
+	}, 3, column)
+	const inFirstColumn = 4
+	left := draw.Stack(sections[:inFirstColumn]...)
+	right := draw.Stack(append(sections[inFirstColumn:], draw.Section("Symbols", symbols), draw.Section("Commands", commandLines))...)
+	if column < width {
+		return draw.Beside(column, gap, left, right)
+	}
+	return draw.Stack(left, right)
+}
+
+func keyLabel(names []string) string {
+	if len(names) > 2 {
+		return names[0] + "-" + names[len(names)-1]
+	}
+	return strings.Join(names, " ")
+}
+
+func helpLine(lead draw.Line, leadWidth int, help string, width int) []draw.Line {
+	return draw.Hang(lead.Fit(leadWidth), draw.Text.Of(help), width)
+}
+
+func legend(role draw.Role, symbol, meaning string) draw.Line {
+	return draw.Cat(role.Of(symbol), draw.Text.Of(" "+meaning))
+}

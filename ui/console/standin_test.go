@@ -1,0 +1,168 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/muesli/termenv"
+
+	"ballast/actions"
+	"ballast/actions/job"
+	"ballast/ui/console/internal/screen"
+)
+
+// standIn is a cluster that plans for real and records what it is told to do.
+type standIn struct {
+	reading  screen.Reading
+	jobs     []*job.Status
+	readOnly string
+
+	focus   []string
+	started []*actions.Plan
+	resumed []string
+	orders  []job.Order
+}
+
+func (s *standIn) Name() string                                { return "prod-eu" }
+func (s *standIn) ReadOnly() string                            { return s.readOnly }
+func (s *standIn) Live() bool                                  { return true }
+func (s *standIn) Refresh()                                    {}
+func (s *standIn) Focus(topics ...string)                      { s.focus = topics }
+func (s *standIn) Jobs(context.Context) ([]*job.Status, error) { return s.jobs, nil }
+func (s *standIn) Driving() []*job.Status                      { return s.jobs }
+func (s *standIn) Next(context.Context) (screen.Reading, bool) { return screen.Reading{}, false }
+
+func (s *standIn) Prepare(_ context.Context, r actions.Request) (*actions.Plan, error) {
+	return actions.Prepare(s.reading.Snapshot, s.reading.History, r)
+}
+
+func (s *standIn) Start(_ context.Context, plan *actions.Plan) (string, error) {
+	s.started = append(s.started, plan)
+	return "new", nil
+}
+
+func (s *standIn) Resume(_ context.Context, id string) error {
+	s.resumed = append(s.resumed, id)
+	return nil
+}
+
+func (s *standIn) Send(_ context.Context, _ string, order job.Order) error {
+	s.orders = append(s.orders, order)
+	return nil
+}
+
+func (s *standIn) Undo(context.Context, string, actions.Kind) (actions.Request, error) {
+	return actions.Request{}, errors.New("the stand-in keeps no journal")
+}
+
+// rig is a console whose background work is done at once, so that a test never waits.
+type rig struct {
+	*Model
+	t       testing.TB
+	cluster *standIn
+	clock   time.Time
+	quitted bool
+}
+
+func renderer(profile termenv.Profile) *lipgloss.Renderer {
+	r := lipgloss.NewRenderer(io.Discard)
+	r.SetColorProfile(profile)
+	return r
+}
+
+func newRig(t testing.TB, cluster *standIn, options Options) *rig {
+	if options.Renderer == nil {
+		options.Renderer = renderer(termenv.TrueColor)
+	}
+	r := &rig{Model: New(options), t: t, cluster: cluster, clock: now}
+	t.Cleanup(r.Close)
+	if cluster != nil {
+		r.now = func() time.Time { return r.clock }
+		r.enter(&link{source: cluster, close: func() {}}, &Cluster{})
+		r.poll(cluster.reading)
+	}
+	return r
+}
+
+func (r *rig) poll(reading screen.Reading) {
+	r.cluster.reading = reading
+	r.settle(r.desk.Take(reading))
+}
+
+func (r *rig) settle(cmd tea.Cmd) {
+	if cmd == nil {
+		return
+	}
+	switch message := cmd().(type) {
+	case tea.BatchMsg:
+		for _, cmd := range message {
+			r.settle(cmd)
+		}
+	case tea.QuitMsg:
+		r.quitted = true
+	default:
+		r.send(message)
+	}
+}
+
+func (r *rig) send(message tea.Msg) {
+	_, cmd := r.Update(message)
+	r.settle(cmd)
+}
+
+func (r *rig) resize(width, height int) { r.send(tea.WindowSizeMsg{Width: width, Height: height}) }
+
+var keyTypes = func() map[string]tea.KeyType {
+	types := map[string]tea.KeyType{"space": tea.KeySpace}
+	for t := tea.KeyF20; t <= tea.KeyBackspace; t++ {
+		types[t.String()] = t
+	}
+	delete(types, "runes")
+	return types
+}()
+
+// keyOf is a named key such as "enter", or else text.
+func keyOf(word string) tea.KeyMsg {
+	if t, named := keyTypes[word]; named && t == tea.KeySpace {
+		return tea.KeyMsg{Type: t, Runes: []rune(" ")}
+	} else if named {
+		return tea.KeyMsg{Type: t}
+	}
+	return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(word)}
+}
+
+// keys presses keys, and draws after each as a program would.
+func (r *rig) keys(script string) *rig {
+	for word := range strings.FieldsSeq(script) {
+		r.View()
+		r.send(keyOf(word))
+	}
+	return r
+}
+
+func (r *rig) text() string { return ansi.Strip(r.View()) }
+
+func (r *rig) shows(wanted ...string) *rig {
+	r.t.Helper()
+	for _, text := range wanted {
+		if !strings.Contains(strings.Join(strings.Fields(r.text()), " "), text) {
+			r.t.Fatalf("the screen lacks %q:\n%s", text, r.text())
+		}
+	}
+	return r
+}
+
+func (r *rig) lacks(unwanted string) *rig {
+	r.t.Helper()
+	if strings.Contains(r.text(), unwanted) {
+		r.t.Fatalf("the screen shows %q:\n%s", unwanted, r.text())
+	}
+	return r
+}
