@@ -108,8 +108,8 @@ func (a *auditor) skew() {
 	// Data is compared within a rack: spreading copies over racks of unequal size is uneven on purpose.
 	sameRack := func(b, peer *cluster.Broker) bool { return b.Rack == peer.Rack }
 	heavy := slices.Concat(
-		a.outliers(active, sameRack, "the bytes", skewBytes, func(l cluster.Load) int64 { return l.Bytes.Or(-1) }),
-		a.outliers(active, sameRack, "the replicas", skewReplicas, func(l cluster.Load) int64 { return int64(l.Replicas) }))
+		a.outliers(active, sameRack, "bytes", skewBytes, func(l cluster.Load) int64 { return l.Bytes.Or(-1) }),
+		a.outliers(active, sameRack, "replicas", skewReplicas, func(l cluster.Load) int64 { return int64(l.Replicas) }))
 	if len(heavy) > 0 {
 		a.add(Finding{Name: "skew", Severity: Warning, AtFault: heavy, Request: a.rebalancing(Request{}), Summary: "Data is spread unevenly over the brokers.",
 			Consequence: "The fullest broker runs out of disk or bandwidth first.", Fix: "Rebalance."})
@@ -118,7 +118,7 @@ func (a *auditor) skew() {
 		return
 	}
 	anyPeer := func(_, _ *cluster.Broker) bool { return true }
-	if busy := a.outliers(active, anyPeer, "the preferred leaders", skewReplicas, func(l cluster.Load) int64 { return int64(l.Preferred) }); len(busy) > 0 {
+	if busy := a.outliers(active, anyPeer, "preferred leaders", skewReplicas, func(l cluster.Load) int64 { return int64(l.Preferred) }); len(busy) > 0 {
 		a.add(Finding{Name: "leader-skew", Severity: Info, AtFault: busy, Request: a.rebalancing(Request{LeadersOnly: true}), Summary: "Leadership is spread unevenly over the brokers.",
 			Consequence: "One broker serves more than its share of the clients.", Fix: "Rebalance the leaders, which copies nothing."})
 	}
@@ -135,7 +135,7 @@ func (a *auditor) outliers(brokers []*cluster.Broker, isPeer func(b, peer *clust
 			}
 		}
 		if own, mean := float64(amount(a.loads[b.ID])), sum/max(1, peers); own > mean*skewRatio && own-mean >= floor {
-			names = append(names, fmt.Sprintf("broker %d (%.1f times %s of its peers)", b.ID, own/mean, what))
+			names = append(names, fmt.Sprintf("broker %d (%s: %.1f times the mean)", b.ID, what, own/mean))
 		}
 	}
 	return names

@@ -84,7 +84,7 @@ func (p *planner) checkCost() {
 	v := &p.plan.Preview
 	if v.CrowdedAfter > v.CrowdedBefore {
 		p.warn("rack-spread", units.Count(v.CrowdedAfter-v.CrowdedBefore, "more partition")+" would have replicas crowded in one rack, so losing that rack would cost more copies.",
-			"A rebalance afterwards spreads them again.")
+			"A rebalance afterwards spreads them where it can.")
 	}
 	if v.Copies == 0 {
 		return
@@ -111,7 +111,7 @@ func (p *planner) checkDiskRoom() {
 	}
 	switch {
 	case len(unknown) > 0:
-		remedy := "Check their free space yourself."
+		remedy := "Check the free space yourself."
 		if gap := p.s.Gap(cluster.Sizes); gap != nil {
 			remedy = sentence(gap.Reason)
 		}
@@ -119,7 +119,7 @@ func (p *planner) checkDiskRoom() {
 	case fullest != nil && fullest.After.Disk.Value > placement.DefaultDiskLimit:
 		p.warn("disk-room", fmt.Sprintf("The disk of broker %d ends at %s, which leaves little room for new writes.", fullest.ID, units.Percent(fullest.After.Disk.Value)), "Watch it while the job runs.")
 	case fullest != nil && len(p.blocked[noRoom].partitions) == 0:
-		p.pass("disk-room", fmt.Sprintf("The copies fit: the fullest disk to take any ends at %s (broker %d).", units.Percent(fullest.After.Disk.Value), fullest.ID))
+		p.pass("disk-room", fmt.Sprintf("The copies fit: the fullest target ends at %s of its disk (broker %d).", units.Percent(fullest.After.Disk.Value), fullest.ID))
 	}
 }
 

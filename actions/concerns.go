@@ -56,7 +56,7 @@ func (w workload) availability() Concern {
 
 func (w workload) durability() Concern {
 	if w.highestRF < fewestCopies {
-		return needing("durability", fewestCopies, "Fewer than 3 brokers cannot keep three copies.")
+		return needing("durability", fewestCopies, "Three copies need three brokers.")
 	}
 	return needing("durability", w.highestRF, fmt.Sprintf("The highest RF is %d.", w.highestRF))
 }

@@ -169,7 +169,7 @@ func (p *planner) checkVoter(id cluster.BrokerID) {
 	if warned || !slices.ContainsFunc(p.s.Voters, func(v cluster.Voter) bool { return v.ID == id }) {
 		return
 	}
-	p.warn("also-controller", fmt.Sprintf("Broker %d is also a controller, one of %s, and stays one once it is empty.", id, units.Count(len(p.s.Voters), "voter")),
+	p.warn("also-controller", fmt.Sprintf("Broker %d is also a controller, in a quorum of %d, and stays one once it is empty.", id, len(p.s.Voters)),
 		"Take it out of the quorum, or replace it there, before you stop it for good.", brokersNamed(id))
 }
 

@@ -110,6 +110,9 @@ func (p *planner) checkBlocked() {
 			c.AtFault = p.withReplication(topicsOf(b.partitions))
 			left := len(cluster.Without(brokersWhere(p.s, usable), p.r.Brokers...))
 			c.Summary = fmt.Sprintf("%s more brokers than the %d that could take replicas.", counted(len(c.AtFault), "topic", "needs", "need"), left)
+			if p.r.Kind == Scale {
+				c.Summary = fmt.Sprintf("RF %d needs more brokers than the %d that can take replicas.", p.r.RF, left)
+			}
 		case belowMinISR:
 			c.AtFault = p.withReplication(topicsOf(b.partitions))
 			c.Summary = units.Count(len(c.AtFault), "topic") + " would have an RF below the min ISR."

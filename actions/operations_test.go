@@ -162,6 +162,7 @@ func TestCancelAndRollback(t *testing.T) {
 		{name: "rollback of two hops", layout: "13", request: undo(Rollback, nil, move(0, "12", "14"), move(0, "14", "13")), steps: "t:0 13>12"},
 		{name: "rollback beside another job", layout: "123", history: History{Unfinished: &UnfinishedJob{ID: "other"}}, request: undo(Rollback, nil, sent[0]), checks: "refuse:one-job"},
 		{name: "another tool's moves", layout: "1234/423", edits: midway, request: Request{Kind: Cancel}, checks: "warn:order", steps: "cancel t:0"},
+		{name: "moves that cannot be listed", layout: "123", edits: []edit{denied(cluster.Moves)}, request: Request{Kind: Cancel}, checks: "refuse:permission"},
 		{name: "a job's moves behind its back", layout: "1234/423", edits: midway, history: job, request: Request{Kind: Cancel}, checks: "refuse:one-job"},
 		{name: "Redpanda's drain", layout: "234", edits: []edit{redpanda, standing(4, cluster.Draining)}, request: undo(Cancel, ids{4}), steps: "end j; undrain 4"},
 		{name: "Redpanda's own placement", layout: "123", edits: []edit{redpanda}, request: undo(Rollback, nil), checks: "refuse:supported"},

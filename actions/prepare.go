@@ -89,7 +89,7 @@ func prepare(p *planner) (*Plan, error) {
 	p.checkWriteOutage()
 	p.preview()
 	p.checkCost()
-	if !p.plan.Idle() || p.plan.Refused() {
+	if !p.plan.Idle() || p.plan.Refused() || p.r.Kind == Cancel {
 		p.checkCluster()
 	}
 	slices.SortStableFunc(p.plan.Checks, func(a, b Check) int { return b.Verdict.gravity() - a.Verdict.gravity() })
@@ -144,6 +144,8 @@ func (p *planner) skippable(c Check) {
 		c.Verdict = Refuse // Redpanda drains all or hangs
 	case p.r.SkipBlocked:
 		c.Verdict, c.Summary = Warn, "Skipped: "+c.Summary
+	case p.plan.Idle() && len(p.plan.Blocked) > 0:
+		c.Verdict = Refuse // there is no rest to do
 	default:
 		c.Verdict, c.Offers = Refuse, []Offer{OfferSkipBlocked}
 		c.Remedy += " Or do the rest (--skip-blocked)."

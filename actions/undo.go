@@ -167,7 +167,7 @@ func (p *planner) cancelOpenMoves() {
 	p.noteCancels()
 	if len(cancels) > 0 {
 		p.warn("order", "Cancelling does not restore the order of replicas, so preferred leaders may differ from before.", "")
-	} else if len(p.plan.Blocked) == 0 {
+	} else if len(p.plan.Blocked) == 0 && !p.s.MovesUnknown {
 		p.note("nothing-to-do", "No move is open.")
 	}
 }
