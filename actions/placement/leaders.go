@@ -99,16 +99,21 @@ func (d *draft) lead(n *node) {
 // from the busiest node to one that has at least two fewer. When no such chain is left, no choice of leaders has a
 // lower peak, and levelling again changes nothing.
 func (l *layout) levelLeaders(contests []contest) {
-	graph := handovers{nodes: l.nodes, edges: make([][][]*contest, len(l.nodes))}
+	graph := handovers{edges: make([][][]*contest, len(l.nodes))}
+	involved := make([]bool, len(l.nodes))
 	for i := range contests {
 		c := &contests[i]
 		if !slices.Contains(c.candidates, c.to[0]) {
 			c.lead(slices.MinFunc(c.candidates, byLeaders))
 		}
 		graph.offer(c)
+		for _, n := range c.candidates {
+			involved[n.index] = true
+		}
 	}
+	graph.nodes = slices.DeleteFunc(slices.Clone(l.nodes), func(n *node) bool { return !involved[n.index] })
 	// A node with no chain never gains one: all that it reaches is nearly as busy, so no later chain goes there.
-	for active := slices.Clone(l.nodes); len(active) > 0; {
+	for active := slices.Clone(graph.nodes); len(active) > 0; {
 		busiest := slices.MaxFunc(active, byLeaders)
 		if !graph.relieve(busiest) {
 			active = slices.DeleteFunc(active, func(n *node) bool { return n == busiest })
@@ -121,14 +126,14 @@ func byLeaders(a, b *node) int { return a.leaders - b.leaders }
 // handovers lists, for each two nodes, the contests that the first leads and the second could. Entries whose leader
 // has changed since are dropped when they are met.
 type handovers struct {
-	nodes []*node
-	edges [][][]*contest
+	nodes []*node        // the candidates of all contests
+	edges [][][]*contest // by the indexes of the two
 }
 
 func (h *handovers) offer(c *contest) {
 	leader := c.to[0]
 	if h.edges[leader.index] == nil {
-		h.edges[leader.index] = make([][]*contest, len(h.nodes))
+		h.edges[leader.index] = make([][]*contest, len(h.edges))
 	}
 	for _, n := range c.candidates {
 		if edge := &h.edges[leader.index][n.index]; n != leader {
@@ -152,7 +157,7 @@ func (h *handovers) between(giver, taker *node) *contest {
 // relieve passes one leadership from a node to the idlest that it can reach, by the shortest chain.
 func (h *handovers) relieve(busy *node) bool {
 	fewest := slices.MinFunc(h.nodes, byLeaders).leaders
-	via := make([]*contest, len(h.nodes))
+	via := make([]*contest, len(h.edges))
 	idlest := busy
 	for queue := []*node{busy}; len(queue) > 0 && idlest.leaders > fewest; queue = queue[1:] {
 		for _, n := range h.nodes {

@@ -121,6 +121,9 @@ func (s *search) price(d *draft, n *node) price {
 	return price{rank, s.unevenness(d, n)}
 }
 
+// allows is admits, except that a replica which is being drained cannot have its seat back.
+func (s *search) allows(d *draft, n *node) bool { return (n.open || d.shrinks()) && d.admits(n) }
+
 // cheapest finds the best node for an empty seat; nil if none is admitted.
 func (s *search) cheapest(seat seat) (best *node, lowest price) {
 	candidates := s.candidates(seat.draft)
@@ -129,10 +132,7 @@ func (s *search) cheapest(seat seat) (best *node, lowest price) {
 		if best != nil && lowest.rank == 0 && s.unevenness(seat.draft, n) >= lowest.unevenness {
 			continue // a short cut: no rank is below 0
 		}
-		if !seat.admits(n) || !n.open && !seat.shrinks() {
-			continue
-		}
-		if p := s.price(seat.draft, n); best == nil || p.beats(lowest) {
+		if p := s.price(seat.draft, n); (best == nil || p.beats(lowest)) && s.allows(seat.draft, n) {
 			best, lowest = n, p
 		}
 	}
@@ -178,7 +178,7 @@ func (s *search) movePairs(round int) (improved bool) {
 // be done and the change in price is accepted. Otherwise it changes nothing.
 func (s *search) displace(empty, taken seat, accept func(change price) bool) bool {
 	holder := s.lift(taken)
-	if empty.admits(holder) && (empty.shrinks() || holder.open) && slices.Contains(s.candidates(empty.draft), holder) {
+	if s.allows(empty.draft, holder) && slices.Contains(s.candidates(empty.draft), holder) {
 		saved, change := s.price(taken.draft, holder), s.price(empty.draft, holder)
 		s.put(empty, holder)
 		if n, p := s.cheapest(taken); n != nil && accept(change.plus(p).plus(price{-saved.rank, -saved.unevenness})) {

@@ -55,6 +55,9 @@ func (f *fault) in(text []byte) error {
 			break // the field is absent, so its parent takes the blame
 		}
 	}
+	if bytes.HasPrefix(bytes.TrimSpace(text[offset:]), []byte(",")) {
+		offset += int64(bytes.IndexByte(text[offset:], ',')) + 1
+	}
 	return f.at(text, offset)
 }
 
@@ -64,7 +67,7 @@ func (f *fault) at(text []byte, offset int64) error {
 
 // position is the line and column of the first token at or after an offset.
 func position(text []byte, offset int64) string {
-	rest := bytes.TrimLeft(text[min(int(offset), len(text)):], " \t\n,:")
+	rest := bytes.TrimLeft(text[min(int(offset), len(text)):], " \t\n")
 	before := text[:len(text)-len(rest)]
 	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
 	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, column)
@@ -119,6 +122,8 @@ func explain(text []byte, err error) error {
 		switch {
 		case errors.Is(err, jsontext.ErrDuplicateName):
 			return (&fault{syntax.JSONPointer, "is given twice"}).at(text, syntax.ByteOffset)
+		case bytes.HasPrefix(text[syntax.ByteOffset:], []byte(",")):
+			return fmt.Errorf("%s: not valid JSON: this comma does not stand between two values", position(text, syntax.ByteOffset))
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return fmt.Errorf("%s: the file is cut short, in %s", position(text, int64(len(text))), spell(syntax.JSONPointer))
 		}

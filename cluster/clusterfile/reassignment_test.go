@@ -54,7 +54,7 @@ func TestReassignmentFaults(t *testing.T) {
 		{`{"version":2,"partitions":[]}`, "has version 2"},
 		{generated, `line 6, column 1: this is the output of kafka-reassign-partitions`},
 		{with(sound) + with(sound), "line 4, column 1: more follows the end of the JSON document"},
-		{with(sound + ","), "not valid JSON"},
+		{with(sound + ","), "line 2, column 43: not valid JSON: this comma"},
 		{with(sound + ",\n" + sound), "line 3, column 1: partitions[1] repeats t:0, which partitions[0] assigns already"},
 		{with(`null`), "partitions[0].topic is missing or null"},
 		{with(`{"topic":"t","replicas":[1]}`), "line 2, column 1: partitions[0].partition is missing or null"},
