@@ -44,7 +44,7 @@ func (c *Client) Undrain(ctx context.Context, id cluster.BrokerID) error {
 	return about(err, "recommissioning broker %d", id)
 }
 
-// DrainStatus is the progress of a decommission. For a broker that is active, the error is cluster.ErrNotMoving.
+// DrainStatus is the progress of a decommission. For a broker that is active, the error is cluster.ErrRejected.
 func (c *Client) DrainStatus(ctx context.Context, id cluster.BrokerID) (cluster.DrainStatus, error) {
 	api, err := c.api(ctx)
 	if err != nil {
@@ -52,7 +52,7 @@ func (c *Client) DrainStatus(ctx context.Context, id cluster.BrokerID) (cluster.
 	}
 	status, err := api.Decommission(ctx, id)
 	if rejected(err) {
-		return cluster.DrainStatus{}, fmt.Errorf("broker %d is not being decommissioned: %w", id, cluster.ErrNotMoving)
+		return cluster.DrainStatus{}, about(err, "broker %d is not being decommissioned", id)
 	}
 	if err != nil {
 		return cluster.DrainStatus{}, about(err, "reading the decommission of broker %d", id)
