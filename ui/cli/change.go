@@ -2,12 +2,11 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"ballast/actions"
+	"ballast/actions/placement"
 	"ballast/cluster/clusterfile"
 	"ballast/cluster/units"
 	"ballast/ui/cli/internal/report"
@@ -68,10 +67,11 @@ func (c *change) running(work func(context.Context, *session.Session, []string) 
 	flags.BoolVar(&request.SkipBlocked, "skip-blocked", false, "do the partitions that can be done, list the rest, and exit 1")
 	flags.BoolVar(&request.Alongside, "alongside", false, "go ahead although moves that no known job owns are open")
 	flags.BoolVar(&request.LowerMinISR, "lower-min-isr", false, "lower min ISR for the length of a copy that would block writes")
+	flags.Var(parsed(&request.DiskLimit, "PERCENT", units.Percent(placement.DefaultDiskLimit), parseDiskLimit), "disk-limit", "how full new replicas may make a disk")
 	c.pace.addThrottle(flags, units.Rate(actions.DefaultPace().Throttle))
 	c.pace.addLimits(flags, actions.DefaultPace())
 	hideBelow(reorders, "full", "skip-blocked", "alongside")
-	hideBelow(copies, "lower-min-isr", flagThrottle, flagMaxMoves, flagMaxMovesPerBroker)
+	hideBelow(copies, "lower-min-isr", "disk-limit", flagThrottle, flagMaxMoves, flagMaxMovesPerBroker)
 	completeFlag(c.Command, "accept", choices(actions.WriteOutage, actions.DataLoss))
 	c.RunE = c.app.inSession(work)
 	return c.Command
@@ -96,8 +96,7 @@ func (c *change) carryOut(ctx context.Context, s *session.Session) error {
 	result := report.Change{Outcome: report.Planned, Plan: plan, Full: c.full}
 	switch {
 	case plan.Refused():
-		result.Outcome = report.Refused
-		return c.stop(result, c.refusal(result))
+		return c.refuse(result)
 	case !c.dryRun && s.ReadOnly() != "":
 		result.Outcome = report.Refused
 		return c.stop(result, readOnlyRefusal(s))
@@ -145,18 +144,22 @@ func (c *change) unanswered(result report.Change, why error) error {
 	return why
 }
 
-// refusal gives the causes and remedies in full, unless they stand just above on the same screen.
-func (c *change) refusal(result report.Change) error {
-	var causes strings.Builder
-	if c.app.output != formatTable || !isTerminal(c.app.stdout) {
-		page := text.NewPage(&causes, text.Style{ASCII: c.app.styleOf(c.app.stderr).ASCII})
-		page.Line()
-		result.PrintChecks(page, actions.Refuse)
-		_ = page.Flush() // a builder takes everything
+// refuse repeats the causes and remedies on standard error, unless they stand just above on the same screen.
+func (c *change) refuse(result report.Change) error {
+	result.Outcome = report.Refused
+	if err := c.stop(result, nil); err != nil {
+		return err
 	}
-	return exitWith(exitRefused, "refused, and nothing was changed%s", causes.String())
+	c.app.tell(func(p *text.Page) {
+		p.Line()
+		p.Line(text.Danger.Of("ballast: "), text.Plain("refused, and nothing was changed"))
+		if c.app.output != formatTable || !isTerminal(c.app.stdout) {
+			result.PrintChecks(p, actions.Refuse)
+		}
+	})
+	return &exitError{code: exitRefused}
 }
 
 func readOnlyRefusal(s *session.Session) error {
-	return &exitError{code: exitRefused, err: fmt.Errorf("refused, and nothing was changed: %s", s.ReadOnly())}
+	return exitWith(exitRefused, "refused, and nothing was changed: %s; only views and --dry-run work", s.ReadOnly())
 }

@@ -112,7 +112,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group(groupRun, "Consoles:", a.demoCommand())
+	group(groupRun, "Consoles:", a.demoCommand(), a.serveCommand())
 	group(groupView, "Look at a cluster:", a.statusCommand(), a.brokersCommand(), a.racksCommand(), a.topicsCommand(),
 		a.partitionsCommand(), a.movesCommand(), a.whatifCommand(), a.auditCommand(), a.assessCommand(), a.snapshotCommand())
 	group(groupChange, "Change it:", a.decommissionCommand(), a.recommissionCommand(), a.unregisterCommand(),

@@ -1,12 +1,31 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"ballast/cluster/profile"
 	"ballast/themes"
+	"ballast/ui/console"
+	"ballast/ui/demo"
+	"ballast/ui/session"
 )
+
+// look is how a console is drawn, and what it serves on the side.
+type look struct {
+	theme, metrics string
+	ascii          bool
+}
+
+func (l *look) addFlags(command *cobra.Command) {
+	addThemeFlag(command, &l.theme)
+	command.Flags().BoolVar(&l.ascii, "ascii", false, "draw with ASCII characters only")
+	command.Flags().Var(word(&l.metrics, "ADDR"), "metrics", "also serve Prometheus metrics at this address")
+}
 
 func addThemeFlag(command *cobra.Command, theme *string) {
 	command.Flags().Var(word(theme, "NAME|FILE"), "theme", strings.Join(themes.Names(), ", ")+", or a YAML file")
@@ -14,6 +33,7 @@ func addThemeFlag(command *cobra.Command, theme *string) {
 }
 
 func (a *app) consoleCommand() *cobra.Command {
+	var look look
 	command := &cobra.Command{
 		Use:   "ballast",
 		Short: "A terminal console for keeping Kafka and Redpanda clusters alive",
@@ -25,7 +45,98 @@ can also be a variable: BALLAST_ and its long name in capitals, like BALLAST_REA
   ballast -b kafka-1:9092 --read-only
   ballast -F client.properties decommission 4 --dry-run`,
 		Args: noSuchCommand,
-		RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
+		RunE: does(func(ctx context.Context, _ []string) error {
+			if err := a.requireScreen("'ballast status' prints the cluster's health without one"); err != nil {
+				return err
+			}
+			s, theme, err := a.open()
+			if errors.Is(err, profile.ErrNoCluster) && look.metrics == "" {
+				return a.runConsole(ctx, look, nil, nil)
+			} else if err != nil {
+				return err
+			}
+			return a.runConsole(ctx, look, s, &console.Cluster{Session: s, Theme: theme, Close: s.Close})
+		}),
 	}
+	look.addFlags(command)
 	return command
+}
+
+func (a *app) requireScreen(otherwise string) error {
+	if isTerminal(a.stdout) {
+		return nil
+	}
+	return misuse("the console needs a terminal: %s", otherwise)
+}
+
+// runConsole shows a cluster, or with none the start screen, and closes whichever is shown last.
+func (a *app) runConsole(ctx context.Context, look look, s *session.Session, first *console.Cluster) error {
+	options := console.Options{Cluster: first, Clusters: a.otherClusters(), Files: true, ASCII: look.ascii || themes.WantsASCII(a.getenv)}
+	name := look.theme
+	if first != nil {
+		name = cmp.Or(name, first.Theme)
+	}
+	var err error
+	if options.Theme, err = themes.Load(name); err == nil && look.metrics != "" {
+		// The metrics are of this one cluster, so the console stays on it.
+		options.Clusters = nil
+		var stop func()
+		if stop, err = a.serveMetrics(ctx, s, look.metrics); err == nil {
+			defer stop()
+		}
+	} else {
+		err = badInput(err)
+	}
+	if err != nil {
+		if first != nil {
+			first.Close()
+		}
+		return err
+	}
+	return console.Run(ctx, options)
+}
+
+// otherClusters lets the console switch. Of the flags, only read-only follows it: credentials meant for one cluster
+// must not be sent to another.
+func (a *app) otherClusters() *console.Clusters {
+	connect := func(sources profile.Sources) (*console.Cluster, error) {
+		sources.ReadOnly = a.target.readOnly
+		conn, err := profile.Resolve(sources)
+		if err != nil {
+			return nil, err
+		}
+		s, err := session.Open(conn, a.target.options())
+		if err != nil {
+			return nil, err
+		}
+		return &console.Cluster{Session: s, Theme: conn.Theme, Close: s.Close}, nil
+	}
+	return &console.Clusters{
+		Profiles: a.consoleProfiles,
+		OpenProfile: func(_ context.Context, name string) (*console.Cluster, error) {
+			return connect(profile.Sources{Profile: name})
+		},
+		OpenAddress: func(_ context.Context, address string) (*console.Cluster, error) {
+			return connect(profile.Sources{Bootstrap: address})
+		},
+		StartDemo: func(context.Context) (*console.Cluster, error) {
+			d, err := a.startDemo(demo.Options{})
+			if err != nil {
+				return nil, err
+			}
+			return d.forConsole(), nil
+		},
+	}
+}
+
+func (a *app) consoleProfiles() ([]console.Profile, error) {
+	config, err := profile.Store{}.Load()
+	var profiles []console.Profile
+	for _, name := range config.Names() {
+		p := config.Profiles[name]
+		profiles = append(profiles, console.Profile{
+			Name: name, Address: cmp.Or(strings.Join(p.Bootstrap, ","), p.File), ReadOnly: p.ReadOnly || a.target.readOnly,
+		})
+	}
+	return profiles, err
 }

@@ -12,15 +12,18 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ballast/actions"
 	"ballast/cluster/clusterfile"
 	"ballast/cluster/profile"
 	"ballast/cluster/units"
+	"ballast/ui/console"
 	"ballast/ui/demo"
 	"ballast/ui/session"
 )
 
 func (a *app) demoCommand() *cobra.Command {
 	options := demo.Options{Nodes: demo.DefaultNodes, Memory: demo.DefaultMemory, Host: "127.0.0.1", Settings: map[string]string{}}
+	var look look
 	var twin string
 	var headless bool
 	command := &cobra.Command{
@@ -51,7 +54,7 @@ answers each with "ok" or "error: ...":
 				return err
 			}
 		}
-		return a.runDemo(ctx, &options, headless)
+		return a.runDemo(ctx, &options, look, headless)
 	})
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -64,6 +67,7 @@ answers each with "ok" or "error: ...":
 	flags.BoolVar(&headless, "headless", false, "run without the console")
 	flags.Var(word(&twin, "SNAPSHOT"), "twin", "copy the brokers, topics and assignments of a snapshot")
 	flags.Var(parsed(&options.Memory, "SIZE", units.Bytes(options.Memory), parsePositiveBytes), "memory", "scale a twin's data down to this")
+	look.addFlags(command)
 	return command
 }
 
@@ -104,9 +108,11 @@ func setting(into map[string]string) *value {
 	}}
 }
 
-func (a *app) runDemo(ctx context.Context, options *demo.Options, headless bool) error {
+func (a *app) runDemo(ctx context.Context, options *demo.Options, look look, headless bool) error {
 	if !headless {
-		return misuse("give --headless")
+		if err := a.requireScreen("'ballast demo --headless' runs the cluster without one"); err != nil {
+			return err
+		}
 	}
 	d, err := a.startDemo(*options)
 	if _, ok := errors.AsType[demo.OptionError](err); ok {
@@ -115,7 +121,17 @@ func (a *app) runDemo(ctx context.Context, options *demo.Options, headless bool)
 		return err
 	}
 	options.Twin = nil // a large snapshot need not stay in memory beside its twin
+	if !headless {
+		return a.runConsole(ctx, look, d.session, d.forConsole())
+	}
 	defer d.close()
+	if look.metrics != "" {
+		stop, err := a.serveMetrics(ctx, d.session, look.metrics)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
 	if _, err := fmt.Fprintln(a.stdout, "bootstrap:", strings.Join(d.Bootstrap(), ",")); err != nil {
 		return err
 	}
@@ -150,6 +166,12 @@ func (a *app) startDemo(options demo.Options) (_ *openDemo, err error) {
 		return nil, errors.Join(err, os.Remove(d.journals))
 	}
 	return d, nil
+}
+
+func (d *openDemo) forConsole() *console.Cluster {
+	pace := actions.DefaultPace()
+	pace.Throttle = d.Throttle()
+	return &console.Cluster{Session: d.session, Faults: d.Cluster, Pace: pace, Close: d.close}
 }
 
 func (d *openDemo) close() {

@@ -137,6 +137,14 @@ func parsePercent(text string) (float64, error) {
 	return n / 100, nil
 }
 
+func parseDiskLimit(text string) (float64, error) {
+	share, err := parsePercent(text)
+	if err == nil && (share <= 0.01 || share > 1) {
+		return 0, fmt.Errorf("%q is not a limit for a disk: give more than 1%% and at most 100%%, like 90%%", text)
+	}
+	return share, err
+}
+
 func parseSwitch(text string) (bool, error) {
 	switch strings.ToLower(strings.TrimSpace(text)) {
 	case "1", "t", "true", "y", "yes", "on":

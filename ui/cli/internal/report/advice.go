@@ -53,22 +53,17 @@ func (r Assessment) Print(p *text.Page) {
 	p.Item(text.Span{}, text.Strong.Of(r.Summary))
 	p.Line()
 	for _, c := range r.Concerns {
-		mark, known := verdictMarks[c.Verdict]
-		if !known {
-			mark = markUnknown
-		}
-		needs := "needs " + maybe(c.Needs, strconv.Itoa).Text
-		if !c.Needs.Known {
-			needs = "-"
-			if c.Flag != "" {
-				needs = units.Unknown
-			}
+		mark, needs := verdictMarks[c.Verdict], ""
+		switch {
+		case c.Needs.Known:
+			needs = "needs " + strconv.Itoa(c.Needs.Value)
+		case c.Flag != "":
+			mark, needs = text.Muted.Of("? "), units.Unknown
 		}
 		if c.Name == r.Binding {
 			needs += ", binding"
 		}
-		p.Line(indented(mark), text.Strong.Of(c.Name), text.Plain("  "+needs))
-		detail(p, 4, "", c.Detail)
+		p.Item(mark.Tone.Of(fmt.Sprintf("  %s%-14s%-20s", mark.Text, c.Name, needs)), text.Plain(c.Detail))
 	}
 	if len(r.Retentions) > 0 {
 		table := text.NewTable(text.Right("RETENTION"), text.Right("NEW DATA"), text.Right("WITH TODAY'S"), text.Right("BROKERS NEEDED"))

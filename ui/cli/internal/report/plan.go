@@ -121,8 +121,8 @@ func (r Change) printCost(p *text.Page) {
 		}
 	}
 	if preview.Copies > 0 || preview.CrowdedBefore != preview.CrowdedAfter {
-		spread := beforeAfter(units.Number(preview.CrowdedBefore), units.Number(preview.CrowdedAfter))
-		table.Row(text.Muted.Of("Rack spread"), text.Plain(spread.Text+" partitions crowded in a rack"))
+		crowded := beforeAfter(units.Number(preview.CrowdedBefore), units.Number(preview.CrowdedAfter))
+		table.Row(text.Muted.Of("Rack spread"), text.Plain("partitions crowded in a rack: "+crowded.Text))
 	}
 	p.Table(table)
 }
