@@ -14,14 +14,12 @@ import (
 	"ballast/broker"
 )
 
-func request(b *testing.B, addr string, req kmsg.Request) kmsg.Response {
+func request(b *testing.B, addr string, req kmsg.Request) {
 	conn := must(net.Dial("tcp", addr))
 	defer conn.Close()
-	resp, err := exchange(conn, req)
-	if err != nil {
+	if _, err := exchange(conn, req); err != nil {
 		b.Fatal(err)
 	}
-	return resp
 }
 
 // BenchmarkStart is the time from Start until a broker of the default cluster has answered.

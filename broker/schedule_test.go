@@ -94,8 +94,14 @@ func (s *schedule) produce() (stop func()) {
 	}
 }
 
-// fault does one random thing. Some are refused, such as stopping a broker twice; that is fine.
-// Broker 6 is never stopped, so that somebody is there to ask.
+// try allows a fault to be refused, as stopping a broker twice is.
+func (s *schedule) try(err error) {
+	if err != nil {
+		s.t.Log("refused:", err)
+	}
+}
+
+// fault does one random thing. Broker 6 is never stopped, so that somebody is there to ask.
 func (s *schedule) fault() {
 	id, partition := 1+s.random.Int32N(5), s.random.Int32N(schedulePartitions)
 	rack := []string{"a", "b"}[s.random.IntN(2)]
@@ -104,17 +110,17 @@ func (s *schedule) fault() {
 		weight int
 		do     func()
 	}{
-		{"stop", 1, func() { s.Stop(id) }},
-		{"crash", 1, func() { s.Crash(id) }},
-		{"start", 2, func() { s.Start(id) }},
-		{"stop rack", 1, func() { s.StopRack(rack) }},
-		{"start rack", 2, func() { s.StartRack(rack) }},
-		{"slow", 1, func() { s.Slow(id) }},
-		{"heal", 2, func() { s.Heal(id) }},
+		{"stop", 1, func() { s.try(s.Stop(id)) }},
+		{"crash", 1, func() { s.try(s.Crash(id)) }},
+		{"start", 2, func() { s.try(s.Start(id)) }},
+		{"stop rack", 1, func() { s.try(s.StopRack(rack)) }},
+		{"start rack", 2, func() { s.try(s.StartRack(rack)) }},
+		{"slow", 1, func() { s.try(s.Slow(id)) }},
+		{"heal", 2, func() { s.try(s.Heal(id)) }},
 		{"wipe", 2, func() { s.wipe(id) }},
-		{"stop controller", 1, func() { s.StopController() }},
-		{"controller to 6", 1, func() { s.MoveController(6) }},
-		{"move controller", 2, func() { s.MoveController(id) }},
+		{"stop controller", 1, func() { s.try(s.StopController()) }},
+		{"controller to 6", 1, func() { s.try(s.MoveController(6)) }},
+		{"move controller", 2, func() { s.try(s.MoveController(id)) }},
 		{"reassign", 1, func() { s.moveAnywhere(partition) }},
 		{"cancel", 1, func() { s.move(partition, nil) }},
 		{"throttle", 1, func() {

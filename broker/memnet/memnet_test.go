@@ -35,7 +35,7 @@ func TestBehavesLikeASocket(t *testing.T) {
 		expect("dial", err, nil)
 		server := <-accepted
 
-		client.SetReadDeadline(time.Now().Add(time.Hour))
+		expect("deadline", client.SetReadDeadline(time.Now().Add(time.Hour)), nil)
 		_, err = client.Read(make([]byte, 1))
 		expect("read past the deadline", err, os.ErrDeadlineExceeded)
 
