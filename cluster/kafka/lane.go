@@ -29,7 +29,7 @@ type lane struct {
 	live      []endpoint
 	routed    bool // franz-go knows the live brokers' addresses
 
-	routing sync.Mutex
+	routing chan struct{} // a lock that a context can give up waiting for
 }
 
 type endpoint struct {
@@ -43,7 +43,7 @@ func newLane(g gate, options []kgo.Opt) (*lane, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &lane{kgo: client, gate: g, took: map[int16]time.Duration{}}, nil
+	return &lane{kgo: client, gate: g, took: map[int16]time.Duration{}, routing: make(chan struct{}, 1)}, nil
 }
 
 // learn takes note of the live brokers.
@@ -105,8 +105,12 @@ func (l *lane) toBroker(id cluster.BrokerID) sender {
 
 // route brings franz-go's addresses up to date. It learns them only from Metadata calls that it routes itself.
 func (l *lane) route(ctx context.Context) error {
-	l.routing.Lock()
-	defer l.routing.Unlock()
+	select {
+	case l.routing <- struct{}{}:
+		defer func() { <-l.routing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	l.mu.Lock()
 	routed := l.routed
 	l.routed = true

@@ -80,9 +80,17 @@ func start[T any](wanted bool, call func() (T, error)) func() (T, error) {
 	if !wanted {
 		return func() (nothing T, _ error) { return nothing, nil }
 	}
-	result := sync.OnceValues(call)
-	go result() //nolint:errcheck // the caller collects the same result
-	return result
+	var value T
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		value, err = call()
+	}()
+	return func() (T, error) {
+		<-done
+		return value, err
+	}
 }
 
 // identify fills in which cluster this is and what it can do.
