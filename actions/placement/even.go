@@ -88,6 +88,34 @@ func (r *rebalancer) pick(giver, taker *node) (best seat) {
 	return best
 }
 
+// listSeats sorts each node's seats by weight. From then on, move keeps the lists in order.
+func (r *rebalancer) listSeats() {
+	firsts := make([]seat, len(r.drafts))
+	for i, d := range r.drafts {
+		firsts[i] = seat{d, 0}
+	}
+	heaviestFirst(firsts)
+	r.held = make([][]seat, len(r.nodes))
+	for _, n := range r.nodes {
+		r.held[n.index] = make([]seat, 0, n.replicas)
+	}
+	for _, first := range firsts {
+		for position, n := range first.to {
+			r.held[n.index] = append(r.held[n.index], seat{first.draft, position})
+		}
+	}
+}
+
+func (r *rebalancer) move(s seat, taker *node) {
+	giver := r.lift(s)
+	r.put(s, taker)
+	from := r.held[giver.index]
+	at := firstWithin(from, s.weight)
+	at += slices.Index(from[at:], s)
+	r.held[giver.index] = slices.Delete(from, at, at+1)
+	r.held[taker.index] = slices.Insert(r.held[taker.index], firstWithin(r.held[taker.index], s.weight), s)
+}
+
 // firstWithin finds, in seats that are heaviest first, the first that weighs no more than a limit.
 func firstWithin(seats []seat, limit float64) int {
 	return sort.Search(len(seats), func(i int) bool { return seats[i].weight <= limit })

@@ -82,7 +82,7 @@ type rebalancer struct {
 const slack = 0.05
 
 func newRebalancer(l *layout, goal Goal) *rebalancer {
-	r := &rebalancer{layout: l, budget: goal.MaxMove, held: make([][]seat, len(l.nodes))}
+	r := &rebalancer{layout: l, budget: goal.MaxMove}
 	var weight, replicas float64
 	for _, n := range l.nodes {
 		if n.open && n.replicas == 0 && !slices.Contains(goal.Onto, n.ID) {
@@ -96,17 +96,6 @@ func newRebalancer(l *layout, goal Goal) *rebalancer {
 	}
 	share := slack / float64(max(1, len(r.members)))
 	r.weightSlack, r.countSlack = share*weight, max(1, int(share*replicas))
-
-	firsts := make([]seat, len(l.drafts))
-	for i, d := range l.drafts {
-		firsts[i] = seat{d, 0}
-	}
-	heaviestFirst(firsts)
-	for _, first := range firsts {
-		for position, n := range first.to {
-			r.held[n.index] = append(r.held[n.index], seat{first.draft, position})
-		}
-	}
 	return r
 }
 
@@ -114,7 +103,11 @@ func newRebalancer(l *layout, goal Goal) *rebalancer {
 // finds none, and that depends only on where the replicas then are.
 func (r *rebalancer) run() {
 	for {
-		if repaired, evened := r.repairRacks(), r.evenOut(); !repaired && !evened {
+		repaired := r.repairRacks()
+		if repaired || r.held == nil {
+			r.listSeats()
+		}
+		if !r.evenOut() && !repaired {
 			break
 		}
 	}
@@ -147,15 +140,19 @@ func (r *rebalancer) repair(d *draft) bool {
 	var taker *node
 	lowest := price{unevenness: math.Inf(-1)} // only a lower rank beats it
 	for position, giver := range d.to {
+		if !giver.open || crowding(d.to, giver) == 0 {
+			continue
+		}
 		for _, n := range r.members {
 			s := seat{d, position}
-			if change := r.change(s, n); giver.open && change.beats(lowest) && d.admits(n) && r.affords(s, n) {
+			if change := r.change(s, n); change.beats(lowest) && d.admits(n) && r.affords(s, n) {
 				chosen, taker, lowest = s, n, change
 			}
 		}
 	}
 	if taker != nil {
-		r.move(chosen, taker)
+		r.lift(chosen)
+		r.put(chosen, taker)
 	}
 	return taker != nil
 }
@@ -163,9 +160,9 @@ func (r *rebalancer) repair(d *draft) bool {
 // change is what moving a seat to a node does to crowding, and to the unevenness of bytes and counts.
 func (r *rebalancer) change(s seat, taker *node) price {
 	giver := s.holder()
-	rank := crowding(s.to, taker) - crowding(s.to, giver)
-	if giver.rack == taker.rack {
-		rank = 0
+	rank := 0
+	if giver.rack != taker.rack {
+		rank = crowding(s.to, taker) - crowding(s.to, giver)
 	}
 	bytes := (taker.weight - giver.weight + s.weight) * (s.weight / (r.typical * r.typical))
 	return price{rank, bytes + float64(taker.replicas-giver.replicas+1)}
@@ -179,14 +176,4 @@ func (r *rebalancer) affords(s seat, taker *node) bool {
 	affordable := s.Size.Known && s.Size.Value <= r.budget.Value-r.copied
 	r.limited = r.limited || !affordable
 	return affordable
-}
-
-func (r *rebalancer) move(s seat, taker *node) {
-	giver := r.lift(s)
-	r.put(s, taker)
-	from := r.held[giver.index]
-	at := firstWithin(from, s.weight)
-	at += slices.Index(from[at:], s)
-	r.held[giver.index] = slices.Delete(from, at, at+1)
-	r.held[taker.index] = slices.Insert(r.held[taker.index], firstWithin(r.held[taker.index], s.weight), s)
 }

@@ -71,7 +71,7 @@ func (s *search) fill() {
 
 	// Every step below lowers the total price, so stopping early still leaves a valid plan.
 	for round := 0; round < maxRounds && s.asked < searchBudget; round++ {
-		if single, paired := s.moveSingles(), s.movePairs(round); !single && !paired {
+		if single, paired := s.moveSingles(), s.movePairs(round); !single && !paired && !s.moveChains() {
 			break
 		}
 	}
