@@ -72,7 +72,7 @@ type Broker struct {
 type Storage struct {
 	Replicas int
 	Bytes    int64
-	Unseen   int // replicas of partitions that the snapshot does not list
+	Unseen   int // replicas of topics that this user may not see
 }
 
 // Address is host:port, or "" if unknown.

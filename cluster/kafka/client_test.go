@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -286,5 +287,30 @@ func TestWrongClusterIsRefused(t *testing.T) {
 	client := connect(t, clustertest.Shared(t), func(conn *profile.Connection) { conn.ClusterID = "another" })
 	if _, err := client.Read(t.Context(), cluster.Query{}); err == nil || !strings.Contains(err.Error(), `"another"`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestNewTopicIsNotTakenForAHiddenOne(t *testing.T) {
+	c := clustertest.Shared(t)
+	var create sync.Once
+	client := connect(t, c, func(conn *profile.Connection) {
+		conn.Dial = func(ctx context.Context, network, addr string) (net.Conn, error) {
+			if addr == c.Addr(4) { // first dialled for its log directories, after the metadata has been read
+				create.Do(func() { c.Fill(t, c.Topic(t, [][]int32{{4}}), 1) })
+			}
+			return new(net.Dialer).DialContext(ctx, network, addr)
+		}
+		conn.Bootstrap = []string{c.Addr(1)}
+	})
+
+	s := readUntil(t, client, cluster.Query{Want: cluster.Sizes}, "broker 4's directories", func(s *cluster.Snapshot) error {
+		if stored := s.Broker(4).Stored; stored.Value.Replicas == 0 {
+			return fmt.Errorf("stored %+v", stored)
+		}
+		return nil
+	})
+
+	if stored := s.Broker(4).Stored.Value; stored.Unseen != 0 {
+		t.Errorf("stored %+v", stored)
 	}
 }

@@ -20,6 +20,7 @@ type reading struct {
 	query    cluster.Query
 	snap     *cluster.Snapshot
 	live     []cluster.BrokerID
+	unlisted map[string]bool // topics that log directories have and the metadata has not
 
 	gaps sync.Mutex
 }
@@ -31,7 +32,7 @@ func (c *Client) Read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{client: c, features: f, query: query, snap: &cluster.Snapshot{TakenAt: time.Now()}}
+	r := &reading{client: c, features: f, query: query, snap: &cluster.Snapshot{TakenAt: time.Now()}, unlisted: map[string]bool{}}
 
 	early, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -65,7 +66,7 @@ func (c *Client) Read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 	allDirs, _ := dirs()
 	r.addConfigs(described)
 	r.addBrokerFacts(facts)
-	r.addSizes(allDirs)
+	r.addSizes(ctx, allDirs)
 	r.addLag(replicas)
 	r.addEligible(ctx)
 	steps.Wait()

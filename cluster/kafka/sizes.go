@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func (r *reading) describeAllDirs(ctx context.Context) []reply[logDirs] {
 	})
 }
 
-func (r *reading) addSizes(replies []reply[logDirs]) {
+func (r *reading) addSizes(ctx context.Context, replies []reply[logDirs]) {
 	if !r.query.Wants(cluster.Sizes) {
 		return
 	}
@@ -76,6 +77,24 @@ func (r *reading) addSizes(replies []reply[logDirs]) {
 	for _, p := range r.snap.Partitions() {
 		settleSize(p)
 	}
+	if len(r.unlisted) > 0 && !r.anyHidden(ctx) {
+		for i := range r.snap.Brokers {
+			r.snap.Brokers[i].Stored.Value.Unseen = 0
+		}
+	}
+}
+
+// anyHidden tells topics that this user may not see from those created or deleted while the snapshot was taken.
+// Only a topic that is asked for by name is denied aloud, which the cluster logs, so that is done once.
+func (r *reading) anyHidden(ctx context.Context) bool {
+	hadHidden := func(b cluster.Broker) bool { return b.Stored.Value.Unseen > 0 }
+	if previous := r.query.Previous; previous != nil && slices.ContainsFunc(previous.Brokers, hadHidden) {
+		return true
+	}
+	metadata, err := r.client.metadata(ctx, slices.Collect(maps.Keys(r.unlisted)))
+	return err != nil || slices.ContainsFunc(metadata.Topics, func(t kmsg.MetadataResponseTopic) bool {
+		return t.ErrorCode == kerr.TopicAuthorizationFailed.Code
+	})
 }
 
 // reserveLogs gives each partition room for its replicas' logs, with one allocation for a topic.
@@ -107,6 +126,7 @@ func (r *reading) eachLog(dirs logDirs, visit func(p *cluster.Partition, size in
 				stored.Replicas++
 				if t == nil || t.Partition(log.Partition) == nil {
 					stored.Unseen++
+					r.unlisted[listed.Topic] = true
 					continue
 				}
 				visit(t.Partition(log.Partition), log.Size)
