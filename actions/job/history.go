@@ -69,7 +69,9 @@ func (l *ledger) brokerFacts(f *facts) {
 	case request.Kind == actions.Demote:
 		f.Demoted = map[cluster.BrokerID][]actions.Move{}
 		for _, move := range l.undo().Moves {
-			f.Demoted[move.From[0]] = append(f.Demoted[move.From[0]], move)
+			if i := slices.IndexFunc(move.From, func(id cluster.BrokerID) bool { return slices.Contains(request.Brokers, id) }); i >= 0 {
+				f.Demoted[move.From[i]] = append(f.Demoted[move.From[i]], move)
+			}
 		}
 	case request.Undo != nil:
 		f.Returned = request.Undo.Cordoned

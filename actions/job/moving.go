@@ -111,6 +111,10 @@ func (d *driver) measure(snap *cluster.Snapshot) {
 	}
 	copied, total := d.bytes()
 	d.pacing = d.gauge.Read(snap.TakenAt, copied, total)
+	gaining := slices.ContainsFunc(d.moves.in(MoveOpen), func(t *task) bool { return t.amount.Left.Known })
+	if last := len(d.moves.ended) - 1; !gaining && (last < 0 || time.Since(d.moves.ended[last].since) > 5*d.options.Interval) {
+		d.pacing.Left = cluster.Maybe[time.Duration]{}
+	}
 }
 
 // settle compares the open moves with the cluster. Any broker's answer may be stale, so it believes at once only

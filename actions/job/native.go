@@ -38,7 +38,7 @@ func (d *driver) handOver(ctx context.Context) error {
 		brokers []cluster.BrokerID
 		ask     func(Native, context.Context, cluster.BrokerID) error
 	}{
-		{"recommission broker %d", steps.Undrain, d.undrain},
+		{"recommission broker %d", steps.Undrain, Native.Undrain},
 		{"take broker %d out of maintenance", steps.LeaveMaintenance, maintenance(false)},
 		{"decommission broker %d", steps.Drain, Native.Drain},
 		{"put broker %d into maintenance", steps.EnterMaintenance, maintenance(true)},
@@ -58,19 +58,7 @@ func (d *driver) handOver(ctx context.Context) error {
 }
 
 func maintenance(on bool) func(Native, context.Context, cluster.BrokerID) error {
-	return func(n Native, ctx context.Context, id cluster.BrokerID) error { return n.SetMaintenance(ctx, id, on) } //nolint:revive // the shape of a method expression
-}
-
-// undrain takes a broker that is active already for success: an earlier request has applied.
-func (d *driver) undrain(n Native, ctx context.Context, id cluster.BrokerID) error { //nolint:revive // the shape of a method expression
-	err := n.Undrain(ctx, id)
-	if errors.Is(err, cluster.ErrRejected) {
-		snap, readErr := d.read(ctx, cluster.Query{Want: cluster.Members, Topics: []string{}})
-		if readErr == nil && snap.Broker(id) != nil && snap.Broker(id).Membership != cluster.Draining {
-			return nil
-		}
-	}
-	return err
+	return func(n Native, ctx context.Context, id cluster.BrokerID) error { return n.SetMaintenance(ctx, id, on) }
 }
 
 func (d *driver) rescale(ctx context.Context) error {

@@ -12,9 +12,8 @@ import (
 	"ballast/cluster"
 )
 
-func anyLoan(*loan.Loan) bool      { return true }
-func isCordon(l *loan.Loan) bool   { return l.Name == cluster.CordonKey }
-func isThrottle(l *loan.Loan) bool { return l.IsThrottle() }
+func anyLoan(*loan.Loan) bool    { return true }
+func isCordon(l *loan.Loan) bool { return l.Name == cluster.CordonKey }
 
 // repayment is one attempt to put settings back, over as many rounds as it takes.
 type repayment struct {
@@ -72,7 +71,7 @@ func (d *driver) repayRound(ctx context.Context, r repayment, owed []*loan.Loan)
 		}
 	}
 	if len(fresh) > 0 {
-		d.write(record{Log: "put back " + changeWords(fresh)})
+		d.write(record{Log: "put back " + repaymentWords(fresh)})
 	}
 	return d.judgeRepayment(r, keys, now, failed)
 }

@@ -189,15 +189,15 @@ func (d *driver) keepSettings(ctx context.Context, snap *cluster.Snapshot) error
 	busy := map[string]bool{}
 	for _, t := range d.moves.all {
 		t.listed = t.listed && !off
-		if t.active() && len(d.lent) > 0 {
+		if t.active() && len(d.steps.Borrowed) > 0 {
 			busy[t.Topic] = true
 		}
 	}
 	return d.repay(ctx, func(l *loan.Loan) bool {
-		if isThrottle(l) {
+		if l.IsThrottle() {
 			return off && (l.Resource.Broker == cluster.NoBroker || snap.Alive(l.Resource.Broker))
 		}
-		return d.lent[l.Key] && l.Resource.Topic != "" && !busy[l.Resource.Topic]
+		return l.Resource.Topic != "" && !busy[l.Resource.Topic]
 	})
 }
 

@@ -2,9 +2,11 @@ package job
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ballast/actions"
+	"ballast/actions/job/internal/loan"
 	"ballast/cluster"
 	"ballast/cluster/units"
 )
@@ -40,6 +42,30 @@ func changeWords(changes []cluster.SettingChange) string {
 		if words[i] = fmt.Sprintf("%s=%s on %s", c.Name, c.Value, c.Resource); c.Edit == cluster.Delete {
 			words[i] = fmt.Sprintf("%s unset on %s", c.Name, c.Resource)
 		}
+	}
+	return few(words)
+}
+
+// repaymentWords sums up the throttles, of which every job has dozens, and spells out any other setting.
+func repaymentWords(changes []cluster.SettingChange) string {
+	var words []string
+	var brokers []cluster.BrokerID
+	var topics []string
+	for _, c := range changes {
+		switch key := loan.KeyOf(c); {
+		case key.IsList():
+			topics = append(topics, c.Resource.Topic)
+		case key.IsThrottle() && c.Resource.Broker != cluster.NoBroker:
+			brokers = append(brokers, c.Resource.Broker)
+		default:
+			words = append(words, changeWords([]cluster.SettingChange{c}))
+		}
+	}
+	if len(topics) > 0 {
+		words = slices.Insert(words, 0, "the throttled replicas of "+units.Count(len(slices.Compact(topics)), "topic"))
+	}
+	if len(brokers) > 0 {
+		words = slices.Insert(words, 0, "the throttle rates of "+brokerWords(slices.Compact(brokers)))
 	}
 	return few(words)
 }
