@@ -20,10 +20,13 @@ func (m *Model) frame() []draw.Line {
 		bottom = m.notice()
 		body = m.start.draw(m.width, m.height-len(bottom))
 	} else {
-		top = slices.Concat([]draw.Line{m.header(), m.tabs(), nil}, m.staleBanner())
-		bottom = m.footer()
-		body = m.body(m.height - len(top) - len(bottom))
-		top[2] = m.trail() // after the body, which works out how much there is to scroll
+		const tall = 32
+		if top = []draw.Line{m.header(), m.tabs(), nil}; m.height >= tall {
+			top = append(top, nil)
+		}
+		top = append(top, m.staleBanner()...)
+		body = m.body(m.height - len(top) - len(m.footer()))
+		top[2], bottom = m.trail(), m.footer() // after the body, which works out how much there is to scroll
 	}
 	lines := draw.Height(slices.Concat(top, draw.Height(body, m.height-len(top)-len(bottom)), bottom), m.height)
 	if m.desk.Dialog == nil {
@@ -84,11 +87,15 @@ func (m *Model) tabs() draw.Line {
 		number := strconv.Itoa(i + 1)
 		tab := draw.Cat(draw.Accent.Of(number), draw.Muted.Of(" "+name))
 		if i == m.desk.Tab() {
-			tab = draw.Cat(draw.Title.Of(" "+number), draw.Strong.Of(" "+name+" ")).Select()
-		} else if m.width >= roomy {
+			tab = draw.Cat(draw.Title.Of(number), draw.Strong.Of(" "+name))
+		}
+		if m.width >= roomy {
 			tab = draw.Cat(draw.Space(1), tab, draw.Space(1))
-		} else if i != m.desk.Tab()+1 {
-			tab = draw.Cat(draw.Space(1), tab)
+		} else {
+			line = draw.Cat(line, draw.Space(1))
+		}
+		if i == m.desk.Tab() {
+			tab = tab.Select()
 		}
 		line = draw.Cat(line, tab)
 	}
@@ -165,6 +172,8 @@ func (m *Model) hints() (own, general draw.Line) {
 	rows := draw.Flow(ofPage, 2, m.width-2)
 	if len(rows) > 0 {
 		own, ofFrame = rows[0], rows[1:]
+	} else if d.Page().Tabular() {
+		own = form.Hint("↑↓", "move")
 	}
 	hint := func(bindings ...keys.Binding) {
 		for _, binding := range bindings {

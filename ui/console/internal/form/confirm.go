@@ -10,9 +10,10 @@ import (
 
 // Confirm asks whether to go ahead on a cluster. Its answer starts as No.
 type Confirm struct {
-	Title   string
-	Cluster string
-	Text    []draw.Line // paragraphs
+	Title    string
+	Cluster  string
+	Text     []draw.Line // paragraphs
+	Warnings []string
 	// Typed is what must be typed instead of answering yes, for what cannot be undone.
 	Typed string
 	Yes   func() tea.Cmd
@@ -70,6 +71,9 @@ func (c *Confirm) Draw(width, height int) []draw.Line {
 	text = append(text, nil)
 	for _, paragraph := range c.Text {
 		text = append(text, draw.Wrap(paragraph, inner)...)
+	}
+	for _, warning := range c.Warnings {
+		text = append(text, draw.Hang(draw.Warning.Of("▲ "), draw.Warning.Of(warning), inner)...)
 	}
 	title, answer := draw.Title.Of(c.Title), c.buttons(inner)
 	if c.Typed != "" {

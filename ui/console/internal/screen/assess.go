@@ -2,7 +2,6 @@ package screen
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -57,6 +56,9 @@ func (d *Desk) Assess() tea.Cmd {
 	})
 }
 
+// roundly drops a duration's second unit where it is zero.
+var roundly = strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d")
+
 func assessmentLines(a *actions.Assessment, width int) []draw.Line {
 	var concerns []draw.Line
 	for _, c := range a.Concerns {
@@ -74,14 +76,10 @@ func assessmentLines(a *actions.Assessment, width int) []draw.Line {
 		concerns = append(concerns, draw.Hang(lead, detail, width)...)
 	}
 	retentions := each(a.Retentions, func(r actions.RetentionRow) []draw.Line {
-		return []draw.Line{draw.Text.Of(units.Duration(r.Retention)), maybe(r.NewBytes, units.Bytes), maybe(r.BytesPerBroker, units.Bytes), maybe(r.Needs, units.Number[int])}
+		return []draw.Line{draw.Text.Of(roundly.Replace(units.Duration(r.Retention))), maybe(r.NewBytes, units.Bytes), maybe(r.BytesPerBroker, units.Bytes), maybe(r.Needs, units.Number[int])}
 	})
-	var remove []draw.Line
-	if len(a.Remove) > 0 {
-		remove = draw.Wrap(prose("To get there, remove %s: `d` shows the plan.", brokerNames(a.Remove)), width)
-	}
 	return draw.Stack(
-		slices.Concat(draw.Wrap(draw.Strong.Of(a.Summary), width), remove),
+		draw.Wrap(draw.Strong.Of(a.Summary), width),
 		draw.Section("What each concern needs", concerns),
 		draw.Section("Disk of each broker, by retention", draw.Grid([]string{"KEPT FOR", ">NEW DATA", ">IN ALL", ">BROKERS NEEDED"}, retentions)))
 }

@@ -33,7 +33,7 @@ func (d *Desk) jobActions(status *job.Status) []Action {
 	return []Action{
 		unregister,
 		when(keys.Pause, s.State == job.Running, func() tea.Cmd { return d.askToPause(s) }),
-		when(keys.Resume, open && (s.State == job.Paused || s.Driver == ""), func() tea.Cmd { return d.askToResume(s) }),
+		when(keys.Resume, s.State == job.Paused || open && s.Driver == "" || !open && len(s.Unrestored) > 0, func() tea.Cmd { return d.askToResume(s) }),
 		when(keys.Throttle, open, func() tea.Cmd { return d.askForPace(s) }),
 		when(keys.Cancel, open, func() tea.Cmd { return d.undo(s, actions.Cancel) }),
 		rollback, recommission,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"ballast/actions"
+	"ballast/actions/placement"
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/form"
@@ -117,6 +118,20 @@ func throttleText(rate int64) string {
 		return "off"
 	}
 	return units.Rate(rate)
+}
+
+// copyFields is what every operation that copies data asks.
+func copyFields(r *actions.Request) []*form.Field {
+	limit := field("Disk limit", "", units.Percent(placement.DefaultDiskLimit), "No copy may fill a disk beyond this.", &r.DiskLimit, orZero(parseShare))
+	return append(paceFields(&r.Pace), limit)
+}
+
+func parseShare(text string) (float64, error) {
+	percent, err := parseAmount(strings.TrimSuffix(text, "%"))
+	if err != nil || percent < 1 || percent > 100 {
+		return 0, fmt.Errorf("%q is not a share of a disk: write it like 90%%", text)
+	}
+	return percent / 100, nil
 }
 
 func paceFields(pace *actions.Pace) []*form.Field {

@@ -36,7 +36,7 @@ var (
 		kind: actions.Decommission, title: "Decommission", needs: cluster.Reassigning, paced: true,
 		fields: func(d *Desk, r *actions.Request, ids string) []*form.Field {
 			return []*form.Field{
-				brokersField("Brokers", ids, "", "Every replica moves off these. "+d.knownBrokers(), &r.Brokers),
+				brokersField("Brokers", ids, "", "Every replica moves off these. Choose from "+d.knownBrokers(), &r.Brokers),
 				brokersField("Replace with", "", "any other broker", "Send the replicas only to these brokers.", &r.ReplaceWith),
 				switchField("Once empty", "stop there", "unregister when stopped", "The job can wait for you to stop the broker, and then unregister it.", &r.Unregister),
 			}
@@ -116,7 +116,7 @@ func onBrokers(binding keys.Binding, kind actions.Kind, help string) Operation {
 }
 
 func (d *Desk) knownBrokers() string {
-	return "The cluster has " + brokerNames(d.brokersThat(func(*cluster.Broker, cluster.Load) bool { return true })) + "."
+	return brokerNames(d.brokersThat(func(*cluster.Broker, cluster.Load) bool { return true })) + "."
 }
 
 func scaleFields(d *Desk, r *actions.Request, topics string) []*form.Field {
@@ -181,7 +181,7 @@ func (d *Desk) Begin(op Operation, subject string) tea.Cmd {
 	request := actions.Request{Kind: op.kind, Pace: d.Pace}
 	dialog := &form.Form{Title: op.title, Verb: "check and preview", Fields: op.fields(d, &request, subject)}
 	if op.paced {
-		dialog.Fields = append(dialog.Fields, paceFields(&request.Pace)...)
+		dialog.Fields = append(dialog.Fields, copyFields(&request)...)
 	}
 	if why := d.Locked(); why != "" {
 		dialog.Intro = sign(draw.Warning, "Plan only: "+sentence(why))

@@ -54,6 +54,7 @@ func (d *Desk) overviewPage() *Page {
 			{Title: "MEANING", Shrink: 10, Cell: func(t tally) draw.Line { return draw.Muted.Of(meanings[t.state]) }},
 		},
 	})
+	var digest digest
 	return &Page{
 		Title: "Overview", Rows: states,
 		load: func() tea.Cmd {
@@ -61,14 +62,14 @@ func (d *Desk) overviewPage() *Page {
 			if states.AtTop() {
 				states.Rewind()
 			}
-			return states.Load(len(found), func() []tally { return found })
+			return tea.Batch(states.Load(len(found), func() []tally { return found }), digest.update(d.Reading))
 		},
 		layout: func(width, height int) []draw.Line {
 			var found []draw.Line
 			if states.Len() > 0 {
-				found = states.Draw(min(width, 80), len(cluster.States)+1)[1:]
+				found = states.Draw(width, len(cluster.States)+1)[1:]
 			}
-			return d.overview(found, width, height)
+			return d.overview(found, &digest, width, height)
 		},
 		actions: func() []Action {
 			open := opens(d, states, func(t tally) *Page { return d.partitionsIn(t.state) })
@@ -84,16 +85,23 @@ func (d *Desk) overviewPage() *Page {
 }
 
 // overview sets out its parts by weight, and leaves out those at the end for which there is no room.
-func (d *Desk) overview(states []draw.Line, width, height int) []draw.Line {
+func (d *Desk) overview(states []draw.Line, digest *digest, width, height int) []draw.Line {
 	lines := draw.Stack(block(d.verdict).draw(width), states, block(d.gaps).draw(width))
-	add := func(part func(width, room int) []draw.Line) {
-		if room := height - len(lines) - 1; room > 0 {
-			lines = draw.Stack(lines, clipBlock(draw.Indent(part(width-2*margin, room), margin), room))
+	add := func(gap int, part func(width, room int) []draw.Line) {
+		if room := height - len(lines) - gap; room > 0 {
+			lines = slices.Concat(lines, draw.Height(nil, gap), clipBlock(draw.Indent(part(width-2*margin, room), margin), room))
 		}
 	}
-	add(func(width, room int) []draw.Line { return d.rackMap(width, max(room-4, min(room, 5))) })
-	add(d.trends)
-	add(d.recentEvents)
+	add(1, func(width, room int) []draw.Line { return d.rackMap(width, max(room-len(trendLines), min(room, 5))) })
+	add(0, d.trends)
+	add(1, func(width, room int) []draw.Line {
+		const twoColumns, gap = 110, 3
+		if width < twoColumns {
+			return draw.Stack(d.recentEvents(width, room), digest.draw(width, room-len(d.recentEvents(width, room))-1))
+		}
+		column := (width - gap) / 2
+		return draw.Beside(column, gap, digest.draw(column, room), d.recentEvents(column, room))
+	})
 	return lines
 }
 

@@ -84,7 +84,9 @@ var stateWords = sync.OnceValue(func() (words [1 << len(cluster.States)]string) 
 	return words
 })
 
-func appendState(text []byte, state cluster.State) []byte { return append(text, stateWords()[state]...) }
+func appendState(text []byte, state cluster.State) []byte {
+	return append(text, stateWords()[state]...)
+}
 
 // listColumn sorts and compares by the length of a list, and filters by its members.
 func listColumn(title string, optional int, cell func(partitionRow) draw.Line, list func(partitionRow) []cluster.BrokerID) table.Column[partitionRow] {

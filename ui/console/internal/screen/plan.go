@@ -125,6 +125,9 @@ func shifts(brokers []actions.BrokerChange, value func(actions.Share) draw.Line)
 }
 
 func brokerChanges(brokers []actions.BrokerChange) []draw.Line {
+	if !slices.ContainsFunc(brokers, func(b actions.BrokerChange) bool { return b.Before != b.After }) {
+		return nil
+	}
 	replicas := shifts(brokers, func(s actions.Share) draw.Line { return number(s.Replicas) })
 	leaders := shifts(brokers, func(s actions.Share) draw.Line { return number(s.Leaders) })
 	bytes := shifts(brokers, func(s actions.Share) draw.Line { return maybe(s.Bytes, units.Bytes) })

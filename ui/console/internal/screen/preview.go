@@ -118,16 +118,18 @@ func (p *preview) export() tea.Cmd {
 }
 
 func (p *preview) confirm() tea.Cmd {
-	text := []draw.Line{draw.Text.Of(gist(p.plan))}
-	if n := len(p.plan.Blocked); n > 0 {
-		text = append(text, sign(draw.Warning, "It leaves out "+units.Count(n, "partition")+"."))
+	dialog := &form.Confirm{
+		Title: p.plan.Title + "?", Cluster: p.desk.clusterName(), Text: []draw.Line{draw.Text.Of(gist(p.plan))}, Typed: p.plan.TypeToConfirm, Yes: p.start,
 	}
-	for _, check := range sortedChecks(p.plan) {
+	if n := len(p.plan.Blocked); n > 0 {
+		dialog.Warnings = append(dialog.Warnings, "It leaves out "+units.Count(n, "partition")+".")
+	}
+	for _, check := range p.plan.Checks {
 		if check.Verdict == actions.Warn {
-			text = append(text, sign(draw.Warning, capital(check.Summary)))
+			dialog.Warnings = append(dialog.Warnings, capital(check.Summary))
 		}
 	}
-	return p.desk.Ask(&form.Confirm{Title: p.plan.Title + "?", Cluster: p.desk.clusterName(), Text: text, Typed: p.plan.TypeToConfirm, Yes: p.start})
+	return p.desk.Ask(dialog)
 }
 
 func (d *Desk) clusterName() string {

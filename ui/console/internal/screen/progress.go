@@ -102,7 +102,7 @@ func (d *Desk) jobCard(s *job.Status, width int) []draw.Line {
 		trouble = bullet(draw.Danger, capital(s.Error), width)
 	}
 	if len(s.Unrestored) > 0 {
-		trouble = append(trouble, bullet(draw.Warning, "Still to be put back, as the Audit offers: "+firstOf(s.Unrestored, settingText), width)...)
+		trouble = append(trouble, bullet(draw.Warning, "Still to be put back, which resuming tries again: "+firstOf(s.Unrestored, settingText), width)...)
 	}
 	if s.State.Ended() {
 		next = afterwards(s.Afterwards, width)

@@ -115,6 +115,8 @@ func (d *Desk) rackMap(width, height int) []draw.Line {
 		var remark draw.Line
 		if rack.down > 0 {
 			remark = rack.state()
+		} else if first := rack.Brokers[0]; d.Snapshot.Broker(first).DiskShare(d.Loads[first]).Known {
+			remark = draw.Muted.Of("disk")
 		}
 		return draw.Box(draw.Strong.Of(rack.title()), remark, draw.Height(lines, tallest), box)
 	})...)

@@ -120,7 +120,7 @@ func (d *Desk) nextStep() draw.Line {
 	case unfinished != nil && unfinished.State != job.Running:
 		return prose("%s is %s: `6` shows the job, and `r` there resumes it.", unfinished.Title, unfinished.State)
 	case len(down) > 0 && !slices.Contains(d.History.Leaving, down[0]):
-		return prose("Start %s again. What is gone for good, `d` decommissions.", brokerNames(down))
+		return prose("Start %s again. If a broker is gone for good, `d` decommissions it.", brokerNames(down))
 	case unfinished != nil:
 		return prose("%s is running: `6` shows the job.", unfinished.Title)
 	case len(d.lagging()) > 0:

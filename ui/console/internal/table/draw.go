@@ -151,7 +151,7 @@ func (t *Table[R, K]) Summary() draw.Line {
 		filter, count = draw.Accent.Of("/"+t.view.filter).Clip(24), units.Number(t.Len())+" of "+count
 	}
 	if t.Len() > t.page && t.view.filter == "" {
-		count = units.Number(t.cursor+1) + " of " + count
+		count = "row " + units.Number(t.cursor+1) + " of " + units.Number(t.Len())
 	}
 	if len(t.marks) > 0 {
 		marked = draw.Accent.Of("◆ " + units.Number(len(t.marks)) + " marked")

@@ -64,6 +64,3 @@ func (l *Lane) Drop() {
 	l.era++
 	l.waiting = nil
 }
-
-// Busy reports whether a result is still to come.
-func (l *Lane) Busy() bool { return l.busy }

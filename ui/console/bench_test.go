@@ -1,0 +1,124 @@
+package console
+
+import (
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"ballast/cluster/synthetic"
+	"ballast/ui/console/internal/screen"
+)
+
+var large = sync.OnceValue(func() screen.Reading {
+	s := withStopped(synthetic.Large.Build(1), 17)
+	s.TakenAt = now
+	return readingOf(s)
+})
+
+// polling publishes the same reading again and again, and the console has to take each as new.
+type polling struct {
+	*standIn
+	every time.Duration
+}
+
+func (p polling) Next(ctx context.Context) (screen.Reading, bool) {
+	select {
+	case <-ctx.Done():
+		return screen.Reading{}, false
+	case <-time.After(p.every):
+		return large(), true
+	}
+}
+
+// frames tells when the terminal is written to.
+type frames chan struct{}
+
+func (f frames) Write(data []byte) (int, error) {
+	select {
+	case f <- struct{}{}:
+	default:
+	}
+	return len(data), nil
+}
+
+// BenchmarkKeyToFrame times a key from its arrival to the terminal being written, at 200,000 partitions and 160x50.
+func BenchmarkKeyToFrame(b *testing.B) {
+	for _, c := range []struct {
+		name, keys string
+		every      time.Duration
+	}{
+		{"partitions", "5", time.Hour}, {"partitions-refreshing", "5", 20 * time.Millisecond},
+		{"topics-refreshing", "4", 20 * time.Millisecond}, {"brokers-refreshing", "2", 20 * time.Millisecond},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			r := newRig(b, &standIn{reading: large()}, Options{})
+			r.resize(160, 50)
+			r.keys(c.keys).link.source = polling{r.cluster, c.every}
+			written := make(frames, 1)
+			program := tea.NewProgram(r.Model, tea.WithInput(nil), tea.WithOutput(written), tea.WithAltScreen(), tea.WithFPS(FrameRate))
+			go program.Run()
+			defer program.Wait()
+			defer program.Quit()
+			time.Sleep(200 * time.Millisecond)
+			var waits []time.Duration
+			for b.Loop() {
+				time.Sleep(time.Duration(len(waits)%9) * time.Millisecond) // keys come at any moment between two frames
+				select {
+				case <-written:
+				default:
+				}
+				pressed := time.Now()
+				program.Send(keyOf([]string{"pgdown", "j", "k", "pgup"}[len(waits)%4]))
+				<-written
+				waits = append(waits, time.Since(pressed))
+			}
+			slices.Sort(waits)
+			b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "p50-ms")
+			b.ReportMetric(waits[len(waits)*99/100].Seconds()*1000, "p99-ms")
+		})
+	}
+}
+
+func largeTable(b *testing.B) *rig {
+	r := newRig(b, &standIn{reading: large()}, Options{Clipboard: io.Discard})
+	r.resize(160, 50)
+	return r.keys("5")
+}
+
+// BenchmarkFrame is the work of one key, without the wait for the next frame.
+func BenchmarkFrame(b *testing.B) {
+	r := largeTable(b)
+	for b.Loop() {
+		r.keys("j")
+	}
+}
+
+func BenchmarkFilter(b *testing.B) {
+	for _, filter := range []string{"topic", "under-replicated", "replicas=17", "leader=3", "racks=a", "size>1GiB", "size=gib"} {
+		b.Run(filter, func(b *testing.B) {
+			r := largeTable(b)
+			for b.Loop() {
+				r.settle(r.desk.Page().Rows.SetFilter(filter))
+				r.View()
+				r.settle(r.desk.Page().Rows.SetFilter(""))
+			}
+		})
+	}
+}
+
+func BenchmarkSort(b *testing.B) {
+	r := largeTable(b)
+	for _, column := range []string{"partition", "leader", "replicas", "isr", "elr", "racks", "min-isr", "size", "state"} {
+		r.keys("o")
+		b.Run(column, func(b *testing.B) {
+			for b.Loop() {
+				r.keys("O")
+			}
+		})
+	}
+}
