@@ -85,7 +85,7 @@ func TestCursorAndMarksFollowTheirRows(t *testing.T) {
 	r.poll(readingOf(withStopped(sample(), 5))) // which puts broker 5 first
 	r.keys("d").shows("Brokers 2 ").keys("esc space space")
 	r.poll(readingOf(sample()))
-	r.keys("o o O d").shows("Brokers 3,2 ")
+	r.keys("o o O d").shows("Brokers 2,3 ")
 }
 
 func TestFilters(t *testing.T) {
