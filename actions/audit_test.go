@@ -49,7 +49,7 @@ func TestAudit(t *testing.T) {
 		{"skew", 2, strings.Repeat("123 ", 20) + "234", nil, History{}, "warning:skew info:leader-skew", "ballast rebalance"},
 		{"empty broker", 2, "123 231 312 123", nil, History{}, "info:empty-broker", "--onto 4"},
 		{"rejoined", 2, sound, nil, History{Unregistered: ids{4}}, "warning:rejoined", "ballast decommission 4"},
-		{"retired", 2, "123", []edit{down(4)}, History{}, "info:retired", "ballast decommission 4 --unregister"},
+		{"retired", 2, "123", []edit{down(4)}, History{}, "info:retired", "ballast unregister 4"},
 		{"unrestored", 2, sound, nil, History{Unrestored: unrestored}, "warning:unrestored", "leader.replication.throttled.rate=7"},
 		{"denied", 2, sound, []edit{denied(cluster.Configs)}, History{}, "warning:unchecked", ""},
 		{"Redpanda", 1, sound, []edit{redpanda, func(s *cluster.Snapshot) { s.RackAware = cluster.Known(false) }}, History{}, "warning:rack-awareness", ""},

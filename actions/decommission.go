@@ -215,7 +215,7 @@ func (p *planner) adviseLastSteps(leaving []cluster.BrokerID) {
 		p.afterwards("Stop " + brokersNamed(running...) + ".")
 	}
 	if !p.r.Unregister && canUnregisterAny(p.s) {
-		p.afterwards("Unregister " + agree(len(leaving), "it", "them") + ": ballast decommission " + cluster.JoinIDs(leaving) + " --unregister")
+		p.afterwards("Unregister " + agree(len(leaving), "it", "them") + ": ballast unregister " + cluster.JoinIDs(leaving))
 	}
 	p.afterwards("Never reuse " + agree(len(leaving), "id ", "ids ") + cluster.JoinIDs(leaving) + " for another broker.")
 }

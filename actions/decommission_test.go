@@ -113,7 +113,7 @@ func TestPreviewCountsBytesTimeAndShares(t *testing.T) {
 	if v.Brokers[0].After != want || v.Brokers[3].Before.Replicas != 2 || v.Brokers[3].After.Replicas != 0 {
 		t.Errorf("brokers %+v", v.Brokers)
 	}
-	if left := strings.Join(plan.Afterwards, "\n"); !strings.Contains(left, "Stop broker 4") || !strings.Contains(left, "--unregister") || !strings.Contains(left, "Never reuse") {
+	if left := strings.Join(plan.Afterwards, "\n"); !strings.Contains(left, "Stop broker 4") || !strings.Contains(left, "ballast unregister 4") || !strings.Contains(left, "Never reuse") {
 		t.Errorf("afterwards: %s", left)
 	}
 

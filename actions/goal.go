@@ -84,9 +84,7 @@ func (r Request) command() words {
 	switch r.Kind {
 	case Decommission:
 		return words{"decommission", ids}.when(len(r.ReplaceWith) > 0, "--replace-with", cluster.JoinIDs(r.ReplaceWith)).when(r.Unregister, "--unregister")
-	case Unregister:
-		return words{"decommission", ids, "--unregister"}
-	case Recommission, Demote, Promote:
+	case Unregister, Recommission, Demote, Promote:
 		return words{string(r.Kind), ids}
 	case Scale:
 		return words{"scale", "--rf", strconv.Itoa(r.RF)}.when(true, sel.Topics...).when(sel.All, "--all").
