@@ -140,8 +140,7 @@ func chooseRemovals(brokers []*cluster.Broker, s *cluster.Snapshot, n int) []clu
 		rackSize[b.Rack]++
 	}
 	reasonsToKeep := func(b *cluster.Broker) []int64 {
-		voter := slices.ContainsFunc(s.Voters, func(v cluster.Voter) bool { return v.ID == b.ID })
-		return []int64{rank(b.Rack != "" && rackSize[b.Rack] == 1), rank(b.Alive), -int64(rackSize[b.Rack]), rank(voter),
+		return []int64{rank(b.Rack != "" && rackSize[b.Rack] == 1), rank(b.Alive), -int64(rackSize[b.Rack]), rank(s.IsVoter(b.ID)),
 			loads[b.ID].Bytes.Value, int64(loads[b.ID].Replicas), -int64(b.ID)}
 	}
 	removed := []cluster.BrokerID{}

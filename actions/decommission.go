@@ -166,7 +166,7 @@ func (p *planner) checkLeaver(b *cluster.Broker) {
 // checkVoter warns of a broker that is also a controller. ZooKeeper's controller has no vote and moves by itself.
 func (p *planner) checkVoter(id cluster.BrokerID) {
 	warned := slices.ContainsFunc(p.plan.Checks, func(c Check) bool { return c.Name == "also-controller" && c.AtFault[0] == brokersNamed(id) })
-	if warned || !slices.ContainsFunc(p.s.Voters, func(v cluster.Voter) bool { return v.ID == id }) {
+	if warned || !p.s.IsVoter(id) {
 		return
 	}
 	p.warn("also-controller", fmt.Sprintf("Broker %d is also a controller, in a quorum of %d, and stays one once it is empty.", id, len(p.s.Voters)),

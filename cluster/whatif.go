@@ -109,12 +109,13 @@ func (s *Snapshot) stopReplicas(t *Topic, p *Partition, stop, buffer []BrokerID)
 	if !slices.Contains(stop, p.Leader) {
 		return after
 	}
-	after.Leader = s.firstSurvivor(p, after.ISR, stop)
+	after.Leader = firstOf(p.Replicas, after.ISR)
 	if after.Leader != NoBroker {
 		return after
 	}
 	// With the ISR empty, an eligible replica leads at no loss. An unclean election is not counted on: it loses data.
-	if after.Leader = s.firstSurvivor(p, p.ELR, stop); after.Leader != NoBroker {
+	eligible := slices.DeleteFunc(Without(p.ELR, stop...), func(id BrokerID) bool { return !s.Alive(id) })
+	if after.Leader = firstOf(p.Replicas, eligible); after.Leader != NoBroker {
 		after.ISR = append(after.ISR[:0], after.Leader)
 	} else if len(after.ISR) == 0 && !s.Can(EligibleList) {
 		after.ISR = append(after.ISR, p.Leader) // without ELR, the last one in sync stays listed
@@ -122,9 +123,10 @@ func (s *Snapshot) stopReplicas(t *Topic, p *Partition, stop, buffer []BrokerID)
 	return after
 }
 
-func (s *Snapshot) firstSurvivor(p *Partition, candidates, stop []BrokerID) BrokerID {
-	for _, id := range p.Replicas {
-		if slices.Contains(candidates, id) && !slices.Contains(stop, id) && s.Alive(id) {
+// firstOf picks a leader as Kafka does: the first candidate in the order of the replicas.
+func firstOf(replicas, candidates []BrokerID) BrokerID {
+	for _, id := range replicas {
+		if slices.Contains(candidates, id) {
 			return id
 		}
 	}

@@ -45,6 +45,7 @@ func TestWhatIf(t *testing.T) {
 		want   string
 	}{
 		"a bystander":       {nil, ids{4}, "Safe: no partition would be worse off."},
+		"a mistyped id":     {nil, ids{9}, "Not known to be safe: the cluster has no such broker."},
 		"the leader":        {nil, ids{1}, tight},
 		"two":               {nil, ids{1, 2}, "Not safe: 1 partition would fall under min ISR."},
 		"all":               {nil, ids{1, 2, 3}, "Not safe: 1 partition would go offline."},

@@ -79,6 +79,8 @@ func (s *Snapshot) verdict(tally stopTally, stop []BrokerID) StopVerdict {
 	switch {
 	case v.Offline+v.UnderMinISR > 0 || v.Quorum == Known(false):
 		v.Safe = Known(false)
+	case len(stop) == 0 || slices.ContainsFunc(stop, func(id BrokerID) bool { return s.Broker(id) == nil && !s.IsVoter(id) }):
+		v.doubt = "the cluster has no such broker"
 	case tally.unsure:
 		v.doubt = "the min ISR or the ISR of some partitions is unknown"
 	case hidden:
@@ -89,6 +91,11 @@ func (s *Snapshot) verdict(tally stopTally, stop []BrokerID) StopVerdict {
 		v.Safe = Known(true)
 	}
 	return v
+}
+
+// IsVoter reports whether the node is in the controller quorum.
+func (s *Snapshot) IsVoter(id BrokerID) bool {
+	return slices.ContainsFunc(s.Voters, func(v Voter) bool { return v.ID == id })
 }
 
 // stopGroup is brokers that stop together.
