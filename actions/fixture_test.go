@@ -52,12 +52,13 @@ func digits(text string) ids {
 	return list
 }
 
-func part(topic string, n int32) cluster.PartitionID {
-	return cluster.PartitionID{Topic: topic, Partition: n}
+// part is a partition of topic t.
+func part(n int32) cluster.PartitionID {
+	return cluster.PartitionID{Topic: "t", Partition: n}
 }
 
 func move(n int32, from, to string) Move {
-	return Move{PartitionID: part("t", n), TopicUID: "t-1", From: digits(from), To: digits(to), Size: cluster.Known[int64](gib)}
+	return Move{PartitionID: part(n), TopicUID: "t-1", From: digits(from), To: digits(to), Size: cluster.Known[int64](gib)}
 }
 
 // An edit changes a test cluster.

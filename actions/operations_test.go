@@ -51,12 +51,12 @@ func logEnds(ends ...int64) edit {
 	}
 }
 
-var unclean = Request{Kind: Elect, Unclean: true, Select: Selection{Partitions: []cluster.PartitionID{part("t", 0)}}}
+var unclean = Request{Kind: Elect, Unclean: true, Select: Selection{Partitions: []cluster.PartitionID{part(0)}}}
 
 func TestElect(t *testing.T) {
 	all, accepted := Request{Kind: Elect}, unclean.Accepting(DataLoss)
 	one := func(n int32) Request {
-		return Request{Kind: Elect, Select: Selection{Partitions: []cluster.PartitionID{part("t", n)}}}
+		return Request{Kind: Elect, Select: Selection{Partitions: []cluster.PartitionID{part(n)}}}
 	}
 	runScenarios(t, []scenario{
 		{name: "preferred", layout: "123/213 123 123/23 123/", request: all, checks: "warn:in-sync warn:offline", steps: "elect t:0"},
@@ -111,7 +111,7 @@ func TestDemoteAndPromote(t *testing.T) {
 func assigning(targets ...string) Request {
 	r := Request{Kind: Apply}
 	for i, to := range targets {
-		r.Assignments = append(r.Assignments, cluster.Assignment{PartitionID: part("t", int32(i)), Replicas: digits(to)})
+		r.Assignments = append(r.Assignments, cluster.Assignment{PartitionID: part(int32(i)), Replicas: digits(to)})
 	}
 	return r
 }
@@ -145,7 +145,7 @@ func TestCancelAndRollback(t *testing.T) {
 	}
 	sent := []Move{move(0, "423", "123"), move(1, "423", "123")}
 	midway := []edit{moving(0, "1", "4"), standing(4, cluster.Cordoned)}
-	job := History{Leaving: ids{4}, Unfinished: &UnfinishedJob{ID: "j", Moves: []cluster.PartitionID{part("t", 0)}}}
+	job := History{Leaving: ids{4}, Unfinished: &UnfinishedJob{ID: "j", Moves: []cluster.PartitionID{part(0)}}}
 	recreate := func(s *cluster.Snapshot) { s.Topics[0].UID = "t-2" }
 	runScenarios(t, []scenario{
 		{name: "cancel restores the order", layout: "1234/423 123", edits: midway, history: job, request: undo(Cancel, ids{4}, sent...),

@@ -50,12 +50,12 @@ func awkwardCluster(r *rand.Rand) *cluster.Snapshot {
 
 func someRequest(r *rand.Rand, s *cluster.Snapshot) Request {
 	brokers, first := someBrokers(r, s, 2), s.Topic("t").Partitions[0]
-	undo := &Undo{Job: "j", Moves: []Move{{PartitionID: part("t", 0), From: someBrokers(r, s, 3), To: first.Target()}}}
+	undo := &Undo{Job: "j", Moves: []Move{{PartitionID: part(0), From: someBrokers(r, s, 3), To: first.Target()}}}
 	requests := []Request{
 		remove(brokers...), remove(brokers[0]),
 		{Kind: Scale, RF: 1 + r.IntN(4), Select: Selection{All: true}, AllowLower: true, Strategy: []string{"", "shift", "pattern"}[r.IntN(3)]},
 		{Kind: Rebalance}, {Kind: Rebalance, Brokers: brokers}, {Kind: Demote, Brokers: brokers}, {Kind: Promote, Brokers: brokers}, {Kind: Elect},
-		{Kind: Apply, Assignments: []cluster.Assignment{{PartitionID: part("t", 0), Replicas: someBrokers(r, s, 4)}}},
+		{Kind: Apply, Assignments: []cluster.Assignment{{PartitionID: part(0), Replicas: someBrokers(r, s, 4)}}},
 		{Kind: Rollback, Undo: undo}, {Kind: Cancel, Undo: undo},
 	}
 	request := requests[r.IntN(len(requests))]
