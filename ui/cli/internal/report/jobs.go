@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"ballast/actions"
 	"ballast/actions/job"
@@ -104,7 +105,7 @@ type Order struct {
 
 // Print says when the order takes effect.
 func (r Order) Print(p *text.Page) {
-	when := "It takes effect when the job is resumed."
+	when := "No process drives it, so nothing changes until it is resumed."
 	if r.Driver != "" {
 		when = "Its driver is " + r.Driver + "."
 	}
@@ -163,6 +164,8 @@ func ending(p *text.Page, s *job.Status) {
 	switch s.State {
 	case job.Done:
 		mark = markGood
+	case job.Cancelled:
+		mark = markNote
 	case job.Failed, job.Damaged:
 		mark = markDanger
 	}
@@ -174,8 +177,8 @@ func ending(p *text.Page, s *job.Status) {
 	if s.Copied.Value > 0 {
 		summary += ", " + units.Bytes(s.Copied.Value) + " copied"
 	}
-	if !s.Ended.IsZero() {
-		summary += ", in " + units.Duration(s.Ended.Sub(s.Started))
+	if took := s.Ended.Sub(s.Started); took >= time.Second {
+		summary += ", in " + units.Duration(took)
 	}
 	p.Item(text.Plain("  "), text.Muted.Of(summary))
 	if s.State.Ended() && !strings.EqualFold(s.Phase, string(s.State)) {

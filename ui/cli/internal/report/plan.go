@@ -2,7 +2,7 @@ package report
 
 import (
 	"fmt"
-	"strconv"
+	"slices"
 
 	"ballast/actions"
 	"ballast/actions/job"
@@ -138,8 +138,11 @@ func brokerChanges(p *text.Page, changes []actions.BrokerChange) {
 	if len(changes) == 0 {
 		return
 	}
+	// A plan that copies nothing reads no sizes.
+	sized := slices.ContainsFunc(changes, func(b actions.BrokerChange) bool { return b.Before.Bytes.Value > 0 })
+	disks := sized && slices.ContainsFunc(changes, func(b actions.BrokerChange) bool { return b.Before.Disk.Known })
 	table := text.NewTable(text.Right("ID"), text.Left("RACK"), text.Right("REPLICAS"), text.Right("LEADERS"),
-		text.Right("SIZE"), text.Right("DISK"))
+		text.Right("SIZE").If(sized), text.Right("DISK").If(disks))
 	for _, b := range changes {
 		table.Row(text.Plain(b.ID.String()), text.Plain(b.Rack),
 			beforeAfter(units.Number(b.Before.Replicas), units.Number(b.After.Replicas)),
@@ -156,7 +159,7 @@ func plannedMoves(p *text.Page, moves []actions.Move, limit int) {
 	}
 	table := text.NewTable(text.Left("PARTITION"), text.Left("REPLICAS"), text.Right("TO COPY"))
 	for _, m := range moves[:min(limit, len(moves))] {
-		toCopy := none
+		var toCopy text.Span
 		if added := int64(len(m.Adding())); added > 0 {
 			toCopy = size(cluster.Maybe[int64]{Value: m.Size.Value * added, Known: m.Size.Known})
 		}
@@ -195,7 +198,7 @@ func survivors(p *text.Page, list []actions.Survivor) {
 		if s.Chosen {
 			chosen = text.Accent.Of("will lead")
 		}
-		table.Row(text.Plain(s.String()), text.Plain(strconv.Itoa(int(s.Broker))),
+		table.Row(text.Plain(s.String()), text.Plain(s.Broker.String()),
 			maybe(s.LogEnd, units.Number), maybe(s.AtStake, units.Number), chosen)
 	}
 	section(p, "Survivors", table)
