@@ -10,7 +10,7 @@ import (
 )
 
 var topicScenarios = []func(*kit){
-	aTooNewApiVersionsIsAnsweredInTheOldestForm,
+	aTooNewVersionsRequestIsAnsweredInTheOldestForm,
 	anOversizedFrameClosesOnlyItsConnection,
 	metadataListsBrokersAndRacks,
 	newTopicsAreSpreadOverRacks,
@@ -20,7 +20,7 @@ var topicScenarios = []func(*kit){
 	logDirsReportExactSizes,
 }
 
-func aTooNewApiVersionsIsAnsweredInTheOldestForm(k *kit) {
+func aTooNewVersionsRequestIsAnsweredInTheOldestForm(k *kit) {
 	conn := k.connect(1)
 	defer conn.Close()
 	k.send(conn, &kmsg.ApiVersionsRequest{Version: 99, ClientSoftwareName: "test", ClientSoftwareVersion: "1"})

@@ -52,7 +52,7 @@ func (k *kafka) prepareNodes() error {
 	// The leading letter keeps the id from looking like a flag.
 	clusterID := base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "test%012x", rand.Uint64()>>16))
 	for _, id := range slices.Concat(k.brokers, k.controllers) {
-		if err := WriteProperties(k.path(id, "properties"), k.settings(id)); err != nil {
+		if err := writeProperties(k.path(id, "properties"), k.settings(id)); err != nil {
 			return err
 		}
 		if k.release.zooKeeper {
@@ -78,7 +78,7 @@ func (k *kafka) format(id int32, clusterID string) error {
 	if err := os.Mkdir(k.path(id, "data"), 0o700); err != nil {
 		return err
 	}
-	return WriteProperties(filepath.Join(k.path(id, "data"), "meta.properties"),
+	return writeProperties(filepath.Join(k.path(id, "data"), "meta.properties"),
 		map[string]string{"version": "1", "cluster.id": clusterID, "node.id": fmt.Sprint(id)})
 }
 
@@ -155,8 +155,7 @@ func (k *kafka) protocolMap() string {
 	return strings.Join(pairs, ",")
 }
 
-// WriteProperties writes a Java properties file.
-func WriteProperties(path string, settings map[string]string) error {
+func writeProperties(path string, settings map[string]string) error {
 	list := properties.LoadMap(settings)
 	list.Sort()
 	var text strings.Builder

@@ -56,6 +56,10 @@ func (s settings) admin(kafka *Connection) (Admin, error) {
 		admin.TLS = policy.forHTTP()
 	}
 	admin.credentials, err = s.adminCredentials(kafka.login.credentials)
+	logsIn := admin.credentials.user != "" || admin.credentials.token != nil
+	if logsIn && kafka.tls != nil && strings.Contains(strings.Join(admin.URLs, ","), "http://") {
+		kafka.Warnings = append(kafka.Warnings, "the Admin API gets its credentials without TLS, although the Kafka connection has it")
+	}
 	return admin, err
 }
 

@@ -204,6 +204,9 @@ func TestAdminAPI(t *testing.T) {
 			t.Errorf("the server saw %q, want %q", response.Header.Get("Seen"), want)
 		}
 	}
+	if c := connect(t, Sources{Bootstrap: "b", Admin: "http://r", Pairs: plainLogin("SASL_SSL", "x")}); len(c.Warnings) != 1 {
+		t.Errorf("credentials without TLS drew the warnings %q", c.Warnings)
+	}
 	if urls := connect(t, Sources{Bootstrap: "b", Admin: "r1,https://r2:1/"}).Admin.URLs; fmt.Sprint(urls) != "[http://r1:9644 https://r2:1]" {
 		t.Errorf("URLs are %v", urls)
 	}

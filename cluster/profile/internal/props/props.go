@@ -78,6 +78,8 @@ func joinContinued(lines []string, first int) (string, int) {
 	}
 }
 
+var controls = map[string]string{`\t`: "\t", `\n`: "\n", `\r`: "\r", `\f`: "\f"}
+
 func unescape(text string) (plain string, ok bool) {
 	ok = true
 	plain = escape.ReplaceAllStringFunc(text, func(match string) string {
@@ -91,8 +93,8 @@ func unescape(text string) (plain string, ok bool) {
 				units = append(units, uint16(unit))
 			}
 			return string(utf16.Decode(units))
-		case len(match) == 2 && strings.Contains("tnrf", match[1:]):
-			return string("\t\n\r\f"[strings.Index("tnrf", match[1:])])
+		case controls[match] != "":
+			return controls[match]
 		}
 		return match[1:]
 	})
