@@ -29,6 +29,7 @@ func TestMalformedRequests(t *testing.T) {
 		"listed twice":             twice,
 		"name the job":             {Kind: Rollback},
 		"not a topic name":         {Kind: CreateTopic, NewTopic: cluster.NewTopic{Name: "a b"}},
+		"1 to 249":                 {Kind: CreateTopic, NewTopic: cluster.NewTopic{Name: strings.Repeat("a", 250)}},
 		"not a min ISR":            {Kind: Configure, Settings: []cluster.SettingChange{MinISRChange("t", -1)}},
 	} {
 		if _, err := Prepare(testCluster("a"), History{}, r); err == nil || !strings.Contains(err.Error(), want) {

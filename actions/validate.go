@@ -106,11 +106,11 @@ func validateAssignments(assignments []cluster.Assignment) error {
 	return nil
 }
 
-var topicNamePattern = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+var topicNamePattern = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 func validateNewTopic(t cluster.NewTopic) error {
 	switch {
-	case !topicNamePattern.MatchString(t.Name) || t.Name == "." || t.Name == "..":
+	case !topicNamePattern.MatchString(t.Name) || len(t.Name) > 249 || t.Name == "." || t.Name == "..":
 		return fmt.Errorf("%q is not a topic name: use 1 to 249 letters, digits, '.', '_' and '-'", t.Name)
 	case t.Partitions < 0 || t.RF < 0 || t.MinISR < 0:
 		return errors.New("partitions, RF and min ISR cannot be negative")
