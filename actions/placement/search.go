@@ -12,10 +12,12 @@ const (
 	topicShare = 0.2  // how much a topic's count matters beside the broker's whole count
 	minGain    = 1e-3 // smaller gains are ignored, so rounding cannot make the search go round in circles
 	maxRounds  = 12
+	// A plan that spends its budget on the first pass gets no second. Bytes then count this much more, which keeps
+	// them level until only small partitions are left to level the counts.
+	onePassByteShare = 16
 )
 
-// Work is bounded by a count of the prices asked, never by time, so the plan depends on its input alone. A plan so
-// large that the first pass spends the budget needs no more: its many small partitions level everything.
+// Work is bounded by a count of the prices asked, never by time, so the plan depends on its input alone.
 const (
 	searchBudget = 2_500_000
 	pairBudget   = 200_000    // in each round
@@ -40,6 +42,7 @@ type search struct {
 	*layout
 	seats     []seat
 	preferred []*node // the only takers of new replicas, for a partition that is not on all of them yet
+	byteScale float64 // turns a product of two weights into replicas
 	asked     int
 	askedRoom int
 }
@@ -57,6 +60,10 @@ func (s *search) fill() {
 		}
 	}
 	heaviestFirst(s.seats)
+	s.byteScale = 1 / (s.typical * s.typical)
+	if len(s.seats) > 0 && len(s.seats)*(seatCost+len(s.candidates(s.seats[0].draft))) >= searchBudget {
+		s.byteScale *= onePassByteShare
+	}
 	for i, seat := range s.seats {
 		if seat.blocked != "" {
 			continue
@@ -105,8 +112,8 @@ func (s *search) candidates(d *draft) []*node {
 }
 
 // unevenness is what a replica of the draft on n adds to the sum of squares, halved.
-func (l *layout) unevenness(d *draft, n *node) float64 {
-	bytes := (n.weight + d.weight/2) * (d.weight / (l.typical * l.typical))
+func (s *search) unevenness(d *draft, n *node) float64 {
+	bytes := (n.weight + d.weight/2) * d.weight * s.byteScale
 	return bytes + float64(n.replicas) + topicShare*float64(d.perNode[n.index])
 }
 
