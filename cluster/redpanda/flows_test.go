@@ -98,7 +98,7 @@ func TestDecommissionShowsProgressAndLeavesTheRateAlone(t *testing.T) {
 	o := operate(t, c, connection(t, c, login("admin")...))
 	equal(t, "an estimate", o.plan(onBroker(actions.Decommission, 4)).Preview.Estimate, true)
 	j := o.begin(onBroker(actions.Decommission, 4))
-	o.awaitDraining(j, 4)
+	o.await(j, "the queued replicas", func(s *job.Status) bool { return s.Partitions.Waiting == 4 && s.Total.Value > 0 })
 	c.Step()
 	c.Step()
 	o.await(j, "progress", func(s *job.Status) bool { return s.Share() > 0 && s.Share() < 1 && s.Partitions.Open > 0 })

@@ -22,7 +22,7 @@ func parse(path, text string) (holders, error) {
 		return found, fmt.Errorf("%s holds a private key; it takes public ones, from files that end in .pub", path)
 	}
 	var faults []error
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(strings.ReplaceAll(text, "\r", "\n"), "\n") {
 		// Joining files that each begin with a byte order mark leaves one in the middle.
 		line = strings.TrimSpace(strings.NewReplacer("\ufeff", "", "\u00a0", " ").Replace(line))
 		if line == "" || line[0] == '#' {
