@@ -59,6 +59,12 @@ func (tr *transcript) String() string {
 	return tr.text.String()
 }
 
+func (tr *transcript) forget() {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	tr.text.Reset()
+}
+
 func (tr *transcript) plain() string { return ansi.Strip(tr.String()) }
 
 func (tr *transcript) await(t *testing.T, words string) {

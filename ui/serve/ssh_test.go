@@ -95,10 +95,17 @@ func TestViewerChangesNothingWithAnyKeyOrCommand(t *testing.T) {
 	bob := s.connect("bob").sees(ready)
 	for _, keys := range consoletest.Everything(3, "orders") {
 		bob.press(keys)
-		time.Sleep(5 * time.Millisecond) // a typist's pace, so that plans are ready when they are agreed to
+		time.Sleep(5 * time.Millisecond) // a quick typist's pace
 	}
 	bob.press(":the-end\r")
-	bob.sees(`no command "the-end"`).sees("a viewer's").sees("Decommission broker 3")
+	bob.sees(`no command "the-end"`).forget()
+	// That may have outrun the plans, so once more at the console's own pace, as an operator would start a job.
+	bob.press(":decommission 3\r")
+	bob.sees("check and preview").press("\r")
+	bob.sees("enter run").forget()
+	bob.press("\r")
+	bob.sees("a viewer's").press("y:all-done\r")
+	bob.sees(`no command "all-done"`)
 
 	reads := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.Metadata, kmsg.ListOffsets, kmsg.DescribeCluster, kmsg.DescribeConfigs, kmsg.DescribeLogDirs,
