@@ -2,6 +2,7 @@ package redpanda
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -96,4 +97,18 @@ func commonVersion(brokers []cluster.Broker) string {
 	}
 	slices.Sort(versions)
 	return strings.Join(slices.Compact(versions), "/")
+}
+
+// doubtEmptyDisks catches a denied DescribeLogDirs, which Redpanda answers with empty directories and no error.
+func (r *reading) doubtEmptyDisks() {
+	s := r.snap
+	listsLogs := func(b cluster.Broker) bool { return b.Stored.Value.Replicas > 0 }
+	answered := func(b cluster.Broker) bool { return b.Stored.Known }
+	if !r.query.Wants(cluster.Sizes) || len(s.Topics) == 0 || slices.ContainsFunc(s.Brokers, listsLogs) || !slices.ContainsFunc(s.Brokers, answered) {
+		return
+	}
+	for i := range s.Brokers {
+		s.Brokers[i].Stored = cluster.Maybe[cluster.Storage]{}
+	}
+	r.gap(cluster.Sizes, "No broker lists any log", fmt.Errorf("%w: sizes need the Describe permission on the cluster", cluster.ErrDenied))
 }

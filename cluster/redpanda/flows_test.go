@@ -240,3 +240,13 @@ func TestWithoutTheAdminAPIItsOperationsAreRefused(t *testing.T) {
 	o.finish(o.begin(actions.Request{Kind: actions.CreateTopic, NewTopic: cluster.NewTopic{Name: "fresh", Partitions: 1, RF: 3}}))
 	equal(t, "replicas of a new topic", len(c.Placements()["kafka/fresh/0"].Replicas), 3)
 }
+
+func TestApplyMovesAReplica(t *testing.T) {
+	c := start(t, standin.Config{})
+	o := operate(t, c, connection(t, c))
+	request := onBroker(actions.Apply)
+	request.Assignments = []cluster.Assignment{{PartitionID: orders0, Replicas: []cluster.BrokerID{1, 2, 3}}}
+	o.finish(o.begin(request))
+	equal(t, "placement", fmt.Sprint(c.Placements()["kafka/orders/0"]), "{1 [1 2 3] false}")
+	equal(t, "changes", strings.Join(c.Changes(), "; "), "AlterPartitionAssignments")
+}

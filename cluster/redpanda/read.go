@@ -37,6 +37,7 @@ func (c *Client) Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, 
 		r.previous = q.Previous
 	}
 	r.dropKafkaisms()
+	r.doubtEmptyDisks()
 	r.correct(ctx, c.adminErr)
 	if err := ctx.Err(); errors.Is(err, context.Canceled) {
 		return nil, err
@@ -59,9 +60,8 @@ func (r *reading) dropKafkaisms() {
 	s.Gaps = slices.DeleteFunc(s.Gaps, func(g cluster.Gap) bool { return g.Detail&^notFromKafka == 0 })
 	lacks := cluster.Lacks{}
 	maps.Copy(lacks, s.Lacks)
-	delete(lacks, cluster.AdminAPI)
+	delete(lacks, cluster.Electing) // the Admin API transfers leadership
 	maps.Copy(lacks, cluster.Lacks{
-		cluster.Electing:      "Redpanda elects leaders by Raft: none is preferred, and there is no unclean election",
 		cluster.Throttling:    "Redpanda has one recovery rate for the whole cluster instead of throttles",
 		cluster.Cordoning:     "Redpanda keeps new replicas off a draining broker by itself",
 		cluster.Unregistering: "Redpanda removes a broker by itself once it is drained",
@@ -112,7 +112,7 @@ func (r *reading) correct(ctx context.Context, unusable error) {
 }
 
 func (r *reading) lackAdmin(what string, err error) {
-	r.snap.Lacks[cluster.AdminAPI] = err.Error()
+	r.snap.Lacks[cluster.AdminAPI], r.snap.Lacks[cluster.Electing] = err.Error(), err.Error()
 	r.gap(cluster.Members, what, err)
 }
 

@@ -40,6 +40,7 @@ func TestHealthyCluster(t *testing.T) {
 	equal(t, "product", s.Product(), "Redpanda 24.3.2")
 	equal(t, "healthy", s.Health().Healthy, cluster.Known(true))
 	equal(t, "gaps", len(s.Gaps), 0)
+	equal(t, "can elect", s.Can(cluster.Electing), true)
 	equal(t, "voters", len(s.Voters), 5)
 	equal(t, "rack aware", s.RackAware, cluster.Known(false))
 	b := s.Broker(4)
@@ -176,7 +177,7 @@ func TestUnusableAdminAPILeavesHealthUnknown(t *testing.T) {
 		if gap := s.Gap(cluster.Members); gap == nil || !strings.Contains(gap.Reason, words) || strings.Contains(gap.Reason, "secret") {
 			t.Errorf("gap = %+v, want %q", gap, words)
 		}
-		equal(t, words+": can use the Admin API", s.Can(cluster.AdminAPI), false)
+		equal(t, words+": can use the Admin API", s.Can(cluster.AdminAPI) || s.Can(cluster.Electing), false)
 		equal(t, words+": health known", s.Health().Healthy.Known, false)
 		equal(t, words+": under-replication known", s.Health().Partitions.UnderReplicated.Known, false)
 		equal(t, words+": partitions", s.PartitionCount(), 3)
@@ -210,4 +211,13 @@ func TestRemovedBrokerIsNeitherListedNorBelieved(t *testing.T) {
 	check(t, err)
 	equal(t, "broker 1", s.Broker(1), nil)
 	equal(t, "healthy", s.Health().Healthy, cluster.Known(true))
+}
+
+func TestDeniedLogDirsDoNotLookLikeEmptyBrokers(t *testing.T) {
+	c := start(t, standin.Config{DenyLogDirs: true})
+	s := read(t, clientOf(t, connection(t, c, "admin.hosts=")))
+	equal(t, "storage known", s.Broker(4).Stored.Known, false)
+	if gap := s.Gap(cluster.Sizes); gap == nil || !gap.Denied {
+		t.Errorf("gap = %+v, want a denial", gap)
+	}
 }

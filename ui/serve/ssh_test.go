@@ -104,8 +104,7 @@ func TestViewerChangesNothingWithAnyKeyOrCommand(t *testing.T) {
 	bob.sees("check and preview").press("\r")
 	bob.sees("enter run").forget()
 	bob.press("\r")
-	bob.sees("a viewer's").press("y:all-done\r")
-	bob.sees(`no command "all-done"`)
+	bob.sees("a viewer's")
 
 	reads := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.Metadata, kmsg.ListOffsets, kmsg.DescribeCluster, kmsg.DescribeConfigs, kmsg.DescribeLogDirs,

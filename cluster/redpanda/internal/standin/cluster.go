@@ -28,6 +28,8 @@ type Config struct {
 	TLS  bool
 	// Sparse leaves out every field that some server version does.
 	Sparse bool
+	// DenyLogDirs answers DescribeLogDirs as for a user without the permission.
+	DenyLogDirs bool
 	// RedirectTo is the host:port put in redirects instead of the leader's, as happens behind port mappings.
 	RedirectTo string
 }

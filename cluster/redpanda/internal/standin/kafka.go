@@ -151,7 +151,7 @@ func (c *Cluster) logDirs(n *node) kmsg.Response {
 	local, remote := kmsg.NewDescribeLogDirsResponseDir(), kmsg.NewDescribeLogDirsResponseDir()
 	local.Dir, remote.Dir = "/var/lib/redpanda/data", "remote://bucket"
 	for _, p := range c.heldBy(n.id) {
-		if p.ns != "kafka" {
+		if p.ns != "kafka" || c.cfg.DenyLogDirs {
 			continue
 		}
 		entry := func(size int64) kmsg.DescribeLogDirsResponseDirTopic {
