@@ -62,7 +62,7 @@ type Partition struct {
 	// it. A running replica outside it starts empty, and copies from the leader if there is one.
 	ISR []int32
 	// Bytes is the size of the log, in filler records that can be consumed and are copied like any
-	// others. A size from 1 to 133 is rounded up to 134, the smallest batch.
+	// others. Less than the smallest batch, 134 bytes, leaves it empty.
 	Bytes int64
 }
 

@@ -86,7 +86,7 @@ func parseHeader(data []byte) (*kmsg.RecordBatch, error) {
 
 // walk checks the records of a batch, and hands visit the position and timestamp of each.
 func walk(header *kmsg.RecordBatch, visit func(index int32, timestamp int64)) error {
-	records, err := decompress(header.Attributes&codecMask, header.Records)
+	records, err := decompress(header.Attributes&codecMask, header.Records, maxInflated)
 	if err != nil {
 		return errcode.New(kerr.InvalidRecord, "the batch cannot be decompressed: %v", err)
 	}

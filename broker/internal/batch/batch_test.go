@@ -57,11 +57,18 @@ func TestParseReadsEveryCodec(t *testing.T) {
 	}
 }
 
-func TestParseRefusesWhatExpandsTooFar(t *testing.T) {
-	raw := compressed(Build(0, make([]byte, maxInflated)))
-	for name := range raw {
-		if _, err := Parse(raw[name]); !errors.Is(err, kerr.InvalidRecord) {
-			t.Errorf("%s: %v", name, err)
+func TestDecompressStopsAtItsLimit(t *testing.T) {
+	const size = 200 << 10
+	for name, raw := range compressed(Build(0, make([]byte, size))) {
+		header, err := parseHeader(raw)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := decompress(header.Attributes, header.Records, size); err == nil {
+			t.Errorf("%s: expanded beyond the limit", name)
+		}
+		if _, err := decompress(header.Attributes, header.Records, 2*size); err != nil {
+			t.Errorf("%s: within the limit: %v", name, err)
 		}
 	}
 }
@@ -93,7 +100,7 @@ func TestParseRefusesDamage(t *testing.T) {
 func TestFillerHasTheExactSizeAndIsSound(t *testing.T) {
 	filler := NewFiller(1)
 	sizes := []int64{0, 16 << 10, 16<<10 + 1, 17<<20 + 133, 1<<30 + 7}
-	for size := int64(MinFiller); size < 5000; size++ {
+	for size := int64(minFiller); size < 5000; size++ {
 		sizes = append(sizes, size)
 	}
 	for _, size := range sizes {
@@ -104,6 +111,9 @@ func TestFillerHasTheExactSizeAndIsSound(t *testing.T) {
 		if total != size {
 			t.Fatalf("asked for %d bytes, got %d", size, total)
 		}
+	}
+	for b := range filler.Batches(minFiller - 1) {
+		t.Fatalf("got %d bytes, more than asked for", b.Size())
 	}
 	for size, b := range filler.bySize {
 		if _, err := Parse(b.raw); err != nil {

@@ -15,9 +15,7 @@ const (
 	recordOverhead = 9
 	maxRecords     = 64
 	recordSize     = 1 << 10
-
-	// MinFiller is the size of the smallest filler batch.
-	MinFiller = headerSize + recordOverhead + 64
+	minFiller      = headerSize + recordOverhead + 64
 
 	minPiece   = 256
 	usualPiece = 16 << 10
@@ -37,7 +35,8 @@ func NewFiller(timestamp int64) *Filler {
 	return &Filler{timestamp, map[int64]*Batch{}}
 }
 
-// Batches yields batches that add up to total bytes, or to MinFiller if total is less but positive.
+// Batches yields batches that add up to total bytes. Too few for one batch give none: rounding up
+// would overfill a nearly full disk that holds many tiny partitions.
 func (f *Filler) Batches(total int64) iter.Seq[*Batch] {
 	return func(yield func(*Batch) bool) {
 		piece := int64(usualPiece)
@@ -46,14 +45,14 @@ func (f *Filler) Batches(total int64) iter.Seq[*Batch] {
 		}
 		left := total
 		for ; piece >= minPiece; piece /= 2 {
-			for ; left == piece || left >= piece+MinFiller; left -= piece {
+			for ; left == piece || left >= piece+minFiller; left -= piece {
 				if !yield(f.batch(piece)) {
 					return
 				}
 			}
 		}
-		if left > 0 {
-			yield(f.batch(max(left, MinFiller)))
+		if left >= minFiller {
+			yield(f.batch(left))
 		}
 	}
 }

@@ -71,13 +71,15 @@ func (c *Cluster) Partitions() iter.Seq[*Partition] {
 	}
 }
 
-var legalName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+const maxTopicName = 249
+
+var legalName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 // CheckTopicName refuses a name that Kafka would.
 func CheckTopicName(name string) error {
-	if !legalName.MatchString(name) || name == "." || name == ".." {
+	if len(name) > maxTopicName || !legalName.MatchString(name) || name == "." || name == ".." {
 		return errcode.New(kerr.InvalidTopicException,
-			"%q is no topic name: use up to 249 letters, digits, dots, dashes and underscores", name)
+			"%q is no topic name: use up to %d letters, digits, dots, dashes and underscores", name, maxTopicName)
 	}
 	return nil
 }
