@@ -155,12 +155,12 @@ func (set setting) place() string {
 	return set.from.name + ": " + name
 }
 
-var plainWord = regexp.MustCompile(`^[\w.,$-]{1,120}$`)
+var plainWord = regexp.MustCompile(`^[\w.,$-]+$`)
 
 // quotable returns text if it is a plain word. Anything else may have swallowed
 // a neighbouring secret, through a stray backslash for one.
 func quotable(text, otherwise string) string {
-	if plainWord.MatchString(text) {
+	if len(text) <= 120 && plainWord.MatchString(text) {
 		return text
 	}
 	return otherwise

@@ -8,8 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/adrg/xdg"
 	"github.com/gofrs/flock"
@@ -43,11 +45,16 @@ func (s Store) load() (config Config, text string, err error) {
 	return config, text, nil
 }
 
-var profileName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`)
+func isProfileName(name string) bool {
+	foreign := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("._-", r)
+	}
+	return name != "" && utf8.RuneCountInString(name) <= 64 && !strings.HasPrefix(name, "-") && !strings.ContainsFunc(name, foreign)
+}
 
 // Add checks a profile and saves it. It does not become the current one.
 func (s Store) Add(name string, p Profile, replace bool) error {
-	if !profileName.MatchString(name) {
+	if !isProfileName(name) {
 		return fmt.Errorf("%q cannot name a profile: use up to 64 letters, digits, dots, dashes and underscores", name)
 	}
 	if err := p.validate(name, dirOf(s.path())); err != nil {
