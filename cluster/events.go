@@ -127,9 +127,9 @@ func pairs(before, after *Snapshot) iter.Seq[pair] {
 }
 
 func (p pair) changes(emit emitFunc) {
-	switch leader := p.after.Leader; {
-	case leader == p.before.Leader:
-	case leader == NoBroker:
+	switch leader := p.after.Leader; leader {
+	case p.before.Leader:
+	case NoBroker:
 		emit(WentOffline, NoBroker, p.id)
 	default:
 		emit(LeaderChanged, leader, p.id)

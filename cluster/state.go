@@ -85,6 +85,9 @@ func (s *Snapshot) State(t *Topic, p *Partition) (is, unknown State) {
 		is = Offline | UnderMinISR
 	} else {
 		is, unknown = s.minISRState(t, p)
+		if s.Flavor == Redpanda && !s.Can(AdminAPI) {
+			unknown |= Offline // Metadata may name a former leader
+		}
 	}
 	if len(p.Replicas) > 0 && p.Leader != NoBroker && p.Leader != p.Replicas[0] && s.Flavor != Redpanda {
 		is |= NotPreferredLeader
