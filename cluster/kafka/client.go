@@ -31,6 +31,7 @@ type Client struct {
 
 	mu       sync.Mutex
 	features *features
+	releases map[string]string // by a broker's list of requests
 }
 
 // New prepares a client; the first call connects.
@@ -50,7 +51,7 @@ func New(conn *profile.Connection) (*Client, error) {
 		direct.kgo.Close()
 		return nil, fmt.Errorf("connecting to %s: %w", conn.Name, err)
 	}
-	return &Client{conn: conn, direct: direct, forwarded: forwarded}, nil
+	return &Client{conn: conn, direct: direct, forwarded: forwarded, releases: map[string]string{}}, nil
 }
 
 // Close ends the client's connections.

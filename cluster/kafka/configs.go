@@ -75,7 +75,7 @@ func (r *reading) describeBrokers(ctx context.Context) []reply[brokerFacts] {
 		if err != nil {
 			return facts, err
 		}
-		facts.release = f.release()
+		facts.release = r.client.release(f)
 		facts.settings = describe(ctx, via, []cluster.Resource{cluster.BrokerResource(id)}, brokerKeys)[0]
 		return facts, facts.settings.Err
 	})

@@ -77,8 +77,24 @@ func (f *features) below(name string, level int16) bool {
 
 var releasePattern = regexp.MustCompile(`^(at least )?v(\d+\.\d+)`)
 
-// release is the Kafka release whose requests these are, such as "4.4", or "" if they match none.
-func (f *features) release() string {
+// release is the Kafka release whose requests these are, such as "4.4", or "" if they match none. The guess is
+// costly and brokers seldom differ, so each list of requests is judged once.
+func (c *Client) release(f *features) string {
+	var list []byte
+	for _, api := range f.resp.ApiKeys {
+		list = append(list, byte(api.ApiKey), byte(api.MinVersion), byte(api.MaxVersion))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	release, judged := c.releases[string(list)]
+	if !judged {
+		release = f.guessRelease()
+		c.releases[string(list)] = release
+	}
+	return release
+}
+
+func (f *features) guessRelease() string {
 	match := releasePattern.FindStringSubmatch(kversion.FromApiVersionsResponse(f.resp).VersionGuess())
 	switch {
 	case match == nil:

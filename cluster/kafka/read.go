@@ -110,7 +110,7 @@ func (r *reading) identify(metadata *kmsg.MetadataResponse) error {
 	s.Rules = r.features.rules(s.Flavor)
 	s.Lacks = r.features.lacks(s.Rules)
 	if r.query.Wants(cluster.Members) && s.Flavor == cluster.Kafka {
-		s.Version = r.features.release()
+		s.Version = r.client.release(r.features)
 	}
 	return nil
 }
