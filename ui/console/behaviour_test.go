@@ -253,7 +253,7 @@ func TestAnyKeysOnAnyClusterLeaveAWholeScreen(t *testing.T) {
 		c.reading.Snapshot = nil
 		return c
 	}
-	clusters := []func() *standIn{healthy, degraded, draining, outage, blind, silent, empty}
+	clusters := []func() *standIn{healthy, degraded, draining, outage, blind, silent, redpanda, empty}
 	rapid.Check(t, func(random *rapid.T) {
 		r := newRig(t, rapid.SampledFrom(append(clusters, unreachable)).Draw(random, "cluster")(), Options{})
 		r.resize(rapid.IntRange(1, 170).Draw(random, "width"), rapid.IntRange(1, 60).Draw(random, "height"))

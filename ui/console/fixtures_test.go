@@ -146,6 +146,12 @@ func blind() *standIn {
 	return c
 }
 
+func redpanda() *standIn {
+	c := draining()
+	c.reading.Snapshot.Flavor, c.reading.Snapshot.Version = cluster.Redpanda, "25.3"
+	return c
+}
+
 func silent() *standIn {
 	c := healthy()
 	c.reading.Snapshot.TakenAt, c.reading.Err = now.Add(-95*time.Second), errors.New("kafka-1.example:9092 refused the connection")

@@ -145,6 +145,14 @@ func TestTheThreeOperations(t *testing.T) {
 	c.WaitLeftovers(t, nil)
 }
 
+func TestADrainedBrokerIsOfferedItsLastStep(t *testing.T) {
+	c := clustertest.Embedded(t, clustertest.Options{})
+	c.Topic(t, [][]int32{{1, 4}})
+	term := openTerminal(t, c.Bootstrap(), false).press("d4").run().await("Once a broker has stopped")
+	c.Stop(t, 4)
+	term.press("1").await("empty and stopped").press("U\r").await("Ready").press("\r").await("Type 4").press("4\r").await("✔ done  ")
+}
+
 func TestEveryKeyAndCommandChangesNothingWhenReadOnly(t *testing.T) {
 	reading := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.Metadata, kmsg.DescribeCluster, kmsg.DescribeQuorum, kmsg.DescribeConfigs, kmsg.DescribeLogDirs,

@@ -36,6 +36,8 @@ func scenes() []scene {
 		{"brokers-blind", blind, "2"},
 		{"settings", healthy, "4 /orders enter i"},
 		{"form", healthy, "2 j j j d"},
+		{"form-redpanda", redpanda, "2 d"},
+		{"job-redpanda", redpanda, "6 enter p"},
 		{"plan", healthy, "2 j j j d enter"},
 		{"confirm", healthy, "2 j j j d enter enter"},
 		{"plan-refused", healthy, "4 s 9 enter"},

@@ -61,7 +61,8 @@ func helpText(width int) []draw.Line {
 		sections = append(sections, draw.Section(group.Title, lines))
 	}
 	var commandLines []draw.Line
-	for _, c := range Commands() {
+	screens := Command{Name: "SCREEN", Args: "[FILTER]", Help: "Go to a screen, as in :topics orders"}
+	for _, c := range append([]Command{screens}, Commands()[len(screen.Tabs):]...) {
 		commandLines = append(commandLines, helpLine(draw.Cat(draw.Accent.Of(":"+c.Name), draw.Muted.Of(" "+c.Args)), 30, c.Help, column)...)
 	}
 	symbols := draw.Flow([]draw.Line{

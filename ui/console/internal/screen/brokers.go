@@ -149,7 +149,36 @@ func (r Reading) brokerRows(keep func(*cluster.Broker) bool, now time.Time) []br
 }
 
 func (d *Desk) brokerCard(b brokerRow, width int) []draw.Line {
-	return draw.Section("Broker "+b.ID.String(), d.brokerFacts(b, width))
+	return draw.Stack(draw.Section("Broker "+b.ID.String(), d.brokerFacts(b, width)), draw.Section("Balance", d.balance(width)))
+}
+
+// balance sets each broker's load against the heaviest, where the terminal is wide enough for that.
+func (d *Desk) balance(width int) []draw.Line {
+	const leastWidth, mostBrokers = 100, 30
+	if width < leastWidth || len(d.Snapshot.Brokers) > mostBrokers {
+		return nil
+	}
+	measures := []func(cluster.Load) cluster.Maybe[int64]{
+		func(l cluster.Load) cluster.Maybe[int64] { return cluster.Known(int64(l.Replicas)) },
+		func(l cluster.Load) cluster.Maybe[int64] { return cluster.Known(int64(l.Leaders)) },
+		func(l cluster.Load) cluster.Maybe[int64] { return l.Bytes },
+	}
+	rows := each(d.Snapshot.Brokers, func(b cluster.Broker) []draw.Line { return []draw.Line{draw.Strong.Of(b.ID.String())} })
+	for _, measure := range measures {
+		values := each(d.Snapshot.Brokers, func(b cluster.Broker) cluster.Maybe[int64] { return measure(d.Loads[b.ID]) })
+		heaviest := int64(1)
+		for _, value := range values {
+			heaviest = max(heaviest, value.Value)
+		}
+		for i, value := range values {
+			bar := unknown
+			if value.Known {
+				bar = draw.Bar(float64(value.Value)/float64(heaviest), min(40, width/4), draw.Accent)
+			}
+			rows[i] = append(rows[i], bar)
+		}
+	}
+	return draw.Grid([]string{">ID", "REPLICAS", "LEADERS", "BYTES"}, rows)
 }
 
 func (d *Desk) brokerFacts(b brokerRow, width int) []draw.Line {

@@ -30,9 +30,10 @@ func (d *Desk) jobActions(status *job.Status) []Action {
 	unregister.Hidden = s.Kind != actions.Decommission || s.State != job.Done || len(d.drained()) == 0
 	recommission := d.operation(recommissioning, idsOf(func() []cluster.BrokerID { return d.History.Leaving }))
 	recommission.Hidden = s.Kind != actions.Decommission || open || len(d.History.Leaving) == 0
+	pause := when(keys.Pause, s.State == job.Running, func() tea.Cmd { return d.askToPause(s) })
+	pause.Off = cmp.Or(pause.Off, unless(!d.serverRuns(s.Kind), "Redpanda schedules these moves itself"))
 	return []Action{
-		unregister,
-		when(keys.Pause, s.State == job.Running, func() tea.Cmd { return d.askToPause(s) }),
+		unregister, pause,
 		when(keys.Resume, s.State == job.Paused || open && s.Driver == "" || !open && len(s.Unrestored) > 0, func() tea.Cmd { return d.askToResume(s) }),
 		when(keys.Throttle, open, func() tea.Cmd { return d.askForPace(s) }),
 		when(keys.Cancel, open, func() tea.Cmd { return d.undo(s, actions.Cancel) }),
@@ -92,12 +93,15 @@ func (d *Desk) askForPace(s *job.Status) tea.Cmd {
 		done = "The new pace applies once the job is resumed."
 	}
 	return d.Ask(&form.Form{
-		Title: "Change the pace", Intro: prose("%s, on %s", s.Title, d.clusterName()), Verb: "apply", Fields: paceFields(&pace),
+		Title: "Change the pace", Intro: prose("%s, on %s", s.Title, d.clusterName()), Verb: "apply", Fields: d.paceFields(s.Kind, &pace),
 		Submit: func() tea.Cmd {
 			order := job.Order{
 				Throttle:          changed(s.Pace.Throttle, pace.Throttle),
 				MaxMoves:          changed(s.Pace.MaxMoves, pace.MaxMoves),
 				MaxMovesPerBroker: changed(s.Pace.MaxMovesPerBroker, pace.MaxMovesPerBroker),
+			}
+			if pace.ThrottleChosen != s.Pace.ThrottleChosen {
+				order.Throttle = cluster.Known(pace.Throttle)
 			}
 			if order == (job.Order{}) {
 				return d.Say(draw.Muted, "The pace stays as it is.")

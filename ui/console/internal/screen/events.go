@@ -19,7 +19,10 @@ func (d *Desk) timeline(most int) []cluster.Event {
 	events := slices.Clone(d.Events[max(0, len(d.Events)-most):])
 	const recentJobs = 5
 	for _, status := range d.jobs.all[:min(recentJobs, len(d.jobs.all))] {
-		events = append(events, jobSteps(status.Log[max(0, len(status.Log)-most):])...)
+		for _, step := range jobSteps(status.Log[max(0, len(status.Log)-most):]) {
+			step.Note = status.Title + ": " + step.Note
+			events = append(events, step)
+		}
 	}
 	slices.Reverse(events)
 	slices.SortStableFunc(events, func(a, b cluster.Event) int { return b.At.Compare(a.At) })

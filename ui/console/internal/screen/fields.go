@@ -121,9 +121,9 @@ func throttleText(rate int64) string {
 }
 
 // copyFields is what every operation that copies data asks.
-func copyFields(r *actions.Request) []*form.Field {
+func (d *Desk) copyFields(r *actions.Request) []*form.Field {
 	limit := field("Disk limit", "", units.Percent(placement.DefaultDiskLimit), "No copy may fill a disk beyond this.", &r.DiskLimit, orZero(parseShare))
-	return append(paceFields(&r.Pace), limit)
+	return append(d.paceFields(r.Kind, &r.Pace), limit)
 }
 
 func parseShare(text string) (float64, error) {
@@ -134,22 +134,44 @@ func parseShare(text string) (float64, error) {
 	return percent / 100, nil
 }
 
-func paceFields(pace *actions.Pace) []*form.Field {
+// serverThrottles reports a pace that leaves Redpanda's cluster-wide recovery rate as it is.
+func (d *Desk) serverThrottles(pace actions.Pace) bool {
+	return d.Snapshot.Flavor == cluster.Redpanda && !pace.ThrottleChosen
+}
+
+func (d *Desk) paceText(kind actions.Kind, pace actions.Pace) string {
+	words := "throttle " + throttleText(pace.Throttle)
+	if d.serverThrottles(pace) {
+		words = "at the server's own rate"
+	}
+	if d.serverRuns(kind) {
+		return words
+	}
+	return words + " · " + units.Number(pace.MaxMoves) + " at once"
+}
+
+func (d *Desk) paceFields(kind actions.Kind, pace *actions.Pace) []*form.Field {
 	given := *pace
-	shown := throttleText(given.Throttle)
+	throttle := &form.Field{Label: "Throttle", Value: throttleText(given.Throttle), Help: "The most that each broker sends or receives for the copy, like 50MiB/s; or off."}
+	if d.serverThrottles(given) {
+		throttle.Value, throttle.Blank = "", "the server's own rate"
+		throttle.Help = "A rate, like 50MiB/s, replaces the whole cluster's recovery rate until the job ends."
+	}
+	shown := throttle.Value
+	throttle.Take = func(text string) (err error) {
+		// What is shown is rounded, and a rate that was only offered must not count as chosen.
+		pace.Throttle, pace.ThrottleChosen = given.Throttle, given.ThrottleChosen
+		if text != shown {
+			pace.ThrottleChosen = true
+			pace.Throttle, err = units.ParseThrottle(text)
+		}
+		return err
+	}
+	if d.serverRuns(kind) {
+		return []*form.Field{throttle}
+	}
 	return []*form.Field{
-		{
-			Label: "Throttle", Value: shown, Help: "The most that each broker sends or receives for the copy, like 50MiB/s; or off.",
-			Take: func(text string) (err error) {
-				// What is shown is rounded, and a rate that was only offered must not count as chosen.
-				pace.Throttle, pace.ThrottleChosen = given.Throttle, given.ThrottleChosen
-				if text != shown {
-					pace.ThrottleChosen = true
-					pace.Throttle, err = units.ParseThrottle(text)
-				}
-				return err
-			},
-		},
+		throttle,
 		field("Moves at once", strconv.Itoa(given.MaxMoves), "", "How many partitions may move at a time in the whole cluster.", &pace.MaxMoves, parseCount),
 		field("Into one broker", strconv.Itoa(given.MaxMovesPerBroker), "", "How many may move into one broker at a time. Those under 10 MiB do not count.", &pace.MaxMovesPerBroker, parseCount),
 	}

@@ -127,7 +127,7 @@ func (d *Desk) Apply(name string) tea.Cmd {
 	var path string
 	request := actions.Request{Kind: actions.Apply, Pace: d.Pace}
 	fields := []*form.Field{field("File", name, "", "Kafka's reassignment JSON.", &path, parsePath)}
-	dialog := &form.Form{Title: "Apply a reassignment", Verb: "check and preview", Fields: append(fields, copyFields(&request)...)}
+	dialog := &form.Form{Title: "Apply a reassignment", Verb: "check and preview", Fields: append(fields, d.copyFields(&request)...)}
 	dialog.Submit = func() tea.Cmd {
 		source := path
 		return task.Try(func() ([]cluster.Assignment, error) { return readReassignment(source) }, func(assignments []cluster.Assignment, err error) tea.Cmd {

@@ -166,6 +166,9 @@ func (d *Desk) jobsPage() *Page {
 		},
 		load: func() tea.Cmd {
 			all := d.jobs.all
+			if rows.Len() == 0 && rows.AtTop() {
+				rows.Rewind() // coming back to the screen, start at the newest job
+			}
 			rows.Empty = "No job has run on this cluster yet. Every change that ballast makes is listed here."
 			return rows.Load(len(all), func() []*job.Status { return all })
 		},

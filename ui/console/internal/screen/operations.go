@@ -33,10 +33,14 @@ const selectionHelp = "Names, a /pattern/ for the whole name, or * for all."
 var (
 	decommissioning = Operation{
 		Binding: keys.Decommission, Command: "decommission", Args: "[ID,...]",
-		kind: actions.Decommission, title: "Decommission", needs: cluster.Reassigning, paced: true,
+		kind: actions.Decommission, title: "Decommission", paced: true,
 		fields: func(d *Desk, r *actions.Request, ids string) []*form.Field {
+			brokers := brokersField("Brokers", ids, "", "Every replica moves off these. Choose from "+d.knownBrokers(), &r.Brokers)
+			if d.serverRuns(r.Kind) {
+				return []*form.Field{brokers}
+			}
 			return []*form.Field{
-				brokersField("Brokers", ids, "", "Every replica moves off these. Choose from "+d.knownBrokers(), &r.Brokers),
+				brokers,
 				brokersField("Replace with", "", "any other broker", "Send the replicas only to these brokers.", &r.ReplaceWith),
 				switchField("Once empty", "stop there", "unregister when stopped", "The job can wait for you to stop the broker, and then unregister it.", &r.Unregister),
 			}
@@ -44,7 +48,7 @@ var (
 	}
 	scaling = Operation{
 		Binding: keys.Scale, Command: "scale", Args: "[TOPIC...]",
-		kind: actions.Scale, title: "Change the replication factor", needs: cluster.Reassigning, paced: true, fields: scaleFields,
+		kind: actions.Scale, title: "Change the replication factor", paced: true, fields: scaleFields,
 	}
 	electing = Operation{
 		Binding: keys.Elect, Command: "elect", Args: "[TOPIC[:N]...]",
@@ -115,6 +119,11 @@ func onBrokers(binding keys.Binding, kind actions.Kind, help string) Operation {
 	return op
 }
 
+// serverRuns reports an operation that the server plans and schedules by itself, so that there is less to ask.
+func (d *Desk) serverRuns(kind actions.Kind) bool {
+	return d.Snapshot.Flavor == cluster.Redpanda && (kind == actions.Decommission || kind == actions.Scale)
+}
+
 func (d *Desk) knownBrokers() string {
 	return brokerNames(d.brokersThat(func(*cluster.Broker, cluster.Load) bool { return true })) + "."
 }
@@ -132,10 +141,14 @@ func scaleFields(d *Desk, r *actions.Request, topics string) []*form.Field {
 		}
 		return parseCount(text)
 	})
-	return []*form.Field{
-		field("Topics", topics, "", selectionHelp, &r.Select, parseSelection), rf, strategy,
+	fields := []*form.Field{
+		field("Topics", topics, "", selectionHelp, &r.Select, parseSelection), rf,
 		field("Except", "", "none", "A pattern for the whole name of topics to leave out.", &r.Select.Exclude, verbatim),
 	}
+	if d.serverRuns(r.Kind) {
+		return fields
+	}
+	return append(fields, strategy)
 }
 
 func minISRFields(d *Desk, r *actions.Request, subject string) []*form.Field {
@@ -181,7 +194,7 @@ func (d *Desk) Begin(op Operation, subject string) tea.Cmd {
 	request := actions.Request{Kind: op.kind, Pace: d.Pace}
 	dialog := &form.Form{Title: op.title, Verb: "check and preview", Fields: op.fields(d, &request, subject)}
 	if op.paced {
-		dialog.Fields = append(dialog.Fields, copyFields(&request)...)
+		dialog.Fields = append(dialog.Fields, d.copyFields(&request)...)
 	}
 	if why := d.Locked(); why != "" {
 		dialog.Intro = sign(draw.Warning, "Plan only: "+sentence(why))
@@ -199,7 +212,7 @@ func (d *Desk) brokerActions(chosen func() []cluster.BrokerID, current *cluster.
 	if current == nil {
 		current = &cluster.Broker{ID: cluster.NoBroker}
 	}
-	leaving := current.Membership == cluster.Draining || current.Membership == cluster.Cordoned
+	leaving := d.leaving(current) || current.Membership == cluster.Cordoned
 	empty := d.Loads[current.ID].Replicas == 0
 	_, demoted := d.History.Demoted[current.ID]
 	demoted = demoted || current.Membership == cluster.Maintenance

@@ -108,7 +108,10 @@ func (p *Page) Draw(width, height int) []draw.Line {
 		return lines
 	}
 	if foot := p.foot.draw(width); len(foot) > 0 {
-		lines = slices.Concat(lines, []draw.Line{nil}, clipBlock(foot, height-len(lines)-1))
+		if len(lines) > len(head) {
+			lines = append(lines, nil)
+		}
+		lines = append(lines, clipBlock(foot, height-len(lines))...)
 	}
 	return lines
 }

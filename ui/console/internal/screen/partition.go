@@ -18,8 +18,7 @@ func (d *Desk) partitionPage(id cluster.PartitionID) *Page {
 			if p == nil {
 				return bullet(draw.Muted, "This partition no longer exists.", width)
 			}
-			row := partitionRow{Partition: p, topic: t, snapshot: d.Snapshot}
-			row.is, row.untold = d.Snapshot.State(t, p)
+			row := newPartitionRow(d.Snapshot, t, p)
 			return draw.Stack(row.acksAll(width), row.facts(width), draw.Section("Replicas", d.replicaGrid(row)), draw.Section("Log ends", row.logEnds(width)))
 		},
 		actions: func() []Action {

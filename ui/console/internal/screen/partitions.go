@@ -24,6 +24,11 @@ type partitionRow struct {
 	is, untold cluster.State
 }
 
+func newPartitionRow(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition) partitionRow {
+	is, untold := s.State(t, p)
+	return partitionRow{Partition: p, topic: t, snapshot: s, is: is, untold: untold}
+}
+
 func (p partitionRow) id() cluster.PartitionID { return p.topic.IDOf(p.Partition) }
 
 // replicas marks those that a move adds or drops.
@@ -188,8 +193,9 @@ func partitionRows(s *cluster.Snapshot, keep func(*cluster.Topic, *cluster.Parti
 		if keep != nil && !keep(t, p) {
 			continue
 		}
-		if is, untold := s.State(t, p); state == 0 || is.Has(state) {
-			groups[gravity(is)] = append(groups[gravity(is)], partitionRow{p, t, s, position, is, untold})
+		if row := newPartitionRow(s, t, p); state == 0 || row.is.Has(state) {
+			row.position = position
+			groups[gravity(row.is)] = append(groups[gravity(row.is)], row)
 		}
 	}
 	return slices.Insert(groups[gravity(0)], 0, slices.Concat(groups[:gravity(0)]...)...)

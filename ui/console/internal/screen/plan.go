@@ -29,9 +29,9 @@ func planLines(plan *actions.Plan, ways []draw.Line, width int) []draw.Line {
 	first := draw.Stack(planVerdict(plan, column), checkLines(checks[:passed], column), ways,
 		draw.Section("Survivors", survivorGrid(plan.Preview.Survivors)), costLines(plan, column))
 	brokers := draw.Section("Brokers, before → after", brokerChanges(plan.Preview.Brokers))
-	rest := draw.Stack(draw.Section("Checks", checkLines(checks[passed:], column)), afterwards(plan.Afterwards, column))
-	changes := draw.Stack(draw.Section("Left out", blockedLines(plan.Blocked, column)), draw.Section("Steps", stepLines(plan.Steps, column)),
-		draw.Section("Moves", firstMoves(plan.Steps.Moves, column)))
+	rest := draw.Stack(draw.Section("Checks", checkLines(checks[passed:], column)), draw.Section("Steps", bullets(stepTexts(plan.Steps), column)),
+		afterwards(plan.Afterwards, column))
+	changes := draw.Stack(draw.Section("Left out", blockedLines(plan.Blocked, column)), draw.Section("Moves", firstMoves(plan.Steps.Moves, column)))
 	if column < width {
 		return draw.Beside(column, gap, draw.Stack(first, rest), draw.Stack(brokers, changes))
 	}
@@ -65,7 +65,7 @@ func gist(plan *actions.Plan) string {
 	case elections > 0:
 		return fmt.Sprintf("It elects %s, and copies nothing.", units.Count(elections, "leader"))
 	}
-	return "It copies nothing."
+	return strings.Join(each(stepTexts(steps), sentence), " ")
 }
 
 func verdictRole(verdict actions.Verdict) draw.Role {
@@ -159,7 +159,11 @@ func andMore(lines []draw.Line, more int, where string) []draw.Line {
 }
 
 func afterwards(steps []string, width int) []draw.Line {
-	return draw.Section("Left for you to do", slices.Concat(each(steps, func(step string) []draw.Line { return bullet(draw.Muted, capital(step), width) })...))
+	return draw.Section("Left for you to do", bullets(steps, width))
+}
+
+func bullets(texts []string, width int) []draw.Line {
+	return slices.Concat(each(texts, func(text string) []draw.Line { return bullet(draw.Muted, capital(text), width) })...)
 }
 
 func blockedLines(blocked []actions.Blocked, width int) []draw.Line {
@@ -173,12 +177,12 @@ func settingText(change cluster.SettingChange) string {
 	return strings.TrimSpace(fmt.Sprintf("%s %s %s", change.Edit, change.Name, change.Value)) + " on " + change.Resource.String()
 }
 
-// stepLines lists what a job would do, in the order in which it would.
-func stepLines(s actions.Steps, width int) []draw.Line {
-	var lines []draw.Line
+// stepTexts lists what a job would do, in the order in which it would.
+func stepTexts(s actions.Steps) []string {
+	var texts []string
 	step := func(count int, text string) {
 		if count > 0 {
-			lines = append(lines, bullet(draw.Muted, text, width)...)
+			texts = append(texts, text)
 		}
 	}
 	on := func(verb string, ids []cluster.BrokerID) { step(len(ids), verb+" "+brokerNames(ids)) }
@@ -199,7 +203,10 @@ func stepLines(s actions.Steps, width int) []draw.Line {
 	on("End maintenance of", s.Native.LeaveMaintenance)
 	on("Prove that nothing is left on", s.Empty)
 	on("Once stopped, unregister", s.Unregister)
-	return lines
+	if s.EndJob != "" {
+		texts = append(texts, "End the job")
+	}
+	return texts
 }
 
 // firstOf names the first few of many, without spelling out the rest.

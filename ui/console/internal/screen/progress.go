@@ -86,7 +86,11 @@ func stallLines(stalls []progress.Stall, width int) []draw.Line {
 }
 
 func (d *Desk) jobCard(s *job.Status, width int) []draw.Line {
-	lines := draw.Hang(draw.Cat(jobState(s), draw.Space(2)), draw.Text.Of(capital(s.Phase)), width)
+	phase := capital(s.Phase)
+	if s.Phase == string(s.State) {
+		phase = s.Title
+	}
+	lines := draw.Hang(draw.Cat(jobState(s), draw.Space(2)), draw.Text.Of(phase), width)
 	if s.Partitions.Total > 0 {
 		lines = append(lines, gauge(s.Share(), min(width, 100), jobRole(s)))
 		lines = append(lines, draw.Wrap(draw.Dotted(append(figures(s.Amount, s.State == job.Running), partitionsDone(s.Partitions))...), width)...)
@@ -95,7 +99,7 @@ func (d *Desk) jobCard(s *job.Status, width int) []draw.Line {
 	if s.State.Ended() {
 		about = draw.Dotted(about, draw.Muted.Of("took "+units.Duration(took(s))))
 	} else if s.Total != cluster.Known[int64](0) {
-		about = draw.Dotted(about, draw.Muted.Of("throttle "+throttleText(s.Pace.Throttle)), draw.Muted.Of(units.Number(s.Pace.MaxMoves)+" at once"))
+		about = draw.Dotted(about, draw.Muted.Of(d.paceText(s.Kind, s.Pace)))
 	}
 	var trouble, next []draw.Line
 	if s.Error != "" {

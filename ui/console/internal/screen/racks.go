@@ -127,7 +127,7 @@ func (d *Desk) mapLine(id cluster.BrokerID, width int) draw.Line {
 	digits := len(d.Snapshot.Brokers[len(d.Snapshot.Brokers)-1].ID.String())
 	name := draw.Cat(draw.Strong.Of(id.String()).FitRight(digits), draw.Space(1), b.state())
 	replicas, share := draw.Muted.Of(units.Count(b.load.Replicas, "replica")), b.DiskShare(b.load)
-	details := []draw.Line{replicas, draw.Muted.Of(units.Number(b.load.Replicas))}
+	details := []draw.Line{draw.Cat(replicas, unknown.FitRight(17)), replicas}
 	if share.Known {
 		details = []draw.Line{draw.Cat(replicas, draw.Space(2), diskBar(share, 10)), diskBar(share, 6), diskBar(share, 0)}
 	}

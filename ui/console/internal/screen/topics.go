@@ -147,7 +147,26 @@ func (d *Desk) topicCard(t topicRow, width int) []draw.Line {
 			})
 		}
 	}
-	return draw.Section(t.Name+" by broker", draw.Grid([]string{">BROKER", "RACK", ">LEADERS", ">REPLICAS", ""}, rows))
+	byBroker := draw.Section(t.Name+" by broker", draw.Grid([]string{">BROKER", "RACK", ">LEADERS", ">REPLICAS", ""}, rows))
+	const twoColumns, gap = 130, 4
+	if width < twoColumns {
+		return byBroker
+	}
+	return draw.Beside((width-gap)/2, gap, byBroker, draw.Section("Partitions", d.firstPartitions(t.Name)))
+}
+
+func (d *Desk) firstPartitions(topic string) []draw.Line {
+	const most = 48
+	t := d.Snapshot.Topic(topic)
+	if t == nil {
+		return nil
+	}
+	var rows [][]draw.Line
+	for i := range t.Partitions[:min(most, len(t.Partitions))] {
+		p := newPartitionRow(d.Snapshot, t, &t.Partitions[i])
+		rows = append(rows, []draw.Line{number(int(p.ID)), p.leader(), p.replicas(), p.isr(), maybe(p.Size, units.Bytes), stateCell(p.is, p.untold)})
+	}
+	return andMore(draw.Grid([]string{">ID", ">LEADER", "REPLICAS", "ISR", ">SIZE", "STATE"}, rows), len(t.Partitions)-most, "")
 }
 
 func (d *Desk) topicPage(name string) *Page {

@@ -63,13 +63,18 @@ func (d *Desk) lagging() []cluster.BrokerID {
 	return d.brokersThat(func(b *cluster.Broker, load cluster.Load) bool { return b.Alive && load.OutOfSync > 0 })
 }
 
+// leaving reports a broker whose decommission has begun, and which is still a member.
+func (d *Desk) leaving(b *cluster.Broker) bool {
+	return b.Membership == cluster.Draining || b.Membership != cluster.Unregistered && slices.Contains(d.History.Leaving, b.ID)
+}
+
 // drained lists the brokers whose decommission lacks only the last step.
 func (d *Desk) drained() []cluster.BrokerID {
 	if !d.Snapshot.Can(cluster.Unregistering) {
 		return nil
 	}
 	return d.brokersThat(func(b *cluster.Broker, load cluster.Load) bool {
-		return b.Membership == cluster.Draining && load.Replicas == 0
+		return d.leaving(b) && load.Replicas == 0
 	})
 }
 
@@ -120,7 +125,7 @@ func (d *Desk) nextStep() draw.Line {
 	case unfinished != nil && unfinished.State != job.Running:
 		return prose("%s is %s: `6` shows the job, and `r` there resumes it.", unfinished.Title, unfinished.State)
 	case len(down) > 0 && !slices.Contains(d.History.Leaving, down[0]):
-		return prose("Start %s again. If a broker is gone for good, `d` decommissions it.", brokerNames(down))
+		return prose("Start %s again. If gone for good, `d` decommissions.", brokerNames(down))
 	case unfinished != nil:
 		return prose("%s is running: `6` shows the job.", unfinished.Title)
 	case len(d.lagging()) > 0:

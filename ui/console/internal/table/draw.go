@@ -19,6 +19,9 @@ const (
 func (t *Table[R, K]) Draw(width, height int) []draw.Line {
 	t.page = max(1, height-1)
 	t.top = max(0, min(t.top, t.cursor, t.Len()-t.page), t.cursor-t.page+1)
+	if len(t.shown.all) == 0 && t.Empty == "" {
+		return nil
+	}
 	if t.Len() == 0 {
 		return draw.Indent(append([]draw.Line{nil}, draw.Wrap(t.whyEmpty(), width-2*gutter)...), gutter)
 	}
@@ -27,13 +30,10 @@ func (t *Table[R, K]) Draw(width, height int) []draw.Line {
 	for _, row := range rows {
 		cells = append(cells, t.cells(row))
 	}
-	for _, row := range cells {
-		for i, cell := range row {
-			t.widths[i] = max(t.widths[i], cell.Width())
-		}
-	}
+	t.measure(cells)
 	widths := t.fit(width - gutter - 1)
-	lines := []draw.Line{t.join(draw.Space(gutter), cells[0], widths)}
+	between := draw.Space(gap + min(gap, max(0, width-gutter-1-t.span(widths))/(2*len(widths)))) // a wide terminal gets more air
+	lines := []draw.Line{t.join(draw.Space(gutter), between, cells[0], widths)}
 	for i, row := range rows {
 		lead := []rune("  ")
 		if t.marks[t.Key(row)] {
@@ -42,13 +42,27 @@ func (t *Table[R, K]) Draw(width, height int) []draw.Line {
 		if t.top+i == t.cursor {
 			lead[0] = '›'
 		}
-		line := t.join(draw.Title.Of(string(lead)), cells[i+1], widths)
+		line := t.join(draw.Title.Of(string(lead)), between, cells[i+1], widths)
 		if t.top+i == t.cursor {
 			line = line.Fit(width).Select()
 		}
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// measure widens the columns to their cells, and takes the heading off those that are blank.
+func (t *Table[R, K]) measure(cells [][]draw.Line) {
+	for i := range t.Columns {
+		widest := 0
+		for _, row := range cells[1:] {
+			widest = max(widest, row[i].Width())
+		}
+		t.widths[i] = max(t.widths[i], widest, cells[0][i].Width())
+		if widest == 0 && i != t.view.sortBy {
+			cells[0][i] = nil
+		}
+	}
 }
 
 func (t *Table[R, K]) whyEmpty() draw.Line {
@@ -122,11 +136,11 @@ func (t *Table[R, K]) span(widths []int) int {
 	return total
 }
 
-func (t *Table[R, K]) join(lead draw.Line, cells []draw.Line, widths []int) draw.Line {
+func (t *Table[R, K]) join(lead, between draw.Line, cells []draw.Line, widths []int) draw.Line {
 	line := lead
 	for n, i := range t.visible {
 		if n > 0 {
-			line = append(line, draw.Space(gap)...)
+			line = append(line, between...)
 		}
 		switch {
 		case t.Columns[i].Right:
@@ -142,7 +156,7 @@ func (t *Table[R, K]) join(lead draw.Line, cells []draw.Line, widths []int) draw
 
 // Summary tells the filter, the marks and how many rows there are.
 func (t *Table[R, K]) Summary() draw.Line {
-	if !t.shown.loaded {
+	if len(t.shown.all) == 0 {
 		return nil
 	}
 	var filter, marked draw.Line
