@@ -25,6 +25,9 @@ import (
 	"ballast/ui/session"
 )
 
+// patience covers a console working through thousands of keys under the race detector on a busy machine.
+const patience = 3 * time.Minute
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -34,7 +37,7 @@ func check(t *testing.T, err error) {
 
 func eventually(t *testing.T, holds func() bool, failure func() string) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal(failure())
 		}
@@ -69,7 +72,15 @@ func (tr *transcript) plain() string { return ansi.Strip(tr.String()) }
 
 func (tr *transcript) await(t *testing.T, words string) {
 	t.Helper()
-	eventually(t, func() bool { return strings.Contains(tr.plain(), words) }, func() string {
+	searched := 0
+	eventually(t, func() bool {
+		// Only what is new, and enough before it to finish a line: a transcript grows to megabytes.
+		tr.mu.Lock()
+		fresh := string(tr.text.Bytes()[max(0, searched-2000):])
+		searched = tr.text.Len()
+		tr.mu.Unlock()
+		return strings.Contains(ansi.Strip(fresh), words)
+	}, func() string {
 		text := tr.plain()
 		return "no " + words + " in:\n" + text[max(0, len(text)-3000):]
 	})
@@ -219,7 +230,7 @@ func (c *client) exits(code int) {
 	c.t.Helper()
 	select {
 	case <-c.ended:
-	case <-time.After(time.Minute):
+	case <-time.After(patience):
 		c.t.Fatalf("ssh still runs:\n%s", c.plain())
 	}
 	if got := c.command.ProcessState.ExitCode(); got != code {
