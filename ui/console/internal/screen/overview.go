@@ -5,6 +5,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"ballast/actions/job"
+	"ballast/actions/job/progress"
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/cluster/watch"
@@ -97,12 +99,33 @@ func (d *Desk) overview(states []draw.Line, digest *digest, width, height int) [
 	add(1, func(width, room int) []draw.Line {
 		const twoColumns, gap = 110, 3
 		if width < twoColumns {
-			return draw.Stack(d.recentEvents(width, room), digest.draw(width, room-len(d.recentEvents(width, room))-1))
+			return fill(width, room, d.openMoves, d.recentEvents, digest.draw)
 		}
 		column := (width - gap) / 2
-		return draw.Beside(column, gap, digest.draw(column, room), d.recentEvents(column, room))
+		return draw.Beside(column, gap, fill(column, room, d.openMoves, digest.draw), d.recentEvents(column, room))
 	})
 	return lines
+}
+
+// fill gives each part the room that those before it have left.
+func fill(width, room int, parts ...func(width, room int) []draw.Line) []draw.Line {
+	var lines []draw.Line
+	for _, part := range parts {
+		lines = draw.Stack(lines, part(width, room-len(lines)-min(1, len(lines))))
+	}
+	return lines
+}
+
+func (d *Desk) openMoves(width, room int) []draw.Line {
+	moves := d.Moves.Moves
+	if room < 4 || len(moves) == 0 {
+		return nil
+	}
+	shown := moves[:min(len(moves), room-2)]
+	grid := draw.Grid([]string{"", "", ""}, each(shown, func(m progress.Move) []draw.Line {
+		return []draw.Line{draw.Text.Of(m.String()).Clip(width / 3), route(m.From, m.To), moveState(job.MoveStatus{Move: m, Stage: job.MoveOpen})}
+	}))
+	return draw.Section("Open moves", andMore(grid[1:], len(moves)-len(shown), ": `v` lists all"))
 }
 
 func (d *Desk) gaps(width int) []draw.Line {
@@ -154,7 +177,7 @@ func (d *Desk) trends(width, room int) []draw.Line {
 		if peak > 0 && inner >= 30 {
 			remark = draw.Muted.Of("peak " + t.format(peak))
 		}
-		lines := append([]draw.Line{draw.Ends(now, remark, inner)}, draw.Sparkline(values, inner, max(2, min(4, (room-3)/3)), t.role)...)
+		lines := append([]draw.Line{draw.Ends(now, remark, inner)}, draw.Sparkline(values, inner, max(2, min(4, room/6)), t.role)...)
 		return draw.Box(draw.Strong.Of(t.title), nil, lines, box)
 	})
 	if boxed {

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,6 +76,12 @@ func (p partitionRow) racks() string {
 }
 
 func rackOf(s *cluster.Snapshot, id cluster.BrokerID) string {
+	// A filter asks this of every replica. Ids mostly have no gaps, which spares the search.
+	if len(s.Brokers) > 0 {
+		if at := int(id) - int(s.Brokers[0].ID); at >= 0 && at < len(s.Brokers) && s.Brokers[at].ID == id {
+			return cmp.Or(s.Brokers[at].Rack, "?")
+		}
+	}
 	if b := s.Broker(id); b != nil && b.Rack != "" {
 		return b.Rack
 	}

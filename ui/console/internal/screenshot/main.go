@@ -25,11 +25,11 @@ import (
 	"ballast/ui/session"
 )
 
-const columns, rows = 112, 34
+const columns, rows = 120, 34
 
 // script is keys to press, each with what the screen shows once they have worked.
 var script = []struct{ keys, until string }{
-	{"", `peak \d`},
+	{"", `▁{20}`}, // the charts have begun to fill
 	{":decommission 4\r\r", "Ready"},
 	{"\ry", `running[\s\S]* [5-7]\d%\s*\n.* left`},
 	{"1", "Latest events"},

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -53,44 +52,6 @@ func pick[R any](rows []R, positions []int) []R {
 		picked[i] = rows[at]
 	}
 	return picked
-}
-
-func (c Column[R]) sorted(rows []R, reversed bool) []R {
-	if c.Number == nil {
-		return sortedBy(rows, func(row R) string { return c.Cell(row).String() }, "", reversed)
-	}
-	return sortedBy(rows, c.Number, Unknown, reversed)
-}
-
-// sortedBy works out each row's value once. Equal rows keep their order, and those with no value come last.
-func sortedBy[R any, V cmp.Ordered](rows []R, value func(R) V, none V, reversed bool) []R {
-	type entry struct {
-		value V
-		at    int
-	}
-	entries := make([]entry, 0, len(rows))
-	var last []R
-	for i, row := range rows {
-		if v := value(row); v != none {
-			entries = append(entries, entry{v, i})
-		} else {
-			last = append(last, row)
-		}
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		switch {
-		case a.value == b.value:
-			return a.at - b.at
-		case (a.value < b.value) != reversed:
-			return -1
-		}
-		return 1
-	})
-	sorted := make([]R, 0, len(rows))
-	for _, e := range entries {
-		sorted = append(sorted, rows[e.at])
-	}
-	return append(sorted, last...)
 }
 
 // parseFilter reads words that a row must all match: "text", "!text", "column=word", "column>size", "column<size".
