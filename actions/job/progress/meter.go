@@ -83,8 +83,8 @@ func (m *Meter) follow(s *cluster.Snapshot, p *cluster.Partition, tr *track) {
 	} else {
 		tr.lag = nil
 	}
-	if byRecords := tr.lag.untilZero(); tr.lag.span() >= shortest && !byRecords.Known {
-		tr.amount.Left = byRecords
+	if tr.lag.span() >= shortest && !tr.lag.falling() {
+		tr.amount.Left = cluster.Maybe[time.Duration]{}
 	}
 	if tr.amount.Left.Known || tr.lag.falling() {
 		m.credit(s, p, tr)
@@ -162,7 +162,7 @@ func (m *Meter) report(s *cluster.Snapshot, open []observed) Report {
 	}
 	ended := cluster.Known(m.ended)
 	report.Amount = m.total.Read(s.TakenAt, Sum(copied, ended), Sum(total, ended))
-	if len(report.Stalls) > 0 {
+	if len(report.Stalls) > 0 || !slices.ContainsFunc(report.Moves, func(m Move) bool { return m.Left.Known }) {
 		report.Left = cluster.Maybe[time.Duration]{}
 	}
 	return report

@@ -56,7 +56,7 @@ func (b Book) Trim(key Key, now Value, wanted []string) (ListEdit, bool) {
 }
 
 func (l *Loan) spent(have, wanted []string) []string {
-	if l == nil {
+	if l == nil || l.Repaid {
 		return nil
 	}
 	unwanted := without(without(have, wanted), split(l.Before))

@@ -123,12 +123,12 @@ func (l *Loan) Overruled(now Value) bool {
 // Covers reports whether the journal already tells of writing this value.
 func (l *Loan) Covers(value string) bool { return l != nil && !l.Repaid && l.ours[value] }
 
-// holds reports whether the value shows anything that the job wrote.
+// holds reports whether the value shows anything that the job wrote, or the empty list that trimming leaves.
 func (l *Loan) holds(v Value) bool {
 	if !l.IsList() {
 		return v.Known && l.ours[v.Value]
 	}
-	return slices.ContainsFunc(split(v), func(item string) bool { return l.ours[item] })
+	return v == cluster.Known("") || slices.ContainsFunc(split(v), func(item string) bool { return l.ours[item] })
 }
 
 // Repayment is the value that the setting should end with, given the one that it has. A value that someone else has

@@ -1,0 +1,105 @@
+package loan
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"ballast/cluster"
+)
+
+var (
+	list = Key{cluster.TopicResource("t"), cluster.LeaderThrottledKey}
+	rate = Key{cluster.BrokerResource(1), cluster.LeaderRateKey}
+	set  = cluster.Known[string]
+)
+
+// edited is what Kafka makes of an edit.
+func edited(now Value, c cluster.SettingChange) Value {
+	switch c.Edit {
+	case cluster.Append:
+		return join(without(slices.Concat(split(now), split(set(c.Value))), nil))
+	case cluster.Subtract:
+		return join(without(split(now), split(set(c.Value))))
+	}
+	return set(c.Value)
+}
+
+func pairs(first, count int) []string {
+	var items []string
+	for p := range count {
+		items = append(items, Pair(int32(first+p), 1001))
+	}
+	return items
+}
+
+func TestListComesBackToTheLetter(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before := rapid.SampledFrom([]Value{{}, set(""), set("*"), set("2:1001, 0:7"), join(pairs(0, 3300))}).Draw(t, "before")
+		book, now := Book{}, before
+		readings := []Value{now}
+		for range rapid.IntRange(1, 5).Draw(t, "rounds") {
+			wanted := pairs(rapid.IntRange(0, 5000).Draw(t, "first"), rapid.SampledFrom([]int{0, 1, 5, 2000, 4000}).Draw(t, "count"))
+			if edit, needed := book.Extend(list, now, wanted); needed {
+				book.Enter(book.Borrow(list, "uid", now, edit.Added...))
+				now = edited(now, edit.Change)
+			} else if edit, needed := book.Trim(list, now, wanted); needed {
+				now = edited(now, edit.Change)
+			}
+			missing := without(slices.Concat(wanted, split(before)), split(now))
+			if len(now.Value) > longestValue || now.Value != everything && len(missing) > 0 {
+				t.Fatalf("the list has %d bytes and lacks %d pairs", len(now.Value), len(missing))
+			}
+			readings = append(readings, now)
+		}
+		if l := book[list]; l != nil {
+			if final, _ := l.Repayment(rapid.SampledFrom(readings).Draw(t, "a stale reading"), "uid"); final != before {
+				t.Fatalf("it ends as %.60q", final.Value)
+			}
+		}
+	})
+}
+
+func TestRepayment(t *testing.T) {
+	for name, c := range map[string]struct {
+		key               Key
+		written           string
+		before, now, want Value
+		uid               string
+	}{
+		"an inherited value is inherited again": {rate, "5", Value{}, set("5"), Value{}, ""},
+		"the operator's rate returns":           {rate, "5", set("9"), set("5"), set("9"), ""},
+		"even if it was stripped":               {rate, "5", set("9"), Value{}, set("9"), ""},
+		"a colleague's rate stays":              {rate, "5", set("9"), set("7"), set("7"), ""},
+		"a colleague's pairs stay":              {list, "0:1", set("1:1"), set("1:1,0:1,2:2"), set("1:1,2:2"), ""},
+		"a colleague's star stays alone":        {list, "0:1", set("1:1"), set("*"), set("*"), ""},
+		"no empty override is left":             {list, "0:1", Value{}, set(""), Value{}, ""},
+		"a new topic gets no old list":          {list, "0:1", set("1:1"), set("0:1"), Value{}, "new"},
+		"nor an old minimum":                    {Key{list.Resource, cluster.MinISRKey}, "1", set("2"), Value{}, Value{}, "new"},
+	} {
+		book := Book{}
+		book.Enter(book.Borrow(c.key, "", c.before, c.written))
+		if got, _ := book[c.key].Repayment(c.now, c.uid); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
+func TestStaleReadingIsNotTheOperatorsValue(t *testing.T) {
+	book := Book{}
+	book.Enter(book.Borrow(rate, "", Value{}, "5"))
+	book[rate].Repaid = true
+	if note := book.Borrow(rate, "", set("5"), "6"); note.Before.Known {
+		t.Errorf("the job's own rate would be put back: %+v", note)
+	}
+}
+
+// A write can land on a topic that was re-created a moment before, and be trimmed before anyone knows.
+func TestTrimmedListOfARecreatedTopicIsNotTheOperators(t *testing.T) {
+	book := Book{}
+	book.Enter(book.Borrow(list, "old", Value{}, "0:1"))
+	if note := book.Borrow(list, "new", set(""), "0:2"); note.Before.Known {
+		t.Errorf("an empty override would be put back: %+v", note)
+	}
+}
