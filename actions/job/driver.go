@@ -50,6 +50,7 @@ type driver struct {
 	obstacles []progress.Stall // that hold up the job as a whole
 	meter     progress.Meter
 	gauge     progress.Gauge
+	targets   progress.Targets
 	pacing    progress.Amount // the gauge's last answer
 	server    *serverProgress
 

@@ -12,7 +12,6 @@ import (
 // facts is what later jobs and checks need to know of a job.
 type facts struct {
 	MovesData  bool                  `json:"moves_data,omitempty"`
-	Native     bool                  `json:"native,omitempty"` // the server schedules the moves
 	Cancelling bool                  `json:"cancelling,omitempty"`
 	Orders     int                   `json:"orders,omitempty"`
 	Open       []cluster.PartitionID `json:"open,omitempty"`
@@ -29,9 +28,8 @@ type facts struct {
 }
 
 func (l *ledger) facts() facts {
-	native := l.Plan.Steps.Native
 	f := facts{
-		MovesData: l.Plan.MovesData(), Native: len(native.Drain)+len(native.Rescale) > 0, Cancelling: l.cancel != nil,
+		MovesData: l.Plan.MovesData(), Cancelling: l.cancel != nil,
 		Orders: l.orders, Open: idsOf(l.moves.in(MoveOpen)), Unregistered: l.unregistered,
 	}
 	l.brokerFacts(&f)

@@ -199,6 +199,11 @@ func (l *ledger) undo() *actions.Undo {
 	return undo
 }
 
+// serverPaced reports a plan whose moves the server chooses and schedules.
+func (l *ledger) serverPaced() bool {
+	return len(l.Plan.Steps.Native.Drain)+len(l.Plan.Steps.Native.Rescale) > 0
+}
+
 // incomplete reports a job that cannot meet its whole goal.
 func (l *ledger) incomplete() bool { return l.unproven != "" || len(l.undone()) > 0 }
 

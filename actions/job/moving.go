@@ -111,6 +111,12 @@ func (d *driver) measure(snap *cluster.Snapshot) {
 	}
 	copied, total := d.bytes()
 	d.pacing = d.gauge.Read(snap.TakenAt, copied, total)
+	for _, t := range d.moves.all {
+		if t.active() || t.stage == MoveDone {
+			d.targets.Add(t.adding, t.progress())
+		}
+	}
+	d.pacing.Left = d.targets.Slowest(snap.TakenAt, d.pacing.Left)
 	gaining := slices.ContainsFunc(d.moves.in(MoveOpen), func(t *task) bool { return t.amount.Left.Known })
 	if last := len(d.moves.ended) - 1; !gaining && (last < 0 || time.Since(d.moves.ended[last].since) > 5*d.options.Interval) {
 		d.pacing.Left = cluster.Maybe[time.Duration]{}

@@ -195,12 +195,12 @@ func (d *driver) askDrains(ctx context.Context) (left int, finished bool, unplac
 func (d *driver) measureServer(snap *cluster.Snapshot, left int, unplaced []string) {
 	steps, p := d.steps.Native, d.server
 	leaving := func(id cluster.BrokerID) bool { return slices.Contains(steps.Drain, id) }
-	remaining := cluster.Known(int64(0))
+	begun, remaining := int64(0), cluster.Known(int64(0))
 	for _, move := range d.meter.Observe(snap).Moves {
 		if !slices.ContainsFunc(move.From, leaving) && !slices.ContainsFunc(steps.Rescale, func(r actions.Rescale) bool { return r.Topic == move.Topic }) {
 			continue
 		}
-		p.moves = append(p.moves, MoveStatus{Move: move, Stage: MoveOpen})
+		p.moves, begun = append(p.moves, MoveStatus{Move: move, Stage: MoveOpen}), begun+move.Copied.Value
 		remaining = progress.Sum(remaining, cluster.Maybe[int64]{Value: move.Total.Value - move.Copied.Value, Known: move.Total.Known && move.Copied.Known})
 		if move.Stalled != "" {
 			p.stalls = progress.Tally(p.stalls, move.Stall, move.PartitionID)
@@ -225,7 +225,7 @@ func (d *driver) measureServer(snap *cluster.Snapshot, left int, unplaced []stri
 	total := max(p.counts.Total, left)
 	p.counts = Counts{Total: total, Open: len(p.moves), Waiting: left - len(p.moves), Done: total - left}
 	if remaining.Known {
-		bytes := max(p.amount.Total.Value, p.amount.Copied.Value+remaining.Value)
+		bytes := max(p.amount.Total.Value, max(p.amount.Copied.Value, begun)+remaining.Value)
 		p.amount = d.gauge.Read(snap.TakenAt, cluster.Known(bytes-remaining.Value), cluster.Known(bytes))
 	}
 }

@@ -64,10 +64,10 @@ func (s *Store) Send(clusterID, id string, o Order) error {
 		return err
 	case !e.unfinished():
 		return meaning(ErrRefused, "job %s has ended (%s), and takes no more orders", e.Status.ID, e.Status.State)
-	case e.Facts.Native && (o.Paused.Value || o.MaxMoves.Known || o.MaxMovesPerBroker.Known):
+	case e.Status.ServerPaced && (o.Paused.Value || o.MaxMoves.Known || o.MaxMovesPerBroker.Known):
 		return meaning(ErrRefused, "Redpanda schedules the moves of job %s itself, and cannot pause or limit them: "+
 			"lower the throttle, or cancel the job", e.Status.ID)
-	case e.Facts.Native && o.Throttle == cluster.Known(int64(0)):
+	case e.Status.ServerPaced && o.Throttle == cluster.Known(int64(0)):
 		return meaning(ErrRefused, "Redpanda's recovery rate cannot be off: give a high rate instead")
 	}
 	return e.send(order{Order: o})

@@ -14,7 +14,7 @@ import (
 func (l *ledger) status(queue []*task) *Status {
 	s := &Status{
 		ID: l.ID, State: l.state(), ClusterID: l.Plan.ClusterID, Title: l.Plan.Title, Kind: l.Plan.Request.Kind,
-		By: l.By, Started: l.started, Updated: l.updated, Ended: l.ended, Pace: l.pace,
+		By: l.By, Started: l.started, Updated: l.updated, Ended: l.ended, Pace: l.pace, ServerPaced: l.serverPaced(),
 		Partitions: l.moves.count(), Moves: l.listMoves(queue), Error: l.end.Error,
 		Skipped: l.reasons(MoveSkipped), Undone: l.undone(), Log: slices.Clone(l.log),
 	}

@@ -167,8 +167,9 @@ func TestScenarioResumeKeepsTheOperatorsThrottles(t *testing.T) {
 		t.Fatal("the open moves have lost their throttle")
 	}
 	second := s.resume("")
+	s.order(job.Order{Paused: cluster.Known(true)}) // so that it cannot end, however long the controller takes
 	s.c.MoveController(t)
-	s.order(job.Order{Throttle: cluster.Known[int64](64 * mib)})
+	s.order(job.Order{Paused: cluster.Known(false), Throttle: cluster.Known[int64](64 * mib)})
 	second.succeed()
 	s.drained(4, before)
 	producer.Verify(t)

@@ -102,6 +102,19 @@ func TestProgressIsMeasured(t *testing.T) {
 	})
 }
 
+func TestTimeLeftIsThatOfTheSlowestTarget(t *testing.T) {
+	simulate(t, holding(topic("long", 100*mib, []int32{1, 2}), topic("short", 20*mib, []int32{2, 1})), func(s *sim) {
+		request := apply(part("long", 0), ids(1, 2, 4), paced(2*mib, 50))
+		request.Assignments = append(request.Assignments, cluster.Assignment{PartitionID: part("short", 0), Replicas: ids(2, 1, 5)})
+		r := s.start(request)
+		time.Sleep(8500 * time.Millisecond)
+		early := r.Status()
+		if took := r.succeed().Ended.Sub(early.Updated); (early.Left.Value - took).Abs() > took/4 {
+			s.t.Errorf("it showed %v left, and took another %v", early.Left.Value, took)
+		}
+	})
+}
+
 func TestMeterFollowsAnotherToolsMove(t *testing.T) {
 	simulate(t, holding(topic("t", 60*mib, []int32{1, 2, 3})), func(s *sim) {
 		s.set(cluster.TopicResource("t"), cluster.FollowerThrottledKey, "*")

@@ -45,6 +45,8 @@ type Status struct {
 	Driver string       `json:"driver,omitempty"`
 	Phase  string       `json:"phase"` // what it is doing, or how it ended, in words
 	Pace   actions.Pace `json:"pace"`
+	// ServerPaced says that the server schedules the moves. Of the pace, only a chosen throttle is then in force.
+	ServerPaced bool `json:"server_paced,omitempty"`
 
 	progress.Amount
 	Partitions Counts `json:"partitions"`

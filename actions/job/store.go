@@ -190,7 +190,7 @@ func (s *Store) Undo(clusterID, id string, kind actions.Kind) (actions.Request, 
 	if kind == actions.Cancel && l.state().Ended() {
 		return actions.Request{}, meaning(ErrRefused, "job %s has ended, so there is nothing to cancel: `ballast jobs rollback %[1]s` undoes its moves", l.ID)
 	}
-	if native := l.Plan.Steps.Native; kind == actions.Rollback && len(native.Drain)+len(native.Rescale) > 0 {
+	if kind == actions.Rollback && l.serverPaced() {
 		return actions.Request{}, meaning(ErrRefused, "the server chose the moves of job %s, so ballast cannot roll them back: "+
 			"recommission the broker while it drains, or scale the topics back", l.ID)
 	}

@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"maps"
 	"time"
 
 	"ballast/cluster"
@@ -106,4 +107,39 @@ func (s series) untilZero() cluster.Maybe[time.Duration] {
 		return cluster.Maybe[time.Duration]{}
 	}
 	return cluster.Known(time.Duration(left))
+}
+
+// Targets gauges what each broker has to receive. Each has its own throttle, so the slowest decides when a set of
+// moves ends, however fast they go in sum. The zero value is ready to use.
+type Targets struct {
+	gauges map[cluster.BrokerID]*Gauge
+	shares map[cluster.BrokerID]share
+}
+
+type share struct{ copied, total int64 }
+
+// Add counts a move, waiting, open or complete, towards the next reading.
+func (t *Targets) Add(adding []cluster.BrokerID, a Amount) {
+	if t.shares == nil {
+		t.gauges, t.shares = map[cluster.BrokerID]*Gauge{}, map[cluster.BrokerID]share{}
+	}
+	n := int64(len(adding))
+	for _, id := range adding {
+		t.shares[id] = share{t.shares[id].copied + a.Copied.Value/n, t.shares[id].total + a.Total.Value/n}
+	}
+}
+
+// Slowest takes a reading of what was added, and raises an estimate for the whole to that of the slowest broker.
+func (t *Targets) Slowest(at time.Time, whole cluster.Maybe[time.Duration]) cluster.Maybe[time.Duration] {
+	maps.DeleteFunc(t.gauges, func(id cluster.BrokerID, _ *Gauge) bool { return t.shares[id] == share{} })
+	for id, s := range t.shares {
+		if t.gauges[id] == nil {
+			t.gauges[id] = &Gauge{}
+		}
+		if left := t.gauges[id].Read(at, cluster.Known(s.copied), cluster.Known(s.total)).Left; whole.Known {
+			whole.Value = max(whole.Value, left.Value)
+		}
+	}
+	clear(t.shares)
+	return whole
 }

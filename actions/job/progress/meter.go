@@ -12,6 +12,7 @@ type Meter struct {
 	tracks map[cluster.PartitionID]*track
 	gained map[cluster.BrokerID]time.Time // when a copy from or to the broker last gained
 	total  Gauge
+	into   Targets
 	ended  int64 // bytes of the moves that have completed since the cluster was last at rest
 	last   Report
 }
@@ -158,10 +159,12 @@ func (m *Meter) report(s *cluster.Snapshot, open []observed) Report {
 			report.Stalls = Tally(report.Stalls, stall, move.PartitionID)
 		}
 		copied, total = Sum(copied, move.Copied), Sum(total, move.Total)
+		m.into.Add(o.adding, move.Amount)
 		report.Moves = append(report.Moves, move)
 	}
 	ended := cluster.Known(m.ended)
 	report.Amount = m.total.Read(s.TakenAt, Sum(copied, ended), Sum(total, ended))
+	report.Left = m.into.Slowest(s.TakenAt, report.Left)
 	if len(report.Stalls) > 0 || !slices.ContainsFunc(report.Moves, func(m Move) bool { return m.Left.Known }) {
 		report.Left = cluster.Maybe[time.Duration]{}
 	}
