@@ -50,10 +50,14 @@ func (a *auditor) racks() {
 			}
 		}
 	}
+	fix := "Rebalance to spread them over the racks."
+	if a.s.Flavor == cluster.Redpanda {
+		fix = "With enable_rack_awareness on, have Redpanda's balancer move them: rpk cluster partitions balance"
+	}
 	if len(crowded) > 0 {
 		a.add(Finding{Name: "rack-crowding", Severity: severity, AtFault: partitionNames(crowded), Request: a.rebalancing(Request{}),
 			Summary:     counted(len(crowded), "partition", "has", "have") + " replicas crowded in one rack.",
-			Consequence: "Losing that rack can stop writes, or take every copy.", Fix: "Rebalance to spread them over the racks."})
+			Consequence: "Losing that rack can stop writes, or take every copy.", Fix: fix})
 	}
 }
 

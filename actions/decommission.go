@@ -101,7 +101,7 @@ func (p *planner) drainNatively(leaving []cluster.BrokerID) {
 func (p *planner) noteEstimate() {
 	p.note("estimate", "Redpanda places replicas itself, so this preview is an estimate.")
 	if p.s.RackAware == cluster.Known(false) && hasRacks(p.s) {
-		p.warn("rack-awareness", "Redpanda's rack awareness is off, so it will ignore racks.", "Turn on enable_rack_awareness first.")
+		p.warn("rack-awareness", "Redpanda's rack awareness is off, so it will ignore racks: the spread may end worse than shown.", "Turn on enable_rack_awareness first.")
 	}
 }
 
