@@ -105,6 +105,7 @@ func TestFilters(t *testing.T) {
 	} {
 		newRig(t, degraded(), Options{}).keys("5 / " + filter + " enter").shows(want).keys("esc").shows("row ")
 	}
+	newRig(t, degraded(), Options{}).keys(":part space leader=6 enter").shows("14 of 42").keys(":overview space x enter").shows("21 under-replicated")
 	newRig(t, degraded(), Options{}).keys("5 f f").shows("[under min ISR 1]", "orders:0").lacks("clickstream")
 }
 

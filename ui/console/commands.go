@@ -38,7 +38,11 @@ func commands() []command {
 	var all []command
 	for tab, name := range screen.Tabs {
 		all = append(all, command{Command{Name: strings.ToLower(name), Args: "[FILTER]", Help: "Go to " + name}, func(m *Model, filter string) tea.Cmd {
-			return tea.Batch(m.desk.GoTo(tab), m.desk.Page().Rows.SetFilter(filter))
+			loading := m.desk.GoTo(tab)
+			if !m.desk.Page().Tabular() {
+				return loading
+			}
+			return tea.Batch(loading, m.desk.Page().Rows.SetFilter(filter))
 		}, true})
 	}
 	for _, op := range screen.Operations() {

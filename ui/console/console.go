@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -77,6 +78,10 @@ func Run(ctx context.Context, options Options) error {
 	defer stop()
 	if options.Clipboard == nil {
 		options.Clipboard = os.Stdout
+	}
+	if os.Getenv("GOGC") == "" {
+		// Each poll of a large cluster leaves a whole snapshot as garbage, and Go would let the heap double first.
+		defer debug.SetGCPercent(debug.SetGCPercent(50))
 	}
 	model := New(options)
 	model.ownsJobs = true
