@@ -61,7 +61,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			r.keys(c.keys).link.source = polling{r.cluster, c.every}
 			written := make(frames, 1)
 			program := tea.NewProgram(r.Model, tea.WithInput(nil), tea.WithOutput(written), tea.WithAltScreen(), tea.WithFPS(FrameRate))
-			go program.Run()
+			go func() { _, _ = program.Run() }()
 			defer program.Wait()
 			defer program.Quit()
 			time.Sleep(200 * time.Millisecond)

@@ -81,8 +81,8 @@ func openTerminal(t *testing.T, bootstrap []string, readOnly bool) *terminal {
 
 func (term *terminal) press(keys string) *terminal {
 	term.t.Helper()
-	io.WriteString(term.keyboard, keys)
-	io.WriteString(term.keyboard, bell)
+	_, _ = io.WriteString(term.keyboard, keys)
+	_, _ = io.WriteString(term.keyboard, bell)
 	if _, running := <-term.taken; !running {
 		term.t.Fatalf("the console ended on %q", keys)
 	}
@@ -140,7 +140,7 @@ func TestTheThreeOperations(t *testing.T) {
 	if !c.ZooKeeper() {
 		term.await("U unregister")
 	}
-	term.press("R").run()
+	term.press("R4").run()
 	producer.Verify(t)
 	c.WaitLeftovers(t, nil)
 }
@@ -151,6 +151,19 @@ func TestADrainedBrokerIsOfferedItsLastStep(t *testing.T) {
 	term := openTerminal(t, c.Bootstrap(), false).press("d4").run().await("Once a broker has stopped")
 	c.Stop(t, 4)
 	term.press("1").await("empty and stopped").press("U\r").await("Ready").press("\r").await("Type 4").press("4\r").await("✔ done  ")
+}
+
+func TestAJobIsPausedAndCancelledFromItsPane(t *testing.T) {
+	c := clustertest.Embedded(t, clustertest.Options{})
+	topic := c.Topic(t, [][]int32{{1, 4}})
+	c.Fill(t, topic, 8<<20)
+	term := openTerminal(t, c.Bootstrap(), false)
+	term.press("d4\t\t\t10KiB/s\r").await("Ready").press("\ry").await("4 → 1,").await("cancel")
+	term.press("py").await("paused").press("c").await("Ready").press("\ry").await("cancelled  ")
+	if screen := *term.frame.Load(); strings.Contains(screen, "100%") {
+		t.Errorf("a cancelled job looks complete:\n%s", screen)
+	}
+	c.WaitLeftovers(t, nil)
 }
 
 func TestEveryKeyAndCommandChangesNothingWhenReadOnly(t *testing.T) {

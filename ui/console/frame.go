@@ -186,11 +186,12 @@ func (m *Model) hints() (own, general draw.Line) {
 	if fault := d.FaultAction(""); !fault.Hidden {
 		ofFrame = append(ofFrame, m.hint(fault))
 	}
-	if d.Page().Tabular() {
+	switch {
+	case d.Page().Tabular():
 		hint(keys.Filter, keys.Command, keys.Mark, keys.Sort, keys.Copy, keys.Save)
-	} else if d.Page().Summary() != nil {
+	case d.Page().Summary() != nil:
 		ofFrame = append(ofFrame, form.Hint("↑↓", "scroll"), form.Hint(":", "command"))
-	} else {
+	default:
 		ofFrame = append(ofFrame, form.Hint("1-8", "screens"), form.Hint(":", "command"))
 	}
 	always := draw.Join(draw.Space(2), form.Hint("?", "help"), form.Hint("q", "quit"))

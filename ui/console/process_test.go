@@ -48,8 +48,8 @@ func startProcess(b *testing.B, binary, bootstrap string) *process {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() {
-		cmd.Process.Kill()
-		cmd.Wait()
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
 		terminal.Close()
 	})
 	p := &process{File: terminal, pid: cmd.Process.Pid}
@@ -98,7 +98,7 @@ func BenchmarkProcess(b *testing.B) {
 		time.Sleep(idle)
 		b.ReportMetric(float64(len(p.received())-before)/idle.Seconds(), "idle-B/s")
 		for _, keys := range []string{"2", "3", "4", "7", "5", "oooooooo", "/topic\r"} {
-			p.WriteString(keys)
+			_, _ = p.WriteString(keys)
 			time.Sleep(dwell)
 		}
 		b.ReportMetric(p.peakMegabytes(b), "peak-MB")

@@ -120,9 +120,9 @@ func (d *Desk) navigate(change func()) tea.Cmd {
 		from.Rows.Release()
 	}
 	change()
-	switch topic := d.Page().topic; {
-	case topic == from.topic:
-	case topic == "":
+	switch topic := d.Page().topic; topic {
+	case from.topic:
+	case "":
 		d.Session.Focus()
 	default:
 		d.Session.Focus(topic)

@@ -202,7 +202,7 @@ func (d *Desk) Begin(op Operation, subject string) tea.Cmd {
 	if subject != "" && (op.kind == actions.Scale || op.kind == actions.Configure) {
 		dialog.Focus(1)
 	}
-	dialog.Check = func() error { return request.Validate() }
+	dialog.Check = func() error { return request.Validate() } //nolint:gocritic // a method value would copy the request before it is filled in
 	dialog.Submit = func() tea.Cmd { return d.preview(request, dialog) }
 	return d.Ask(dialog)
 }

@@ -103,7 +103,7 @@ func (p *Page) Draw(width, height int) []draw.Line {
 	}
 	room := height - len(head)
 	footRoom := p.footRoom(room)
-	lines := append(head, p.Rows.Draw(width, room-footRoom)...)
+	lines := slices.Concat(head, p.Rows.Draw(width, room-footRoom))
 	if footRoom == 0 {
 		return lines
 	}

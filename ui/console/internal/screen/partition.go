@@ -37,7 +37,8 @@ func (d *Desk) partitionCard(p partitionRow, width int) []draw.Line {
 // acksAll says what a producer that waits for all replicas would get now.
 func (p partitionRow) acksAll(width int) []draw.Line {
 	minimum, inSync := p.snapshot.MinISR(p.topic, p.Partition), units.Count(len(p.ISR), "in-sync replica")
-	role, words := draw.OK, ""
+	var words string
+	role := draw.OK
 	switch {
 	case p.is.Has(cluster.Offline):
 		role, words = draw.Danger, "acks=all writes fail, and so do all other writes and all reads: there is no leader."

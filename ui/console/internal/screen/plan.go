@@ -56,6 +56,8 @@ func gist(plan *actions.Plan) string {
 	cost, steps := plan.Preview, plan.Steps
 	elections := len(steps.Elections) + len(steps.UncleanElections) + len(steps.Native.Transfers)
 	switch {
+	case cost.Copies == 0 && len(steps.Cancels) > 0:
+		return fmt.Sprintf("It cancels %s, and copies nothing.", units.Count(len(steps.Cancels), "open move"))
 	case cost.Copies > 0 && cost.Bytes.Known:
 		return fmt.Sprintf("It copies %s, %s in all.", units.Count(cost.Copies, "replica"), units.Bytes(cost.Bytes.Value))
 	case cost.Copies > 0:

@@ -152,6 +152,9 @@ func (p *preview) start() tea.Cmd {
 			return d.Say(draw.Danger, "The job did not start: "+err.Error())
 		}
 		d.watch(id)
+		if trail := d.Trail(); d.Page() == p.page && trail[len(trail)-2].job == id {
+			return tea.Batch(d.Back(), d.readJobs()) // a cancel goes on in the job that it ends
+		}
 		return tea.Batch(d.replace(p.page, d.jobPage(id)), d.readJobs())
 	})
 }

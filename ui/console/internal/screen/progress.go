@@ -92,7 +92,7 @@ func (d *Desk) jobCard(s *job.Status, width int) []draw.Line {
 	}
 	lines := draw.Hang(draw.Cat(jobState(s), draw.Space(2)), draw.Text.Of(phase), width)
 	if s.Partitions.Total > 0 {
-		lines = append(lines, gauge(s.Share(), min(width, 100), jobRole(s)))
+		lines = append(lines, gauge(share(s), min(width, 100), jobRole(s)))
 		lines = append(lines, draw.Wrap(draw.Dotted(append(figures(s.Amount, s.State == job.Running), partitionsDone(s.Partitions))...), width)...)
 	}
 	about := draw.Muted.Of("Started " + clock(s.Started, d.Now()) + " by " + s.By)
