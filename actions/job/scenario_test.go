@@ -63,8 +63,9 @@ func (s *stage) recommission(id cluster.BrokerID, settings map[string]string) {
 	s.same("leaving", len(s.history().Leaving), 0)
 }
 
-// drained checks that a broker is empty, and that no replica moved but its own.
-func (s *stage) drained(id cluster.BrokerID, before map[cluster.PartitionID]string) {
+// drained checks that broker 4 is empty, and that no replica moved but its own.
+func (s *stage) drained(before map[cluster.PartitionID]string) {
+	const id = cluster.BrokerID(4)
 	s.t.Helper()
 	expect(s.operator, "partitions that are not as they should be", func() (wrong []string) {
 		for partition, now := range s.layout() {
@@ -97,7 +98,7 @@ func TestOperationDecommission(t *testing.T) {
 
 	status := s.do(decommission(4, paced(8*mib, 50)))
 	s.same("counts", status.Partitions, job.Counts{Total: 4, Done: 4})
-	s.drained(4, before)
+	s.drained(before)
 	expect(s.operator, "not on the preferred leader", s.misled, nil)
 	s.same("leaving", s.history().Leaving, ids(4))
 	producer.WaitForMore(t, 10)
@@ -171,7 +172,7 @@ func TestScenarioResumeKeepsTheOperatorsThrottles(t *testing.T) {
 	s.c.MoveController(t)
 	s.order(job.Order{Paused: cluster.Known(false), Throttle: cluster.Known[int64](64 * mib)})
 	second.succeed()
-	s.drained(4, before)
+	s.drained(before)
 	producer.Verify(t)
 	s.recommission(4, settings)
 }
@@ -199,7 +200,7 @@ func TestScenarioRollback(t *testing.T) {
 	producer := s.c.Produce(t, name)
 
 	drain := s.do(decommission(4, actions.DefaultPace()))
-	s.drained(4, before)
+	s.drained(before)
 	s.do(s.undo(drain.ID, actions.Rollback))
 	expect(s.operator, "replicas", s.layout, before)
 	expect(s.operator, "settings", s.settings, settings)
@@ -217,7 +218,7 @@ func TestScenarioDeadBroker(t *testing.T) {
 	request := decommission(4, actions.DefaultPace())
 	request.Force = true
 	s.same("unrestored", len(s.do(request).Unrestored), 0)
-	s.drained(4, before)
+	s.drained(before)
 	expect(s.operator, "settings", s.settings, settings)
 	producer.WaitForMore(t, 10)
 	producer.Verify(t)

@@ -2,6 +2,7 @@ package job_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -179,7 +180,7 @@ func TestThrottlesAreRenewedAndTrimmed(t *testing.T) {
 		s.set(cluster.BrokerResource(1), cluster.FollowerRateKey, "123456789")
 		r.until("the second move", func(st *job.Status) bool { return st.Partitions.Done == 1 })
 		time.Sleep(3 * time.Second)
-		if list := s.read().Topic("t").LeaderThrottled; strings.Count(list, ":") != 3 || strings.Contains(list, first.PartitionID.String()[2:]+":") {
+		if list := s.read().Topic("t").LeaderThrottled; strings.Count(list, ":") != 3 || strings.Contains(list, fmt.Sprint(first.Partition, ":")) {
 			s.t.Errorf("with partition %d done, the list is %q", first.Partition, list)
 		}
 		status := r.succeed()
