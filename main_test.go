@@ -48,7 +48,7 @@ func TestTheBuiltProgram(t *testing.T) {
 	t.Run("with no cluster there is a start screen", func(t *testing.T) {
 		command, terminal, _ := startOnSilentTerminal(t, program)
 		readUntil(t, terminal, "Demo")
-		terminal.WriteString("\x03")
+		fmt.Fprint(terminal, "\x03")
 		readUntil(t, terminal, "\x1b[?1049l")
 		if err := command.Wait(); err != nil {
 			t.Error(err)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -157,6 +158,12 @@ func (c *change) refuse(result report.Change) error {
 			result.PrintChecks(p, actions.Refuse)
 		}
 	})
+	denied := slices.ContainsFunc(result.Checks, func(check actions.Check) bool {
+		return check.Verdict == actions.Refuse && check.Name == "permission"
+	})
+	if denied && !c.dryRun {
+		return &exitError{code: exitFailed} // as when the broker itself says no
+	}
 	return &exitError{code: exitRefused}
 }
 

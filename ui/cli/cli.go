@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -25,6 +27,7 @@ const gracePeriod = 1800 * time.Millisecond
 
 // Main runs the command in the process's arguments and returns its exit code.
 func Main(build Build) int {
+	deferFirstCollection()
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // under nohup a job should outlive its terminal
 		signals = append(signals, syscall.SIGHUP)
@@ -44,6 +47,15 @@ func Main(build Build) int {
 		return result
 	case <-time.After(gracePeriod):
 		return exitFailed
+	}
+}
+
+// deferFirstCollection lets the heap reach 16 MB, not 4, before it is first collected, and then steps aside. A view of
+// some thousand partitions ends within that, and would otherwise spend a sixth of its time on one useless collection.
+func deferFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		usual := debug.SetGCPercent(400)
+		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	}
 }
 

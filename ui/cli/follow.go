@@ -140,7 +140,7 @@ func (d *logbook) show(status *job.Status, now time.Time) {
 		p.Line(text.Plain(fmt.Sprintf("%s  job %s %s  %s  %s",
 			now.Format(time.TimeOnly), status.ID, status.State, report.Tally(status), status.Phase)))
 		if news != d.news {
-			report.Stalls(p, status)
+			report.Stalls(p, status.Stalls)
 		}
 	})
 	d.news, d.last = news, now

@@ -101,7 +101,7 @@ func (a *app) screenSize(out io.Writer) (width, height int, ok bool) {
 	return width, height, err == nil
 }
 
-func isTerminal[Stream any](stream Stream) bool {
-	file, isFile := any(stream).(*os.File)
+func isTerminal(stream any) bool {
+	file, isFile := stream.(*os.File)
 	return isFile && term.IsTerminal(int(file.Fd()))
 }

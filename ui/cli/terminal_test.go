@@ -3,6 +3,7 @@ package cli_test
 import (
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
@@ -154,4 +155,26 @@ func TestHeadlessDemo(t *testing.T) {
 	if left, _ := os.ReadDir(temp); len(left) > 0 {
 		t.Errorf("the demo left %v behind", left)
 	}
+}
+
+func TestServeOffersMetricsUntilASignal(t *testing.T) {
+	_, ballast := embedded(t)
+	server, output := ballast.start("serve --metrics 127.0.0.1:0 --read-only")
+	output.await(t, "/metrics\n")
+	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+/metrics`).FindString(output.String())
+	clustertest.Eventually(t, "the metrics of a poll", func() error {
+		response, err := http.Get(url)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if page, _ := io.ReadAll(response.Body); !strings.Contains(string(page), "\nballast_under_replicated_partitions") {
+			return fmt.Errorf("the page is:\n%s", page)
+		}
+		return nil
+	})
+	if err := server.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	requireExit(t, server, 0, output)
 }

@@ -73,7 +73,7 @@ func (r Job) Print(p *text.Page) {
 		{"Job", text.Plain(r.ID)}, {"Cluster", text.Plain(r.ClusterID)}, {"State", jobState(r.State)},
 		{"Phase", text.Plain(r.Phase)}, {"Driven by", text.Plain(r.Driver)},
 		{"Started", text.Plain(clock(r.Started) + " by " + r.By)}, {"Updated", text.Plain(clock(r.Updated))},
-		{"Pace", text.Plain(Pace(r.Pace))}, {"Progress", text.Plain(Tally(r.Status))}, {"Error", text.Danger.Of(r.Error)},
+		{"Pace", text.Plain(pace(r.ClusterID, r.Pace))}, {"Progress", text.Plain(Tally(r.Status))}, {"Error", text.Danger.Of(r.Error)},
 	} {
 		if fact.value.Text != "" {
 			table.Row(text.Muted.Of(fact.label), fact.value)
@@ -85,7 +85,7 @@ func (r Job) Print(p *text.Page) {
 	}
 	if len(r.Stalls) > 0 {
 		p.Line()
-		stalls(p, r.Stalls)
+		Stalls(p, r.Stalls)
 	}
 	leftovers(p, r.Status)
 	if len(r.Log) > 0 {
@@ -112,8 +112,14 @@ func (r Order) Print(p *text.Page) {
 	p.Item(markGood, text.Plain(fmt.Sprintf("Told job %s (%s) to %s. %s", r.ID, r.Title, r.What, when)))
 }
 
-// Pace spells a job's limits.
-func Pace(pace actions.Pace) string {
+// pace spells the limits that a job is under. On Redpanda that is at most a rate, and only one that was asked for.
+func pace(clusterID string, pace actions.Pace) string {
+	if strings.HasPrefix(clusterID, "redpanda.") {
+		if pace.ThrottleChosen {
+			return "recovery rate " + throttle(pace.Throttle) + ", for the whole cluster"
+		}
+		return "the server sets the pace"
+	}
 	return fmt.Sprintf("throttle %s, at most %s at once and %d into a broker",
 		throttle(pace.Throttle), units.Count(pace.MaxMoves, "move"), pace.MaxMovesPerBroker)
 }
@@ -132,7 +138,7 @@ func Progress(p *text.Page, s *job.Status, lines int) {
 	p.Line(text.Strong.Of(s.Title), text.Muted.Of("  job "+s.ID+"  "), jobState(s.State))
 	p.Line(text.Accent.Of(text.Bar(s.Share(), min(24, max(8, p.Width-72)))), text.Plain(" "+Tally(s)))
 	p.Item(text.Span{}, text.Muted.Of(s.Phase))
-	stalls(p, s.Stalls)
+	Stalls(p, s.Stalls)
 	const around, perStall, most = 8, 5, 12
 	table, shown := openMoves(s, min(most, lines-around-perStall*len(s.Stalls)))
 	if shown > 0 {
@@ -143,9 +149,6 @@ func Progress(p *text.Page, s *job.Status, lines int) {
 		}
 	}
 }
-
-// Stalls writes what holds a job up.
-func Stalls(p *text.Page, s *job.Status) { stalls(p, s.Stalls) }
 
 func openMoves(s *job.Status, limit int) (table *text.Table, rows int) {
 	table = moveTable()

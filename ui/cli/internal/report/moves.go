@@ -42,7 +42,7 @@ func (r Moves) Print(p *text.Page) {
 	p.Table(table)
 	p.Line()
 	p.Line(text.Strong.Of(units.Count(len(r.Moves), "move")), text.Plain("  "+amount(r.Amount)))
-	stalls(p, r.Stalls)
+	Stalls(p, r.Stalls)
 }
 
 func moveTable() *text.Table {
@@ -81,7 +81,8 @@ func amount(a progress.Amount) string {
 	return strings.Join(parts, "  ")
 }
 
-func stalls(p *text.Page, list []progress.Stall) {
+// Stalls writes what holds moves up, and the remedies.
+func Stalls(p *text.Page, list []progress.Stall) {
 	for _, stall := range list {
 		p.Item(markWarning, text.Warning.Of(stall.Summary))
 		detail(p, 2, "Holds up: ", strings.Join(stall.Some, ", ")+andMore(stall.Count-len(stall.Some), len(stall.Some) > 0))

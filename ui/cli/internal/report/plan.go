@@ -55,12 +55,12 @@ func (r Change) Print(p *text.Page) {
 	if r.Outcome == NothingToDo {
 		p.Line()
 		p.Line(markGood, text.Good.Of("Nothing to do."))
-	} else if !r.Plan.Refused() {
+	} else if !r.Refused() {
 		r.printCost(p)
 		brokerChanges(p, r.Preview.Brokers)
 		plannedMoves(p, r.Steps.Moves, limit)
 	}
-	if !r.Plan.Refused() {
+	if !r.Refused() {
 		bullets(p, "Afterwards", r.Afterwards)
 	}
 }
@@ -116,9 +116,7 @@ func (r Change) printCost(p *text.Page) {
 		}
 		table.Row(text.Muted.Of("To copy"), text.Plain(copies))
 		table.Row(text.Muted.Of("Time"), maybe(preview.Time, about))
-		if len(r.Steps.Moves) > 0 {
-			table.Row(text.Muted.Of("Pace"), text.Plain(Pace(r.Request.Pace)))
-		}
+		table.Row(text.Muted.Of("Pace"), text.Plain(pace(r.ClusterID, r.Request.Pace)))
 	}
 	if preview.Copies > 0 || preview.CrowdedBefore != preview.CrowdedAfter {
 		crowded := beforeAfter(units.Number(preview.CrowdedBefore), units.Number(preview.CrowdedAfter))

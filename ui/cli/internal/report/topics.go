@@ -22,6 +22,7 @@ type topic struct {
 	States         []string                      `json:"states"`
 	Unknown        []string                      `json:"unknown"`
 	state          text.Span
+	byMajority     bool // the server ignores min ISR
 }
 
 func newTopic(s *cluster.Snapshot, t *cluster.Topic) topic {
@@ -40,6 +41,7 @@ func newTopic(s *cluster.Snapshot, t *cluster.Topic) topic {
 		Name: t.Name, Internal: t.Internal, PartitionCount: len(t.Partitions),
 		MinISR: t.MinISR, MinISRSource: unlessZero(t.MinISRSource), Size: t.Size(),
 		States: found.Keys(), Unknown: untold.Keys(), state: stateCell(found, untold),
+		byMajority: s.Flavor == cluster.Redpanda,
 	}
 	row.LowestRF, row.RF = t.RFRange()
 	var phrases []string
@@ -62,6 +64,9 @@ func (t topic) rf() text.Span {
 }
 
 func (t topic) minISR() text.Span {
+	if t.byMajority {
+		return text.Plain("majority")
+	}
 	cell := maybe(t.MinISR, strconv.Itoa)
 	if t.MinISRSource.Known {
 		cell.Text += " (" + string(t.MinISRSource.Value) + ")"

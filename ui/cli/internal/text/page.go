@@ -4,7 +4,6 @@ package text
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -64,11 +63,8 @@ func (p *Page) Line(spans ...Span) {
 	for _, span := range spans {
 		p.span(p.clean(span.Text), span.Tone)
 	}
-	p.out.WriteByte('\n')
+	p.write("\n")
 }
-
-// Sayf writes a paragraph in the normal tone.
-func (p *Page) Sayf(format string, args ...any) { p.Item(Span{}, Plain(fmt.Sprintf(format, args...))) }
 
 // Item writes a paragraph after a marker, with any further lines indented to clear it.
 func (p *Page) Item(marker, body Span) {
@@ -91,12 +87,15 @@ func (p *Page) Lines(marker Span, body string) {
 	}
 }
 
+// write leaves an error to Flush: the buffer keeps the first one.
+func (p *Page) write(text string) { _, _ = p.out.WriteString(text) }
+
 func (p *Page) span(text string, tone Tone) {
 	if !p.Colour || tone == Normal || text == "" {
-		p.out.WriteString(text)
+		p.write(text)
 		return
 	}
-	p.out.WriteString("\x1b[" + string(tone) + "m" + text + "\x1b[0m")
+	p.write("\x1b[" + string(tone) + "m" + text + "\x1b[0m")
 }
 
 var asciiGlyphs = strings.NewReplacer("✓", "+", "✗", "x", "▲", "!", "•", "*", "·", "-", "→", "->", "█", "#", "░", ".", "…", "...")

@@ -85,9 +85,9 @@ func (p *Page) row(t *Table, widths []int, cells []Span) {
 		if t.columns[i].Right {
 			owed, spare = owed+spare, 0
 		}
-		p.out.WriteString(strings.Repeat(" ", owed))
+		p.write(strings.Repeat(" ", owed))
 		p.span(cell.Text, cell.Tone)
 		owed = spare + gutter
 	}
-	p.out.WriteByte('\n')
+	p.write("\n")
 }
