@@ -73,7 +73,7 @@ func (r Job) Print(p *text.Page) {
 		{"Job", text.Plain(r.ID)}, {"Cluster", text.Plain(r.ClusterID)}, {"State", jobState(r.State)},
 		{"Phase", text.Plain(r.Phase)}, {"Driven by", text.Plain(r.Driver)},
 		{"Started", text.Plain(clock(r.Started) + " by " + r.By)}, {"Updated", text.Plain(clock(r.Updated))},
-		{"Pace", text.Plain(pace(r.ClusterID, r.Pace))}, {"Progress", text.Plain(Tally(r.Status))}, {"Error", text.Danger.Of(r.Error)},
+		{"Pace", text.Plain(pace(r.Pace, r.ServerPaced))}, {"Progress", text.Plain(Tally(r.Status))}, {"Error", text.Danger.Of(r.Error)},
 	} {
 		if fact.value.Text != "" {
 			table.Row(text.Muted.Of(fact.label), fact.value)
@@ -112,9 +112,9 @@ func (r Order) Print(p *text.Page) {
 	p.Item(markGood, text.Plain(fmt.Sprintf("Told job %s (%s) to %s. %s", r.ID, r.Title, r.What, when)))
 }
 
-// pace spells the limits that a job is under. On Redpanda that is at most a rate, and only one that was asked for.
-func pace(clusterID string, pace actions.Pace) string {
-	if strings.HasPrefix(clusterID, "redpanda.") {
+// pace spells the limits that a job is under. Where the server schedules the moves, that is at most a rate.
+func pace(pace actions.Pace, byServer bool) string {
+	if byServer {
 		if pace.ThrottleChosen {
 			return "recovery rate " + throttle(pace.Throttle) + ", for the whole cluster"
 		}

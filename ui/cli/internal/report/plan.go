@@ -116,7 +116,7 @@ func (r Change) printCost(p *text.Page) {
 		}
 		table.Row(text.Muted.Of("To copy"), text.Plain(copies))
 		table.Row(text.Muted.Of("Time"), maybe(preview.Time, about))
-		table.Row(text.Muted.Of("Pace"), text.Plain(pace(r.ClusterID, r.Request.Pace)))
+		table.Row(text.Muted.Of("Pace"), text.Plain(pace(r.Request.Pace, preview.Estimate)))
 	}
 	if preview.Copies > 0 || preview.CrowdedBefore != preview.CrowdedAfter {
 		crowded := beforeAfter(units.Number(preview.CrowdedBefore), units.Number(preview.CrowdedAfter))

@@ -45,7 +45,7 @@ func TestRedpandaIsNotShownKafkasFacts(t *testing.T) {
 	partitions, _ := NewPartitions(s, Filter{}, cluster.Moves)
 	requireShown(t, partitions, "1,2,3     unknown  unknown")
 	requireJSON(t, partitions, `"isr":null`)
-	requireShown(t, Job{&job.Status{ClusterID: "redpanda.x", Pace: actions.DefaultPace()}}, "the server sets the pace")
+	requireShown(t, Job{&job.Status{ServerPaced: true, Pace: actions.DefaultPace()}}, "the server sets the pace")
 }
 
 func TestAStalledMoveComesWithItsRemedy(t *testing.T) {
