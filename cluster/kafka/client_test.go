@@ -283,6 +283,51 @@ func TestHungBrokerCostsOnlyItsOwnData(t *testing.T) {
 	}
 }
 
+// brokenConn fails while broken, as the connection to a stopped broker does.
+type brokenConn struct {
+	net.Conn
+	broken *atomic.Bool
+}
+
+func (c brokenConn) Write(b []byte) (int, error) {
+	if c.broken.Load() {
+		return 0, net.ErrClosed
+	}
+	return c.Conn.Write(b)
+}
+
+func TestOutlivesItsOnlyBootstrapBroker(t *testing.T) {
+	c := clustertest.Shared(t)
+	var broken atomic.Bool
+	conn := profile.Plaintext("test", c.Addr(1))
+	conn.Dial = func(ctx context.Context, network, addr string) (net.Conn, error) {
+		socket, err := new(net.Dialer).DialContext(ctx, network, addr)
+		if err == nil && addr == c.Addr(1) {
+			socket = brokenConn{socket, &broken}
+		}
+		return socket, err
+	}
+	client, err := kafka.New(conn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+
+	clustertest.Eventually(t, "the other brokers to serve", func() error {
+		for _, stopped := range []bool{false, true} {
+			broken.Store(stopped)
+			s, err := client.Read(t.Context(), cluster.Query{Want: cluster.Moves | cluster.Members})
+			if err != nil {
+				return err
+			}
+			if s.MovesUnknown || s.Controller.Or(cluster.NoBroker) == cluster.NoBroker {
+				return fmt.Errorf("controller %v, gaps %v", s.Controller, s.Gaps)
+			}
+		}
+		return nil
+	})
+}
+
 func TestWrongClusterIsRefused(t *testing.T) {
 	client := connect(t, clustertest.Shared(t), func(conn *profile.Connection) { conn.ClusterID = "another" })
 	if _, err := client.Read(t.Context(), cluster.Query{}); err == nil || !strings.Contains(err.Error(), `"another"`) {

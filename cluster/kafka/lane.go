@@ -46,12 +46,20 @@ func newLane(g gate, options []kgo.Opt) (*lane, error) {
 	return &lane{kgo: client, gate: g, took: map[int16]time.Duration{}, routing: make(chan struct{}, 1)}, nil
 }
 
-// learn takes note of the live brokers.
+// learn takes note of the live brokers, and has franz-go look them up while that is possible: the bootstrap address
+// may be that of the broker which is about to stop.
 func (l *lane) learn(live []endpoint) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !slices.Equal(l.live, live) {
 		l.live, l.routed = live, false
+	}
+	if !l.routed {
+		go func() {
+			ctx, cancel := context.WithTimeout(l.kgo.Context(), contactTimeout)
+			defer cancel()
+			_ = l.route(ctx) // the next metadata tries again
+		}()
 	}
 }
 
