@@ -46,13 +46,14 @@ func (s *Snapshot) WhatIf(stop []BrokerID) Outlook {
 	stop = slices.Compact(slices.Sorted(slices.Values(stop)))
 	o := Outlook{Stopped: stop, After: s.withStopped(stop), Newly: Newly{[]PartitionID{}, []PartitionID{}, []PartitionID{}, []PartitionID{}}}
 	var tally stopTally
+	silent := s.silent()
 	for t, p := range o.After.Partitions() {
 		if !slices.ContainsFunc(stop, p.Has) {
 			continue
 		}
 		before, _ := s.State(t, p)
 		after := s.stopReplicas(t, p, stop, nil)
-		newly := tally.count(s, t, p, &after, before)
+		newly := tally.count(s, t, p, &after, before, silent)
 		o.Newly.add(t.IDOf(p), newly)
 		if newly.Has(UnderReplicated) && o.After.ReportedUnderReplicated.Known {
 			o.After.ReportedUnderReplicated.Value++

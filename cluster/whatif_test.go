@@ -39,6 +39,9 @@ func TestWhatIf(t *testing.T) {
 	)
 	const tight = "Safe: reads and writes go on, though 1 partition would be at min ISR and 1 partition would be under-replicated."
 	const unsure = "Not known to be safe: the min ISR or the ISR of some partitions is unknown."
+	hangs := func(id cluster.BrokerID) func(S, T, P) {
+		return func(s S, _ T, _ P) { s.Gaps = []cluster.Gap{{Detail: cluster.Sizes, Broker: id}} }
+	}
 	for name, c := range map[string]struct {
 		change func(S, T, P)
 		stop   ids
@@ -55,6 +58,11 @@ func TestWhatIf(t *testing.T) {
 		"min ISR unknown":   {func(_ S, t T, _ P) { t.MinISR = cluster.Maybe[int]{} }, ids{1}, unsure},
 		"hidden topics": {func(s S, _ T, _ P) { s.Broker(4).Stored = cluster.Known(cluster.Storage{Unseen: 1}) }, ids{4},
 			"Not known to be safe: this user cannot see every topic that would be affected."},
+		"hidden topics and unread disks": {func(s S, _ T, _ P) { s.Broker(3).Stored = cluster.Known(cluster.Storage{Unseen: 1}) }, ids{4},
+			"Not known to be safe: this user cannot see every topic that would be affected."},
+		"a peer hangs":       {hangs(2), ids{1}, "Not known to be safe: it depends on broker 2, which does not answer."},
+		"the one that hangs": {hangs(1), ids{1}, tight},
+		"a bystander hangs":  {hangs(4), ids{1}, tight},
 		"a second voter": {func(s S, _ T, _ P) { s.Voters = []cluster.Voter{{ID: 4, Alive: true}, {ID: 5}, {ID: 6, Alive: true}} }, ids{4},
 			"Not safe: the controllers would have no quorum."},
 		"quorum unread": {func(s S, _ T, _ P) { s.Gaps = []cluster.Gap{{Detail: cluster.Members}} }, ids{4},

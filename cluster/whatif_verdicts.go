@@ -43,10 +43,24 @@ type StopVerdicts struct {
 type stopTally struct {
 	StopVerdict
 	unsure bool // a partition might stop taking writes
+	// leansOn holds the silent brokers without which a partition would stop taking writes.
+	leansOn []BrokerID
+}
+
+// silent lists the brokers that count as running and did not answer. One that has crashed or hangs stays in the ISR
+// until its session ends.
+func (s *Snapshot) silent() []BrokerID {
+	var ids []BrokerID
+	for _, gap := range s.Gaps {
+		if b := s.Broker(gap.Broker); b != nil && b.Alive && b.OfflineDirs == 0 && gap.Detail&Sizes != 0 {
+			ids = append(ids, b.ID)
+		}
+	}
+	return ids
 }
 
 // count adds one partition, and returns the conditions that it would newly be in.
-func (c *stopTally) count(s *Snapshot, t *Topic, before, after *Partition, was State) State {
+func (c *stopTally) count(s *Snapshot, t *Topic, before, after *Partition, was State, silent []BrokerID) State {
 	if len(after.ISR) == len(before.ISR) && after.Leader == before.Leader {
 		return 0
 	}
@@ -61,6 +75,12 @@ func (c *stopTally) count(s *Snapshot, t *Topic, before, after *Partition, was S
 		unknown |= UnderMinISR // the replica that lags may be one of those left
 	}
 	c.unsure = c.unsure || unknown.Has(UnderMinISR) && !was.Has(UnderMinISR)
+	if len(silent) > 0 {
+		sure := Without(after.ISR, silent...)
+		if len(sure) == 0 || !was.Has(UnderMinISR) && len(sure) < s.MinISR(t, after).Value {
+			c.leansOn = append(c.leansOn, Without(Without(after.ISR, sure...), c.leansOn...)...)
+		}
+	}
 	for i, n := range [...]*int{&c.UnderMinISR, &c.AtMinISR, &c.UnderReplicated} {
 		if newly.Has(States[i+1]) {
 			*n++
@@ -72,10 +92,6 @@ func (c *stopTally) count(s *Snapshot, t *Topic, before, after *Partition, was S
 func (s *Snapshot) verdict(tally stopTally, stop []BrokerID) StopVerdict {
 	v := tally.StopVerdict
 	v.Quorum = s.quorumWithout(stop)
-	hidden := slices.ContainsFunc(stop, func(id BrokerID) bool {
-		b := s.Broker(id)
-		return b != nil && b.Alive && b.Stored.Value.Unseen > 0
-	})
 	switch {
 	case v.Offline+v.UnderMinISR > 0 || v.Quorum == Known(false):
 		v.Safe = Known(false)
@@ -83,7 +99,9 @@ func (s *Snapshot) verdict(tally stopTally, stop []BrokerID) StopVerdict {
 		v.doubt = "the cluster has no such broker"
 	case tally.unsure:
 		v.doubt = "the min ISR or the ISR of some partitions is unknown"
-	case hidden:
+	case len(tally.leansOn) > 0:
+		v.doubt = "it depends on broker " + slices.Min(tally.leansOn).String() + ", which does not answer"
+	case slices.ContainsFunc(stop, s.mayHide):
 		v.doubt = "this user cannot see every topic that would be affected"
 	case !v.Quorum.Known:
 		v.doubt = "the controller quorum could not be read"
@@ -91,6 +109,13 @@ func (s *Snapshot) verdict(tally stopTally, stop []BrokerID) StopVerdict {
 		v.Safe = Known(true)
 	}
 	return v
+}
+
+// mayHide reports a running broker that holds topics which this user cannot see, or cannot say while others do.
+func (s *Snapshot) mayHide(id BrokerID) bool {
+	hides := func(b Broker) bool { return b.Stored.Value.Unseen > 0 }
+	b := s.Broker(id)
+	return b != nil && b.Alive && (hides(*b) || !b.Stored.Known && slices.ContainsFunc(s.Brokers, hides))
 }
 
 // IsVoter reports whether the node is in the controller quorum.
@@ -117,6 +142,7 @@ func (s *Snapshot) StopVerdicts() StopVerdicts {
 		groups[b.ID] = [2]*stopGroup{{brokers: []BrokerID{b.ID}}, racks[b.Rack]}
 	}
 	var lost, buffer []BrokerID
+	silent := s.silent()
 	for t, p := range s.Partitions() {
 		was, _ := s.State(t, p)
 		for _, id := range p.Replicas {
@@ -132,7 +158,7 @@ func (s *Snapshot) StopVerdicts() StopVerdicts {
 					}
 				}
 				after := s.stopReplicas(t, p, lost, buffer)
-				g.count(s, t, p, &after, was)
+				g.count(s, t, p, &after, was, silent)
 				buffer = after.ISR
 			}
 		}
