@@ -118,7 +118,7 @@ func (a *auditor) skew() {
 		a.add(Finding{Name: "skew", Severity: Warning, AtFault: heavy, Request: a.rebalancing(Request{}), Summary: "Data is spread unevenly over the brokers.",
 			Consequence: "The fullest broker runs out of disk or bandwidth first.", Fix: "Rebalance."})
 	}
-	if a.s.Flavor == cluster.Redpanda || len(a.h.Demoted) > 0 {
+	if a.s.Flavor == cluster.Redpanda || len(a.h.stillDemoted(a.s)) > 0 {
 		return
 	}
 	anyPeer := func(_, _ *cluster.Broker) bool { return true }

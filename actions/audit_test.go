@@ -34,6 +34,7 @@ func TestAudit(t *testing.T) {
 		{"min ISR 1 at RF 2", 1, "12 34", nil, History{}, "warning:min-isr-1", "ballast scale --rf 3 t"},
 		{"min ISR at RF", 3, sound, nil, History{}, "warning:min-isr-at-rf", "--min-isr 2"},
 		{"needless override", 2, sound, []edit{override}, History{}, "info:min-isr-override", "--min-isr inherit"},
+		{"an override to change, not to drop", 1, sound, first(func(t *cluster.Topic) { t.MinISRSource = cluster.FromTopic }), History{}, "warning:min-isr-1", "--min-isr 2"},
 		{"mixed RF", 2, "123 2341", nil, History{}, "warning:mixed-rf", "--rf 4"},
 		{"crowded", 2, "124 234 321", nil, History{}, "warning:rack-crowding", "ballast rebalance"},
 		{"all in one rack", 2, "14 23", nil, History{}, "danger:rack-crowding warning:min-isr-at-rf", "ballast rebalance"},

@@ -104,8 +104,10 @@ func (a *auditor) minISR() {
 			Consequence: lonelyAck, Fix: "Raise the RF to 3, then set the min ISR to 2.", Request: a.scaling(pairs, fewestCopies)})
 	}
 	a.noMargin()
-	needless := a.topicsWhere(func(t *cluster.Topic, _, _ int) bool {
-		return t.MinISRSource == cluster.FromTopic && t.MinISR.Known && t.MinISR == a.s.DefaultMinISR && !t.Internal
+	needless := a.topicsWhere(func(t *cluster.Topic, lowest, _ int) bool {
+		// Where another finding sets a new value, inheriting would undo that fix.
+		replaced := t.MinISR.Value == 1 && lowest >= fewestCopies || t.MinISR.Value >= max(fewestCopies, lowest)
+		return t.MinISRSource == cluster.FromTopic && t.MinISR.Known && t.MinISR == a.s.DefaultMinISR && !t.Internal && !replaced
 	})
 	if len(needless) > 0 {
 		a.add(Finding{Name: "min-isr-override", Severity: Info, AtFault: a.describe(needless),

@@ -2,6 +2,7 @@ package actions
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"ballast/actions/placement"
@@ -110,6 +111,19 @@ func (p *planner) promote() {
 	} else if len(p.moves)+len(p.plan.Steps.Elections)+len(p.plan.Blocked) == 0 {
 		p.note("nothing-to-do", "No earlier order is on record to restore, and no leadership is due.")
 	}
+}
+
+// stillDemoted drops the demotions of which nothing is left to undo, as after a rollback. A promote would have nothing
+// to do, so no job would ever strike them from the journals.
+func (h History) stillDemoted(s *cluster.Snapshot) map[cluster.BrokerID][]Move {
+	demoted := maps.Clone(h.Demoted)
+	maps.DeleteFunc(demoted, func(_ cluster.BrokerID, moves []Move) bool {
+		return !slices.ContainsFunc(moves, func(m Move) bool {
+			t, part := s.Partition(m.PartitionID)
+			return part != nil && !recreated(t, m) && !slices.Equal(part.Replicas, m.From)
+		})
+	})
+	return demoted
 }
 
 // restoreOrder puts back the order from before the demotion, and returns the partitions that cannot be elected yet.

@@ -101,6 +101,9 @@ func TestDemoteAndPromote(t *testing.T) {
 		{name: "still catching up", layout: "21/2", history: demoted, request: promote, checks: "warn:in-sync", steps: "t:0 21>12"},
 		{name: "moved since", layout: "23", history: demoted, request: promote, checks: "note:changed-since"},
 		{name: "still down", layout: "21", edits: []edit{down(1)}, history: demoted, request: promote, checks: "refuse:broker-down"},
+		{name: "kept from leading", racks: "ab", layout: "21 21", history: demoted, request: Request{Kind: Rebalance, LeadersOnly: true}},
+		{name: "until that is rolled back", racks: "ab", layout: "12 21 21 21", history: demoted, request: Request{Kind: Rebalance, LeadersOnly: true},
+			steps: "t:3 21>12; elect t:3"},
 		{name: "without a record", layout: "12/21", request: promote, steps: "elect t:0"},
 		{name: "Redpanda", layout: "123", edits: []edit{redpanda}, request: demote, steps: "maintain 1"},
 		{name: "Redpanda one at a time", layout: "123", edits: []edit{redpanda, standing(2, cluster.Maintenance)}, request: demote, checks: "refuse:supported"},
@@ -156,6 +159,8 @@ func TestCancelAndRollback(t *testing.T) {
 		{name: "cancel of the only in-sync copy", layout: "134/1", edits: []edit{moving(0, "13", "4")}, request: undo(Cancel, nil, move(0, "4", "13")), checks: "refuse:last-copy"},
 		{name: "cancel into an outage", minISR: 2, layout: "1324/12", edits: []edit{moving(0, "13", "24")}, request: undo(Cancel, nil, move(0, "24", "13")), checks: "refuse:write-outage"},
 		{name: "rollback of the only in-sync copy", layout: "12/2", request: undo(Rollback, nil, move(0, "1", "12")), checks: "refuse:last-copy"},
+		{name: "rollback to one copy", layout: "123", request: undo(Rollback, nil, move(0, "1", "123")), checks: "warn:rf-change warn:single-copy", steps: "t:0 123>1"},
+		{name: "rollback to the min ISR", minISR: 2, layout: "123", request: undo(Rollback, nil, move(0, "12", "123")), checks: "warn:rf-min-isr", steps: "t:0 123>12"},
 		{name: "rollback onto a dead broker", layout: "123", edits: []edit{down(4)}, request: undo(Rollback, ids{4}, sent[0]), checks: "refuse:target"},
 		{name: "rollback over a later change", layout: "12", request: undo(Rollback, nil, sent[0]), checks: "refuse:changed-since"},
 		{name: "rollback of a re-created topic", layout: "123", edits: []edit{recreate}, request: undo(Rollback, nil, sent[0]), checks: "note:topic-gone"},
@@ -222,6 +227,7 @@ func TestRecheck(t *testing.T) {
 		"but may reorder":  {1, "123/", nil, move(0, "123", "213"), Send},
 		"kept one is dead": {1, "123", []edit{down(2), keptMustSync}, swap, NoLeader},
 		"outage":           {2, "1", nil, move(0, "1", "12"), BlocksWrites},
+		"min ISR unread":   {2, "1", []edit{denied(cluster.Configs)}, move(0, "1", "12"), BlocksWrites},
 		"last copy":        {1, "12/2", nil, move(0, "12", "1"), DropsLastCopy},
 	} {
 		s := edited(testCluster("abca", topic("t", c.minISR, c.layout)), c.edits...)

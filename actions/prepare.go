@@ -77,7 +77,7 @@ func prepare(p *planner) (*Plan, error) {
 	if err := p.r.Validate(); err != nil {
 		return nil, err
 	}
-	p.s = p.h.Mark(p.s)
+	p.s, p.h.Demoted = p.h.Mark(p.s), p.h.stillDemoted(p.s)
 	p.plan = &Plan{ClusterID: p.s.ClusterID, Request: p.r, Checks: []Check{}}
 	p.r.Brokers, p.r.ReplaceWith = distinct(p.r.Brokers), distinct(p.r.ReplaceWith)
 

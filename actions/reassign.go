@@ -89,13 +89,16 @@ func (p *planner) assign(t *cluster.Topic, part *cluster.Partition, to []cluster
 }
 
 func (p *planner) checkRFChanges() {
-	var changed, single []cluster.PartitionID
+	var changed, single, tight []cluster.PartitionID
 	for _, m := range p.moves {
-		if len(m.To) != len(m.From) {
-			changed = append(changed, m.PartitionID)
-			if len(m.To) == 1 {
-				single = append(single, m.PartitionID)
-			}
+		if len(m.To) == len(m.From) {
+			continue
+		}
+		changed = append(changed, m.PartitionID)
+		if len(m.To) == 1 {
+			single = append(single, m.PartitionID)
+		} else if len(m.To) <= p.s.Topic(m.Topic).MinISR.Value {
+			tight = append(tight, m.PartitionID)
 		}
 	}
 	if len(changed) > 0 {
@@ -103,6 +106,9 @@ func (p *planner) checkRFChanges() {
 	}
 	if len(single) > 0 {
 		p.warnSingleCopy(partitionNames(single)...)
+	}
+	if len(tight) > 0 {
+		p.warnNoMargin(partitionNames(tight)...)
 	}
 	if p.redpanda() && len(p.moves) > 0 {
 		p.note("balancer", "Redpanda's balancer may undo these moves unless partition_autobalancing_mode is off.")

@@ -69,8 +69,12 @@ func (c *Rechecker) Check(m Move) Ruling {
 	if why, broker := hazard(c.s, t, p, m.To); why != none {
 		return Ruling{outcomeOf(why), reasonFor(why, broker)}
 	}
-	if blocksWrites(c.s, t, p, m.To).Value && !c.r.Accepts(WriteOutage) {
+	switch outage := blocksWrites(c.s, t, p, m.To); {
+	case c.r.Accepts(WriteOutage):
+	case outage.Value:
 		return Ruling{BlocksWrites, "the copy would take it under its min ISR and stop acks=all writes"}
+	case !outage.Known && c.s.Gap(cluster.Configs) != nil:
+		return Ruling{BlocksWrites, "its min ISR cannot be read, so the copy could stop acks=all writes"}
 	}
 	m.From = p.Replicas
 	if p.Size.Known {

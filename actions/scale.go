@@ -179,5 +179,5 @@ func (p *planner) warnSingleCopy(topics ...string) {
 }
 
 func (p *planner) warnNoMargin(topics ...string) {
-	p.warn("rf-min-isr", "With the RF equal to the min ISR, acks=all writes stop whenever one replica is away.", "Keep the RF above the min ISR.", topics...)
+	p.warn("rf-min-isr", "With the RF no higher than the min ISR, acks=all writes stop whenever one replica is away.", "Keep the RF above the min ISR.", topics...)
 }

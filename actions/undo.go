@@ -54,6 +54,7 @@ func (p *planner) undo() {
 		}
 	}
 	p.noteCancels()
+	p.checkRFChanges()
 	if finished > 0 {
 		p.note("finished-moves", counted(finished, "finished move", "stays", "stay")+". A rollback would reverse "+agree(finished, "it", "them")+" too.")
 	}
