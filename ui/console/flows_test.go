@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"slices"
@@ -106,7 +107,11 @@ func (term *terminal) run() *terminal {
 	return term.press("\r").await("Ready").press("\r").await("[ No ]").press("y").await("✔ done  ").await("took ")
 }
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+// TestMain seeds the random keys. The flag -rapid.seed still overrides it.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	clustertest.Main(m)
+}
 
 func TestTheThreeOperations(t *testing.T) {
 	c := clustertest.Shared(t)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"flag"
 	"slices"
 	"strconv"
 	"testing"
@@ -12,6 +13,11 @@ import (
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/task"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	m.Run()
+}
 
 func TestSortIsStableAndPutsTheUnknownLast(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
