@@ -41,6 +41,10 @@ func Dangerous(findings []Finding) bool {
 func Audit(s *cluster.Snapshot, h History) []Finding {
 	a := &auditor{s: h.Mark(s), h: h, loads: s.Loads(), findings: []Finding{}}
 	a.replication()
+	if !s.MovesUnknown { // else a move's widened list would pass for the partition's own
+		a.mixedRF()
+		a.crowding()
+	}
 	if s.Flavor == cluster.Kafka {
 		a.minISR()
 		a.uncleanElection()
@@ -101,6 +105,9 @@ func (a *auditor) unchecked() {
 	}
 	if len(brokersWhere(a.s, func(b *cluster.Broker) bool { return b.Alive && !b.DiskShare(a.loads[b.ID]).Known })) > 0 {
 		missing = append(missing, "disk space")
+	}
+	if a.s.MovesUnknown {
+		missing = append(missing, "mixed RF", "rack spread")
 	}
 	if a.s.MovesUnknown || a.s.Gap(cluster.Throttles) != nil {
 		missing = append(missing, "throttles")

@@ -39,6 +39,9 @@ func (a *auditor) racks() {
 		a.add(Finding{Name: "rack-awareness", Severity: Warning, Summary: "Brokers have racks, but Redpanda's rack awareness is off.",
 			Consequence: "Redpanda may put every copy of a partition in one rack.", Fix: "Turn on the cluster setting enable_rack_awareness."})
 	}
+}
+
+func (a *auditor) crowding() {
 	spread := placement.NewSpread(a.s, placement.Rules{Leaving: a.h.Leaving})
 	var crowded []cluster.PartitionID
 	severity := Warning

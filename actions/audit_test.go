@@ -36,6 +36,7 @@ func TestAudit(t *testing.T) {
 		{"needless override", 2, sound, []edit{override}, History{}, "info:min-isr-override", "--min-isr inherit"},
 		{"an override to change, not to drop", 1, sound, first(func(t *cluster.Topic) { t.MinISRSource = cluster.FromTopic }), History{}, "warning:min-isr-1", "--min-isr 2"},
 		{"mixed RF", 2, "123 2341", nil, History{}, "warning:mixed-rf", "--rf 4"},
+		{"a move that cannot be listed", 2, "123 1243/123", []edit{denied(cluster.Moves)}, History{}, "warning:unchecked", ""},
 		{"crowded", 2, "124 234 321", nil, History{}, "warning:rack-crowding", "ballast rebalance"},
 		{"all in one rack", 2, "14 23", nil, History{}, "danger:rack-crowding warning:min-isr-at-rf", "ballast rebalance"},
 		{"no rack", 2, "123 234", []edit{func(s *cluster.Snapshot) {

@@ -77,6 +77,9 @@ func (a *auditor) replication() {
 		}
 		a.add(f)
 	}
+}
+
+func (a *auditor) mixedRF() {
 	mixed := map[int][]*cluster.Topic{}
 	for _, t := range a.topicsWhere(func(_ *cluster.Topic, lowest, highest int) bool { return lowest != highest }) {
 		_, highest := t.RFRange()
