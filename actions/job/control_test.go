@@ -128,6 +128,20 @@ func TestUndoOfAnUnfinishedJob(t *testing.T) {
 	}
 }
 
+func TestRollbackLiftsTheCordonOnceTheBrokerIsBack(t *testing.T) {
+	simulate(t, busyCluster(), func(s *sim) {
+		before, settings := s.layout(), s.settings()
+		plan := s.plan(s.undo(s.do(decommission(4, actions.DefaultPace())).ID, actions.Rollback))
+		s.ok(s.brokers.Stop(4))
+		r := s.drive(s.begin(plan), s.client)
+		r.stalled(progress.TargetDown)
+		s.ok(s.brokers.Start(4))
+		r.succeed()
+		s.same("replicas", s.layout(), before)
+		s.same("settings", s.settings(), settings)
+	})
+}
+
 // The preview of the cancel passes. By the time it is confirmed, only the new replica is in sync.
 func TestCancelNeverDropsTheOnlyCopyInSync(t *testing.T) {
 	config := holding(topic("t", 4*mib, []int32{1}))

@@ -194,6 +194,9 @@ func (d *driver) keepSettings(ctx context.Context, snap *cluster.Snapshot) error
 		}
 	}
 	return d.repay(ctx, func(l *loan.Loan) bool {
+		if isCordon(l) { // the broker was down when its cordon fell due, and no move back to it can be sent before
+			return snap.Alive(l.Resource.Broker)
+		}
 		if l.IsThrottle() {
 			return off && (l.Resource.Broker == cluster.NoBroker || snap.Alive(l.Resource.Broker))
 		}
