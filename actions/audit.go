@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"slices"
 
 	"ballast/cluster"
@@ -55,6 +56,7 @@ func Audit(s *cluster.Snapshot, h History) []Finding {
 	a.skew()
 	a.membership()
 	a.unrestored()
+	a.undriven()
 	a.unchecked()
 	order := []Severity{Danger, Warning, Info}
 	slices.SortStableFunc(a.findings, func(x, y Finding) int { return slices.Index(order, x.Severity) - slices.Index(order, y.Severity) })
@@ -71,7 +73,7 @@ type auditor struct {
 func (a *auditor) add(f Finding) {
 	if f.Request != nil {
 		f.Request.Pace = DefaultPace()
-		if f.Command = f.Request.CommandLine(); f.Command == "" {
+		if f.Command = cmp.Or(f.Command, f.Request.CommandLine()); f.Command == "" {
 			f.Command = settingCommands(f.Request.Settings)
 		}
 	}

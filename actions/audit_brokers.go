@@ -154,7 +154,9 @@ func (a *auditor) membership() {
 		return b.Alive && (slices.Contains(a.h.Unregistered, b.ID) || refilled)
 	})
 	if len(rejoined) > 0 {
-		a.add(Finding{Name: "rejoined", Severity: Warning, AtFault: brokerNames(rejoined), Request: &Request{Kind: Decommission, Brokers: rejoined},
+		// One that came back empty has nothing to drain, so only unregistering it again clears the finding.
+		fix := &Request{Kind: Decommission, Brokers: rejoined, Unregister: shared(rejoined, a.h.Unregistered) > 0 && canUnregisterAny(a.s)}
+		a.add(Finding{Name: "rejoined", Severity: Warning, AtFault: brokerNames(rejoined), Request: fix,
 			Summary:     counted(len(rejoined), "decommissioned broker", "has", "have") + " rejoined or still " + agree(len(rejoined), "holds", "hold") + " replicas.",
 			Consequence: "Whoever switches off a broker believed to be gone takes its replicas along.", Fix: "Decommission again, or recommission to keep the broker."})
 	}

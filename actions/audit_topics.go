@@ -214,6 +214,19 @@ func (a *auditor) unrestored() {
 	}
 	if len(possible) > 0 {
 		f.Request = &Request{Kind: Configure, Settings: possible}
+		// Kafka's own tool would leave the debt in the journal, and so this finding in place.
+		for _, id := range a.h.Owing {
+			f.Command = strings.TrimSpace(f.Command + "\nballast jobs resume " + id)
+		}
 	}
 	a.add(f)
+}
+
+// undriven keeps a forgotten job from hiding what it has borrowed, which no other finding reports while it is unfinished.
+func (a *auditor) undriven() {
+	if job := a.h.Unfinished; job != nil && job.Undriven {
+		a.add(Finding{Name: "interrupted-job", Severity: Warning, AtFault: []string{"job " + job.ID}, Command: "ballast jobs resume " + job.ID,
+			Summary:     fmt.Sprintf("Job %s (%s) is unfinished, and nothing drives it.", job.ID, job.Title),
+			Consequence: "Its throttles, its cordon and any min ISR that it lowered stay in force.", Fix: "Resume it, or cancel it."})
+	}
 }

@@ -91,6 +91,7 @@ func TestUnregisterAndRecommission(t *testing.T) {
 		{name: "ZooKeeper", layout: "123", edits: []edit{down(4), zooKeeper}, request: unregister, checks: "note:unregister"},
 
 		{name: "recommission", layout: "123", history: leaving, request: back, steps: "uncordon 4"},
+		{name: "while it is down", layout: "123", edits: []edit{down(4)}, history: leaving, request: back, checks: "warn:broker-down", steps: "uncordon 4"},
 		{name: "of an active broker", layout: "123", request: back},
 		{name: "of one that died cordoned", layout: "123", edits: []edit{standing(4, cluster.Cordoned), down(4)}, history: leaving, request: back, checks: "refuse:broker-down"},
 		{name: "under its job", layout: "234", history: History{Leaving: ids{4}, Unfinished: &UnfinishedJob{ID: "j", Draining: ids{4}}}, request: back, checks: "refuse:one-job"},

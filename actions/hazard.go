@@ -75,7 +75,7 @@ func hazard(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, to []cl
 	if inSync == 0 {
 		return dropsLastCopy, cluster.NoBroker
 	}
-	if s.Rules.KeptMustSync || len(to) < len(p.Replicas) {
+	if waitsForKept(s, p, to) {
 		if i := slices.IndexFunc(to, func(id cluster.BrokerID) bool { return !s.Alive(id) }); i >= 0 {
 			return keepsDead, to[i]
 		}
@@ -84,6 +84,11 @@ func hazard(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, to []cl
 		return dropsInSync, cluster.NoBroker
 	}
 	return none, cluster.NoBroker
+}
+
+// waitsForKept reports a move that ends only once every replica that it keeps is in sync.
+func waitsForKept(s *cluster.Snapshot, p *cluster.Partition, to []cluster.BrokerID) bool {
+	return s.Flavor == cluster.Kafka && !sameSet(p.Replicas, to) && (s.Rules.KeptMustSync || len(to) < len(p.Replicas))
 }
 
 // listingHazard finds why a replica list may not name the broker.

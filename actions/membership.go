@@ -148,6 +148,10 @@ func (p *planner) recommission() {
 		p.refuse("one-job", fmt.Sprintf("Job %s (%s) is unfinished and would go on draining.", job.ID, job.Title),
 			"Cancel that job, which also recommissions (ballast jobs cancel).")
 	}
+	if down := slices.DeleteFunc(slices.Clone(back), p.s.Alive); len(down) > 0 && p.s.Can(cluster.Cordoning) {
+		p.warn("broker-down", brokersAre(down...)+" down, and a cordon can be lifted only from a running broker.",
+			"Recommission again after the start: until then, a broker that stopped cordoned takes no replica.", brokerNames(down)...)
+	}
 	p.plan.Steps.Uncordon = back
 	p.note("recommission", capital(brokersNamed(back...))+" may take replicas again. Those that have moved stay where they are.")
 	p.afterwards("To fill " + agree(len(back), "it", "them") + " again: ballast rebalance --onto " + cluster.JoinIDs(back))

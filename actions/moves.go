@@ -89,6 +89,9 @@ func (p *planner) propose(t *cluster.Topic, part *cluster.Partition, to []cluste
 	case outage.Value:
 		p.outage = append(p.outage, m.PartitionID)
 	}
+	if waitsForKept(p.s, part, to) && shared(to, part.ISR) < shared(to, part.Replicas) {
+		p.laggards = append(p.laggards, m.PartitionID)
+	}
 	p.moves = append(p.moves, m)
 
 	first := to[0]
@@ -125,6 +128,13 @@ func (p *planner) checkBlocked() {
 			c.Summary = fmt.Sprintf("%s blocked: %s.", counted(len(b.partitions), "partition", "is", "are"), reasonFor(obstacle(why), b.brokers...))
 		}
 		p.skippable(c)
+	}
+}
+
+func (p *planner) checkLaggards() {
+	if n := len(p.laggards); n > 0 {
+		p.warn("lagging-replica", counted(n, "move", "keeps", "keep")+" a replica that is out of sync, and cannot end until it has caught up.",
+			"If it never will, as on a failed disk, move that replica too.", partitionNames(p.laggards)...)
 	}
 }
 

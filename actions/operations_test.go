@@ -131,6 +131,7 @@ func TestApplyAndRebalance(t *testing.T) {
 		{name: "only in-sync copy", layout: "123/1", request: assigning("23"), checks: "refuse:last-copy"},
 		{name: "too few in sync", minISR: 2, layout: "123/12", request: assigning("13"), checks: "refuse:in-sync-copies"},
 		{name: "cut keeps a dead replica", layout: "123", edits: []edit{down(2)}, request: assigning("12"), checks: "refuse:dead-replica"},
+		{name: "cut keeps a lagging replica", layout: "123/13", request: assigning("12"), checks: "warn:lagging-replica", steps: "t:0 123>12"},
 		{name: "below min ISR", minISR: 2, layout: "123", request: assigning("1"), checks: "refuse:rf-min-isr"},
 		{name: "changes RF", layout: "123", request: assigning("12"), checks: "warn:rf-change", steps: "t:0 123>12"},
 		{name: "crowds a rack", layout: "123", request: assigning("124"), checks: "warn:rack-spread", steps: "t:0 123>124"},

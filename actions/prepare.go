@@ -70,6 +70,7 @@ type planner struct {
 	blocked  [len(obstacles)]blockage
 	outage   []cluster.PartitionID // would stop taking writes while they are copied
 	unsure   []cluster.PartitionID // might, since their min ISR is unknown
+	laggards []cluster.PartitionID // would wait for a kept replica that runs, but is out of sync
 	stranded []cluster.PartitionID // would stop taking writes if their move were cancelled
 }
 
@@ -86,6 +87,7 @@ func prepare(p *planner) (*Plan, error) {
 		p.plan.Steps.Moves = p.moves
 	}
 	p.checkBlocked()
+	p.checkLaggards()
 	p.checkWriteOutage()
 	p.preview()
 	p.checkCost()

@@ -159,6 +159,8 @@ type History struct {
 	Demoted map[cluster.BrokerID][]Move
 	// Unrestored holds the edits that would put back settings which a finished job could not restore.
 	Unrestored []cluster.SettingChange
+	// Owing names those jobs. Resuming one puts its settings back, and strikes them from its journal.
+	Owing []string
 	// Unfinished is the job that moves data in the cluster and has not ended, or nil.
 	Unfinished *UnfinishedJob
 }
@@ -168,6 +170,7 @@ type UnfinishedJob struct {
 	ID, Title string
 	Moves     []cluster.PartitionID
 	Draining  []cluster.BrokerID // the brokers that it decommissions
+	Undriven  bool               // no process carries it out
 }
 
 // Mark returns the snapshot with the leaving brokers shown as Draining. It shares the topics of s. A broker that died
