@@ -19,6 +19,11 @@ func (p *planner) decommission() {
 	if known, fit := p.requireBrokers(leaving), p.requireUsable(p.r.ReplaceWith); !known || !fit || !p.canDrain() {
 		return
 	}
+	for _, id := range cluster.Without(unlisted, p.h.Unregistered...) {
+		if doubt := ProvenEmpty(p.s, id); doubt != nil && !p.redpanda() {
+			p.refuse("hidden-replicas", sentence(doubt.Error()), "Use an account with Describe on the cluster and on every topic.", brokersNamed(id))
+		}
+	}
 	if len(unlisted) > 0 {
 		p.note("nothing-to-move", brokersAre(unlisted...)+" no longer listed by the cluster.")
 	}

@@ -56,6 +56,7 @@ func TestDecommission(t *testing.T) {
 		{name: "may not read min ISR", layout: "234", edits: []edit{denied(cluster.Configs)}, request: remove(4), checks: "refuse:write-outage"},
 		{name: "hidden topics", layout: "234", edits: []edit{hiding(4)}, request: remove(4), checks: "refuse:hidden-replicas"},
 		{name: "hidden topics and a dead broker", layout: "234", edits: []edit{hiding(1), down(4)}, request: remove(4), checks: "refuse:hidden-replicas"},
+		{name: "hidden topics and an unlisted broker", racks: "abc", layout: "123", edits: []edit{hiding(1)}, request: remove(4).Take(OfferForce), checks: "refuse:hidden-replicas"},
 		{name: "also a controller", layout: "234", edits: []edit{voter}, request: andUnregister, checks: "warn:also-controller", steps: drained + "; unregister 4"},
 		{name: "no cordons", layout: "234", edits: []edit{lacking(cluster.Cordoning)}, request: remove(4), checks: "note:cordon", steps: "t:0 234>231; empty 4"},
 		{name: "no throttles", layout: "234", edits: []edit{lacking(cluster.Throttling)}, request: remove(4), checks: "refuse:throttle"},

@@ -75,10 +75,15 @@ func TestOrdersWaitForTheNextDriver(t *testing.T) {
 		if id, ok := s.store.Repeats(s.id, decommission(3, request.Pace)); ok {
 			s.t.Errorf("another command repeats job %q", id)
 		}
+		if id, ok := s.store.Repeats(s.id, request.Take(actions.OfferSkipBlocked)); ok {
+			s.t.Errorf("job %q would be resumed without the new flag", id)
+		}
+		s.same("undriven", s.history().Unfinished.Undriven, true)
 		s.order(job.Order{Throttle: cluster.Known[int64](9 * mib)})
 		s.same("throttle on record", s.status("").Pace.Throttle, int64(9*mib))
 		again := s.resume("")
 		s.until("the new rate", func() bool { return s.read().Broker(4).LeaderRate == 9*mib })
+		s.same("undriven", s.history().Unfinished.Undriven, false)
 		again.succeed()
 		s.is(s.store.Send(s.id, r.ID(), job.Order{Paused: cluster.Known(true)}), job.ErrRefused)
 	})

@@ -61,6 +61,7 @@ type driver struct {
 // run drives the job until it ends or cannot go on, and gives up the lock. It returns nil if the job has ended.
 func (d *driver) run(ctx context.Context, c Cluster, options Options) error {
 	d.cluster, d.options, d.throttled, d.lent = c, options, map[string]bool{}, map[loan.Key]bool{}
+	late := d.state().Ended()
 	err := d.carryOut(ctx)
 	switch {
 	case err == nil:
@@ -84,6 +85,9 @@ func (d *driver) run(ctx context.Context, c Cluster, options Options) error {
 	d.server.conclude(last)
 	d.save(last)
 	d.release()
+	if late { // the plan's advice is old by now: the broker that it says to stop may hold replicas again
+		last.Afterwards = slices.DeleteFunc(last.Afterwards, func(step string) bool { return slices.Contains(d.Plan.Afterwards, step) })
+	}
 	d.options.OnStatus(last)
 	return err
 }

@@ -94,12 +94,16 @@ func (s *Store) History(clusterID string) (actions.History, error) {
 			h.Demoted[id] = latest(h.Demoted[id], moves)
 		}
 		if e.movingData() {
-			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: f.Open, Draining: f.Leaving}
+			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: f.Open, Draining: f.Leaving, Undriven: !e.driven}
 		}
 	}
 	slices.Sort(h.Leaving)
 	for _, note := range owed(entries) {
 		h.Unrestored = append(h.Unrestored, note.Become(note.Before))
+		debtor := entries[slices.IndexFunc(entries, func(e *entry) bool { return e.owes(note.Key) })].Status.ID
+		if !slices.Contains(h.Owing, debtor) {
+			h.Owing = append(h.Owing, debtor)
+		}
 	}
 	return h, err
 }
@@ -125,6 +129,10 @@ func owed(newestFirst []*entry) []loan.Note {
 		}
 	}
 	return slices.SortedFunc(maps.Values(notes), func(a, b loan.Note) int { return a.Compare(b.Key) })
+}
+
+func (e *entry) owes(key loan.Key) bool {
+	return slices.ContainsFunc(e.Facts.Owed, func(n loan.Note) bool { return n.Key == key })
 }
 
 // earlierCordon reports whether a job's cordon is still on a broker, and what that replaced.

@@ -105,7 +105,7 @@ func (d *driver) measure(snap *cluster.Snapshot) {
 		if !t.amount.Total.Known && t.amount.Copied.Known && t.Size.Known {
 			t.amount.Total = cluster.Known(max(t.amount.Copied.Value, t.Size.Value*int64(len(t.adding))))
 		}
-		if t.stall.Cause == progress.TargetDown && d.canReplan() {
+		if t.stall.Cause == progress.TargetDown && d.canReplan() && !slices.Contains(d.Plan.Request.ReplaceWith, t.stall.Broker) {
 			t.stall.Remedy = fmt.Sprintf("start broker %d; if it stays down, the job plans around it", t.stall.Broker)
 		}
 	}

@@ -139,12 +139,44 @@ func TestDeadTargetIsPlannedAround(t *testing.T) {
 		}
 		s.same("unrestored", len(status.Unrestored), 2)
 		s.same("in the audit", s.history().Unrestored, status.Unrestored)
+		s.same("owing", s.history().Owing, []string{status.ID})
 
 		// The next job must not take the rates that are left for the operator's own.
 		s.ok(s.brokers.Start(int32(dead)))
 		s.do(apply(part("t", 0), ids(dead, 1, 2), actions.DefaultPace()))
 		s.same("settings", s.settings(), map[string]string{"broker 4 " + cluster.CordonKey: "*"})
 		s.same("in the audit", len(s.history().Unrestored), 0)
+	})
+}
+
+func TestLateRepaymentRepeatsNoOldAdvice(t *testing.T) {
+	simulate(t, holding(topic("t", 12*mib, []int32{1, 2, 4})), func(s *sim) {
+		r := s.start(decommission(4, paced(mib, 2)))
+		r.copying()
+		s.ok(s.brokers.Stop(4))
+		ended := r.succeed()
+		s.ok(s.brokers.Start(4))
+		s.do(actions.Request{Kind: actions.Recommission, Brokers: ids(4)})
+
+		if late := s.resume(ended.ID).succeed(); len(late.Unrestored)+len(late.Afterwards) > 0 {
+			s.t.Errorf("unrestored %v, and the operator is told: %q", late.Unrestored, late.Afterwards)
+		}
+		s.same("settings", s.settings(), map[string]string{})
+	})
+}
+
+func TestDeadReplacementIsWaitedFor(t *testing.T) {
+	simulate(t, holding(topic("t", 12*mib, []int32{4, 1, 2})), func(s *sim) {
+		request := decommission(4, paced(mib, 2))
+		request.ReplaceWith = ids(3)
+		r := s.start(request)
+		r.copying()
+		s.ok(s.brokers.Stop(3))
+		if remedy := r.stalled(progress.TargetDown).Remedy; !strings.Contains(remedy, "cancel") {
+			s.t.Errorf("the job cannot plan around the replacement that it was given, yet: %s", remedy)
+		}
+		s.ok(s.brokers.Start(3))
+		r.succeed()
 	})
 }
 

@@ -78,6 +78,9 @@ func (s *Status) Share() float64 {
 	if s.State == Done {
 		return 1
 	}
+	if s.State.Ended() { // the bytes of the moves that it gave up are no longer in its total
+		return float64(s.Partitions.Done) / float64(max(1, s.Partitions.Total))
+	}
 	byCount := float64(s.Partitions.Done+s.Partitions.Skipped) / float64(max(1, s.Partitions.Total))
 	return s.Amount.Share().Or(byCount)
 }

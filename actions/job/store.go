@@ -174,7 +174,7 @@ func (s *Store) Repeats(clusterID string, request actions.Request) (id string, o
 		if !e.unfinished() || e.Status.Kind != request.Kind || e.Facts.Cancelling {
 			continue
 		}
-		if l, _, err := e.folder.replay(); err == nil && l.Plan.Request.SameGoal(request) {
+		if l, _, err := e.folder.replay(); err == nil && l.Plan.Request.SameGoal(request) && l.Plan.Request.Allows(request) {
 			return l.ID, true
 		}
 	}

@@ -133,3 +133,11 @@ func TestStateDirectoryThatCannotBeWritten(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestShareOfACancelledJob(t *testing.T) {
+	status := job.Status{State: job.Cancelled, Partitions: job.Counts{Total: 4, Done: 1, Cancelled: 3}}
+	status.Copied, status.Total = cluster.Known[int64](mib), cluster.Known[int64](mib)
+	if share := status.Share(); share != 0.25 {
+		t.Errorf("share %v, want a quarter", share)
+	}
+}

@@ -157,6 +157,9 @@ func (m *Meter) report(s *cluster.Snapshot, open []observed) Report {
 		if stall, stalled := doctor.examine(o); stalled {
 			move.Stalled, move.Stall, move.Left = stall.Cause, stall, cluster.Maybe[time.Duration]{}
 			report.Stalls = Tally(report.Stalls, stall, move.PartitionID)
+			if stall.Cause != NotGaining {
+				o.since = s.TakenAt // once this cause is gone, the copy gets its time to gain again
+			}
 		}
 		copied, total = Sum(copied, move.Copied), Sum(total, move.Total)
 		m.into.Add(o.adding, move.Amount)

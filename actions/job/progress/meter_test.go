@@ -60,3 +60,20 @@ func TestMovesOutlastTheController(t *testing.T) {
 		t.Errorf("%+v", report)
 	}
 }
+
+func TestTargetThatReturnsGetsTimeToGain(t *testing.T) {
+	var meter Meter
+	for second := range 60 {
+		s := copying(second, logOf(100, 100), logOf(10, 10))
+		s.Brokers[1].Alive = second >= 30
+		want := Cause("")
+		if second < 30 {
+			want = TargetDown
+		} else if second >= 49 {
+			want = NotGaining
+		}
+		if got := meter.Observe(s).Moves[0].Stalled; got != want {
+			t.Fatalf("at second %d the stall is %q, want %q", second, got, want)
+		}
+	}
+}
