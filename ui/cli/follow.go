@@ -82,7 +82,7 @@ func (a *app) follow(ctx context.Context, s *session.Session, running *session.J
 }
 
 func (a *app) explainUnfinished(status *job.Status) {
-	a.say("No new move is sent from here. Open moves go on, and any throttle and cordon stay in place.")
+	a.say("No new move is sent from here. Open moves go on, and any throttle, cordon or lowered min ISR stays in place.")
 	a.sayHowToResume(status.ID)
 }
 

@@ -130,7 +130,12 @@ func Tally(s *job.Status) string {
 	if s.Partitions.Total > 0 {
 		parts = append(parts, units.Number(s.Partitions.Done+s.Partitions.Skipped)+" of "+units.Count(s.Partitions.Total, "partition"))
 	}
-	return strings.TrimSpace(strings.Join(append(parts, amount(s.Amount)), "  "))
+	if !s.State.Ended() {
+		parts = append(parts, amount(s.Amount))
+	} else if s.Copied.Value > 0 { // its total would leave out the moves that it gave up
+		parts = append(parts, units.Bytes(s.Copied.Value)+" copied")
+	}
+	return strings.TrimSpace(strings.Join(parts, "  "))
 }
 
 // Progress draws a running job in about so many lines.

@@ -59,6 +59,13 @@ func TestAStalledMoveComesWithItsRemedy(t *testing.T) {
 	requireJSON(t, moves, `"left_ns":null,"stalled":"target-down","remedy":"Start it."`)
 }
 
+func TestACancelledJobIsNotShownAsComplete(t *testing.T) {
+	status := &job.Status{State: job.Cancelled, Partitions: job.Counts{Total: 8, Done: 2}}
+	status.Copied, status.Total = cluster.Known[int64](512), cluster.Known[int64](512)
+	requireShown(t, NewJobs([]*job.Status{status}), "cancelled   25%")
+	requireShown(t, Job{status}, "25%  2 of 8 partitions  512 B copied")
+}
+
 func TestADamagedJournalIsListedWithItsFault(t *testing.T) {
 	requireShown(t, NewJobs([]*job.Status{{ID: "j", State: job.Damaged, Error: "line 3 is cut off"}}), "damaged  unknown", "line 3 is cut off")
 }
