@@ -55,7 +55,7 @@ can also be a variable: BALLAST_ and its long name in capitals, like BALLAST_REA
 			} else if err != nil {
 				return err
 			}
-			return a.runConsole(ctx, look, s, &console.Cluster{Session: s, Theme: theme, Close: s.Close})
+			return a.runConsole(ctx, look, s, &console.Cluster{Session: s, Theme: theme, Flags: a.target.again(), Close: s.Close})
 		}),
 	}
 	look.addFlags(command)
@@ -109,7 +109,8 @@ func (a *app) otherClusters() *console.Clusters {
 		if err != nil {
 			return nil, err
 		}
-		return &console.Cluster{Session: s, Theme: conn.Theme, Close: s.Close}, nil
+		named := target{bootstrap: sources.Bootstrap, profile: sources.Profile, stateDir: a.target.stateDir}
+		return &console.Cluster{Session: s, Theme: conn.Theme, Flags: named.again(), Close: s.Close}, nil
 	}
 	return &console.Clusters{
 		Profiles: a.consoleProfiles,

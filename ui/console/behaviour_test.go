@@ -50,7 +50,7 @@ func TestRefusalOffersItsWayRound(t *testing.T) {
 		p.Replicas, p.ISR = p.Replicas[:1], p.Replicas[:1]
 	}
 	r := newRig(t, &standIn{reading: readingOf(s)}, Options{}).keys(":scale space payments enter 3 enter")
-	r.shows("Refused", "a Lower min ISR during the copy").keys("a").shows("Ready").keys("enter y")
+	r.shows("Refused", "a Lower min ISR during the copy").lacks("--").keys("a").shows("Ready").keys("enter y")
 	if len(r.cluster.started) != 1 || len(r.cluster.started[0].Steps.Borrowed) == 0 {
 		t.Fatalf("started %+v", r.cluster.started)
 	}
@@ -161,6 +161,25 @@ func TestCopyAndSave(t *testing.T) {
 	r.keys("2 d enter x enter").shows("Saved the plan").keys(":apply space reassignment.json enter enter").shows("Ready", "It copies 21 replicas")
 }
 
+func TestACopiedCommandNamesItsCluster(t *testing.T) {
+	var terminal strings.Builder
+	r := newRig(t, nil, Options{Clipboard: &terminal})
+	r.cluster, r.now = healthy(), func() time.Time { return now }
+	r.enter(&link{source: r.cluster, close: func() {}}, &Cluster{Flags: " --profile prod"})
+	r.poll(r.cluster.reading)
+	if r.keys("2 d enter y"); terminal.String() != ansi.SetSystemClipboard("ballast decommission 1 --profile prod") {
+		t.Errorf("copied %q", terminal.String())
+	}
+}
+
+func TestANewTopicIsPreviewedInFull(t *testing.T) {
+	newRig(t, healthy(), Options{}).keys("n fresh tab 12 tab 3 enter").shows("fresh (partitions 12, RF 3, min ISR default)")
+}
+
+func TestWhatIfSaysThatABrokerIsDownAlready(t *testing.T) {
+	newRig(t, degraded(), Options{}).keys("2 w").shows("Broker 5 is down already.")
+}
+
 func TestGuestsReachNoFileAndNoOtherCluster(t *testing.T) {
 	t.Chdir(t.TempDir())
 	r := newRig(t, healthy(), Options{})
@@ -205,7 +224,7 @@ func TestFaultMenu(t *testing.T) {
 	r := newRig(t, healthy(), Options{}).keys("F").shows("only a demo cluster")
 	var done []string
 	r.desk.Fault = func(command string) error { done = append(done, command); return nil }
-	r.keys("F s 3 F r b F a enter F C :fault space slow space 2 enter")
+	r.keys("F s 3 F r b F a enter F C :fault space slow space 2 enter").shows("embedded cluster")
 	if want := []string{"stop 3", "stop-rack b", "add a", "controller none", "slow 2"}; !slices.Equal(done, want) {
 		t.Errorf("faults %q", done)
 	}

@@ -44,6 +44,7 @@ type Cluster struct {
 	Faults  Faults       // nil unless it is a demo
 	Pace    actions.Pace // what forms start with; zero is the default pace
 	Theme   string       // the name or file of its profile's theme
+	Flags   string       // what leads a command line to it, such as " --profile prod"; may be empty
 	Close   func()       // called once, when the console leaves the cluster; may be nil
 }
 
@@ -88,12 +89,12 @@ func Run(ctx context.Context, options Options) error {
 	program := tea.NewProgram(model, tea.WithAltScreen(), tea.WithFPS(FrameRate), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err := program.Run()
-	last := model.link
+	last, flags := model.link, model.desk.Flags
 	model.Close()
 	for _, status := range last.driving() {
 		if !last.demo {
-			fmt.Fprintf(os.Stderr, "%s is unfinished. Its open moves, throttles and cordon stay.\nTo resume it, open this cluster again, or run: ballast jobs resume %s\n",
-				cluster.Plain(status.Title), status.ID)
+			fmt.Fprintf(os.Stderr, "%s is unfinished. Open moves go on, and any throttle, cordon or lowered min ISR stays in place.\n"+
+				"To resume it, open this cluster again, or run: ballast jobs resume %s%s\n", cluster.Plain(status.Title), status.ID, flags)
 		}
 	}
 	if ctx.Err() != nil {

@@ -58,6 +58,9 @@ func (m *Model) header() draw.Line {
 	var alerts []draw.Line
 	if d.View != nil && d.Snapshot != nil {
 		product, alerts = draw.Muted.Of(d.Snapshot.Product()), d.Alerts()
+		if d.Fault != nil {
+			product = draw.Muted.Of("embedded cluster")
+		}
 		if d.Stale(d.Now()) {
 			badges = draw.DangerBadge.Of(" STALE " + units.Duration(d.Now().Sub(d.Snapshot.TakenAt)) + " ")
 			for i, alert := range alerts {

@@ -18,7 +18,7 @@ import (
 
 var (
 	update   = flag.Bool("update", false, "rewrite the golden screens")
-	pictures = flag.String("pictures", "", "write each golden screen into this directory as SVG, dark and light")
+	pictures = flag.String("pictures", "", "write each golden screen into this directory as SVG, in each theme")
 )
 
 type scene struct {
@@ -85,7 +85,13 @@ func TestGoldenScreens(t *testing.T) {
 				t.Errorf("%v; if this is meant, run the tests with -update:\n%s", err, diff)
 			}
 			if *pictures != "" {
-				s.photograph(t, themes.Dark(), svg.Dark)
+				for _, name := range []string{"dark", "high-contrast", "colour-blind"} {
+					theme, err := themes.Load(name)
+					if err != nil {
+						t.Fatal(err)
+					}
+					s.photograph(t, theme, svg.Dark)
+				}
 				s.photograph(t, themes.Light(), svg.Light)
 			}
 		})

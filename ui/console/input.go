@@ -107,7 +107,7 @@ func (m *Model) unlessDriving(verb string, leave func() tea.Cmd) tea.Cmd {
 	if !m.ownsJobs || len(driving) == 0 {
 		return leave()
 	}
-	consequence := "No new moves will be sent. Open moves, throttles and the cordon stay until the job is resumed, which the next start offers."
+	consequence := "No new moves will be sent. Open moves go on, and any throttle, cordon or lowered min ISR stays until the job is resumed, which the next start offers."
 	if m.link.demo {
 		consequence = "The demo cluster ends, and the job with it."
 	}

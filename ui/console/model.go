@@ -90,7 +90,7 @@ func (m *Model) release(l *link) {
 func (m *Model) enter(l *link, c *Cluster) {
 	ctx, leave := context.WithCancel(m.ctx)
 	m.link, m.leave, m.start, m.prompt = l, leave, nil, nil
-	m.desk = &screen.Desk{Ctx: ctx, Session: l.source, Pace: cmp.Or(c.Pace, actions.DefaultPace()), Files: m.options.Files, Now: m.now}
+	m.desk = &screen.Desk{Ctx: ctx, Session: l.source, Pace: cmp.Or(c.Pace, actions.DefaultPace()), Flags: c.Flags, Files: m.options.Files, Now: m.now}
 	if c.Faults != nil {
 		m.desk.Fault = c.Faults.Do
 	}

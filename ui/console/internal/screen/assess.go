@@ -62,17 +62,20 @@ var roundly = strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d")
 func assessmentLines(a *actions.Assessment, width int) []draw.Line {
 	var concerns []draw.Line
 	for _, c := range a.Concerns {
-		needs := draw.Muted.Of("")
+		mark, needs := symbol(verdictRole(c.Verdict)), draw.Muted.Of("")
 		if c.Needs.Known {
 			needs = draw.Strong.Of(units.Count(c.Needs.Value, "broker"))
 		} else if c.Flag != "" {
 			needs = unknown
+			if c.Verdict == actions.Note {
+				mark = draw.Muted.Of("? ")
+			}
 		}
-		detail := draw.Text.Of(c.Detail)
+		detail := draw.Text.Of(strings.ReplaceAll(withoutFlags(c.Detail), " --", " the "))
 		if c.Name == a.Binding {
 			detail = draw.Cat(draw.Accent.Of("Binding. "), detail)
 		}
-		lead := draw.Cat(symbol(verdictRole(c.Verdict)), draw.Text.Of(capital(c.Name)).Fit(14), needs.Fit(12))
+		lead := draw.Cat(mark, draw.Text.Of(capital(c.Name)).Fit(14), needs.Fit(12))
 		concerns = append(concerns, draw.Hang(lead, detail, width)...)
 	}
 	retentions := each(a.Retentions, func(r actions.RetentionRow) []draw.Line {
@@ -81,7 +84,7 @@ func assessmentLines(a *actions.Assessment, width int) []draw.Line {
 	return draw.Stack(
 		draw.Wrap(draw.Strong.Of(a.Summary), width),
 		draw.Section("What each concern needs", concerns),
-		draw.Section("Disk of each broker, by retention", draw.Grid([]string{"KEPT FOR", ">NEW DATA", ">IN ALL", ">BROKERS NEEDED"}, retentions)))
+		draw.Section("Disk of each of "+units.Count(a.Target, "broker")+", by retention", draw.Grid([]string{"KEPT FOR", ">NEW DATA", ">IN ALL", ">BROKERS NEEDED"}, retentions)))
 }
 
 func sizingForm(s *actions.Sizing) *form.Form {

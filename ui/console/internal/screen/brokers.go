@@ -194,6 +194,10 @@ func (d *Desk) brokerFacts(b brokerRow, width int) []draw.Line {
 	if b.LeaderRate > 0 || b.FollowerRate > 0 {
 		throttle = prose("%s as leader, %s as follower", throttleText(b.LeaderRate), throttleText(b.FollowerRate))
 	}
+	var version draw.Line
+	if b.Version != "" {
+		version = draw.Text.Of("version " + b.Version)
+	}
 	address, rack, disk := unknown, draw.Muted.Of("no known rack"), unknown
 	if b.Address() != "" {
 		address = draw.Text.Of(b.Address())
@@ -206,7 +210,7 @@ func (d *Desk) brokerFacts(b brokerRow, width int) []draw.Line {
 	}
 	return draw.Facts(width,
 		draw.Fact{Label: "State", Value: draw.Dotted(b.state(), role, draw.Text.Of(b.Membership.String()+" member"))},
-		draw.Fact{Label: "Address", Value: draw.Dotted(address, rack, draw.Text.Of(b.Version), cores)},
+		draw.Fact{Label: "Address", Value: draw.Dotted(address, rack, version, cores)},
 		draw.Fact{Label: "Holds", Value: draw.Dotted(
 			draw.Text.Of(units.Count(b.load.Replicas, "replica")),
 			draw.Cat(maybe(b.behind, units.Number[int64]), draw.Text.Of(" out of sync")),

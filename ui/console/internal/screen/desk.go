@@ -46,6 +46,7 @@ type Desk struct {
 	Session   Session         // nil on the start screen
 	Fault     func(command string) error
 	Pace      actions.Pace
+	Flags     string // lead a command line to this cluster
 	Files     bool
 	Clipboard func(text string) error
 	Now       func() time.Time

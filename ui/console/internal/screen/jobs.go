@@ -126,14 +126,6 @@ func jobState(status *job.Status) draw.Line {
 	}
 }
 
-// share is how much of its plan a job has done. One that was cut short no longer counts the bytes that it gave up.
-func share(status *job.Status) float64 {
-	if status.State.Ended() && status.State != job.Done {
-		return float64(status.Partitions.Done) / float64(max(1, status.Partitions.Total))
-	}
-	return status.Share()
-}
-
 func took(status *job.Status) time.Duration {
 	if status.Ended.IsZero() {
 		return status.Updated.Sub(status.Started)
@@ -150,8 +142,8 @@ func (d *Desk) jobsPage() *Page {
 			{Title: "JOB", Shrink: 26, Cell: func(s *job.Status) draw.Line { return text(s.Title) }},
 			{Title: "STATE", Cell: jobState},
 			{
-				Title: "DONE", Right: true, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Percent(share(s))) },
-				Number: func(s *job.Status) int64 { return int64(share(s) * 100) },
+				Title: "DONE", Right: true, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Percent(s.Share())) },
+				Number: func(s *job.Status) int64 { return int64(s.Share() * 100) },
 			},
 			{
 				Title: "STARTED", Cell: func(s *job.Status) draw.Line { return draw.Text.Of(clock(s.Started, now())) },

@@ -83,7 +83,7 @@ func sortedChecks(plan *actions.Plan) []actions.Check {
 
 func checkLines(checks []actions.Check, width int) []draw.Line {
 	return slices.Concat(each(checks, func(c actions.Check) []draw.Line {
-		return slices.Concat(bullet(verdictRole(c.Verdict), capital(c.Summary), width), culprits(c.AtFault, width), remedy(capital(c.Remedy), width))
+		return slices.Concat(bullet(verdictRole(c.Verdict), capital(c.Summary), width), culprits(c.AtFault, width), remedy(capital(withoutFlags(c.Remedy)), width))
 	})...)
 }
 
@@ -165,7 +165,7 @@ func afterwards(steps []string, width int) []draw.Line {
 }
 
 func bullets(texts []string, width int) []draw.Line {
-	return slices.Concat(each(texts, func(text string) []draw.Line { return bullet(draw.Muted, capital(text), width) })...)
+	return slices.Concat(each(texts, func(text string) []draw.Line { return draw.Hang(symbol(draw.Muted), prose("%s", capital(text)), width) })...)
 }
 
 func blockedLines(blocked []actions.Blocked, width int) []draw.Line {
@@ -173,6 +173,16 @@ func blockedLines(blocked []actions.Blocked, width int) []draw.Line {
 	return andMore(slices.Concat(each(blocked[:min(most, len(blocked))], func(b actions.Blocked) []draw.Line {
 		return bullet(draw.Warning, b.String()+": "+b.Reason, width)
 	})...), len(blocked)-most, "")
+}
+
+func newTopicText(t cluster.NewTopic) string {
+	orDefault := func(n int) string {
+		if n > 0 {
+			return units.Number(n)
+		}
+		return "default"
+	}
+	return fmt.Sprintf("%s (partitions %s, RF %s, min ISR %s)", t.Name, orDefault(t.Partitions), orDefault(t.RF), orDefault(t.MinISR))
 }
 
 func settingText(change cluster.SettingChange) string {
@@ -190,7 +200,7 @@ func stepTexts(s actions.Steps) []string {
 	on := func(verb string, ids []cluster.BrokerID) { step(len(ids), verb+" "+brokerNames(ids)) }
 	step(len(s.Cancels), "Cancel "+units.Count(len(s.Cancels), "open move"))
 	on("Lift the cordon of", s.Uncordon)
-	step(len(s.Create), "Create topic "+firstOf(s.Create, func(t cluster.NewTopic) string { return t.Name }))
+	step(len(s.Create), "Create topic "+firstOf(s.Create, newTopicText))
 	step(len(s.Settings), capital(firstOf(s.Settings, settingText)))
 	step(len(s.Borrowed), "For the length of the copy, "+firstOf(s.Borrowed, settingText))
 	on("Cordon", s.Cordon)

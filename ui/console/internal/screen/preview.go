@@ -79,11 +79,13 @@ func (p *preview) actions() []Action {
 		run.Off = "there is nothing to do"
 	}
 	noMoves := unless(len(p.plan.Steps.Moves) > 0, "this plan moves no replica")
+	command := p.request.CommandLine()
+	noCommand := unless(command != "", "no single command makes this plan")
 	return slices.Concat([]Action{run}, p.waysPast(), []Action{
 		edit,
 		{Binding: keys.Moves, Off: noMoves, Hidden: noMoves != "", Do: func() tea.Cmd { return d.Open(plannedMovesPage(p.plan)) }},
 		{Binding: keys.Export, Off: cmp.Or(d.filesOff(), noMoves), Hidden: noMoves != "", Do: p.export},
-		{Binding: keys.Recipe, Do: func() tea.Cmd { return d.copy("the command", p.request.CommandLine()) }},
+		{Binding: keys.Recipe, Off: noCommand, Hidden: noCommand != "", Do: func() tea.Cmd { return d.copy("the command", command+d.Flags) }},
 	})
 }
 

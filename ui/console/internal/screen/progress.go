@@ -3,6 +3,7 @@ package screen
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -39,6 +40,17 @@ func figures(amount progress.Amount, live bool) []draw.Line {
 	return []draw.Line{left, bytes, rate}
 }
 
+// jobFigures gives an ended job no total, which would leave out the moves that it gave up.
+func jobFigures(s *job.Status) []draw.Line {
+	if !s.State.Ended() {
+		return figures(s.Amount, s.State == job.Running)
+	}
+	if s.Copied.Value == 0 {
+		return nil
+	}
+	return []draw.Line{draw.Cat(maybe(s.Copied, units.Bytes), draw.Muted.Of(" copied"))}
+}
+
 func gauge(share float64, width int, role draw.Role) draw.Line {
 	return draw.Cat(draw.Bar(share, width-5, role), draw.Strong.Of(units.Percent(share)).FitRight(5))
 }
@@ -63,7 +75,7 @@ func (d *Desk) Strip(width int) draw.Line {
 		return nil
 	case status != nil:
 		line = draw.Join(draw.Space(2), jobState(status), draw.Strong.Of(status.Title).Clip(width/3), gauge(status.Share(), max(14, width/5), jobRole(status)))
-		details = append(figures(status.Amount, status.State == job.Running), partitionsDone(status.Partitions))
+		details = append(jobFigures(status), partitionsDone(status.Partitions))
 		if len(status.Stalls) > 0 {
 			details = slices.Insert(details, 0, draw.Warning.Of(status.Stalls[0].Cause.Label()))
 		}
@@ -86,14 +98,14 @@ func stallLines(stalls []progress.Stall, width int) []draw.Line {
 }
 
 func (d *Desk) jobCard(s *job.Status, width int) []draw.Line {
-	phase := capital(s.Phase)
+	phase := capital(strings.TrimPrefix(s.Phase, string(s.State)+": "))
 	if s.Phase == string(s.State) {
 		phase = s.Title
 	}
 	lines := draw.Hang(draw.Cat(jobState(s), draw.Space(2)), draw.Text.Of(phase), width)
 	if s.Partitions.Total > 0 {
-		lines = append(lines, gauge(share(s), min(width, 100), jobRole(s)))
-		lines = append(lines, draw.Wrap(draw.Dotted(append(figures(s.Amount, s.State == job.Running), partitionsDone(s.Partitions))...), width)...)
+		lines = append(lines, gauge(s.Share(), min(width, 100), jobRole(s)))
+		lines = append(lines, draw.Wrap(draw.Dotted(append(jobFigures(s), partitionsDone(s.Partitions))...), width)...)
 	}
 	about := draw.Muted.Of("Started " + clock(s.Started, d.Now()) + " by " + s.By)
 	if s.State.Ended() {

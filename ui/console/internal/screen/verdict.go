@@ -136,6 +136,8 @@ func (d *Desk) nextStep() draw.Line {
 		return d.lastStep()
 	case counts.NotPreferredLeader.Value > 0:
 		return prose("`e` hands leadership back to the preferred leaders.")
+	case len(d.Snapshot.Topics) == 0:
+		return prose("No topic is to be seen. `n` creates one.")
 	}
 	return nil
 }

@@ -44,14 +44,13 @@ func (d *Desk) whatIf(ids []cluster.BrokerID) tea.Cmd {
 	var now cluster.PartitionCounts
 	var lane task.Lane
 	list := d.newPartitionList(nil)
-	list.Empty = "No partition would be worse off."
 	return d.Open(&Page{
 		Title: "What if " + brokerNames(ids) + " stopped", Rows: list,
 		head: func(width int) []draw.Line {
 			if outlook == nil {
 				return nil
 			}
-			return outlookLines(outlook, now, width)
+			return outlookLines(outlook, now, d.forecastNote(ids), width)
 		},
 		load: func() tea.Cmd {
 			s, counts := d.Snapshot, d.Health.Partitions
@@ -67,6 +66,14 @@ func (d *Desk) whatIf(ids []cluster.BrokerID) tea.Cmd {
 	})
 }
 
+// forecastNote keeps the page from being taken for a real outage, and a stopped broker for a harmless one.
+func (d *Desk) forecastNote(ids []cluster.BrokerID) draw.Line {
+	if down := slices.DeleteFunc(slices.Clone(ids), d.Snapshot.Alive); len(down) > 0 {
+		return draw.Warning.Of(is(down) + " down already.")
+	}
+	return draw.Muted.Of("This is only a forecast.")
+}
+
 // worseOff is the partitions that would newly be in a bad state, as they would then be.
 func worseOff(outlook cluster.Outlook) []partitionRow {
 	worse := map[*cluster.Partition]bool{}
@@ -78,7 +85,7 @@ func worseOff(outlook cluster.Outlook) []partitionRow {
 	return partitionRows(outlook.After, func(_ *cluster.Topic, p *cluster.Partition) bool { return worse[p] }, 0)
 }
 
-func outlookLines(outlook *cluster.Outlook, now cluster.PartitionCounts, width int) []draw.Line {
+func outlookLines(outlook *cluster.Outlook, now cluster.PartitionCounts, note draw.Line, width int) []draw.Line {
 	role := draw.Danger
 	if !outlook.Safe.Known {
 		role = draw.Warning
@@ -102,6 +109,6 @@ func outlookLines(outlook *cluster.Outlook, now cluster.PartitionCounts, width i
 		quorum = draw.Danger.Of("The controller quorum would be lost.")
 	}
 	return draw.Stack(
-		append(draw.Hang(symbol(role), role.Of(capital(outlook.Summary)), width), draw.Cat(draw.Space(2), quorum)),
+		append(draw.Hang(symbol(role), role.Of(capital(outlook.Summary)), width), draw.Hang(draw.Space(2), draw.Cat(quorum, draw.Space(1), note), width)...),
 		draw.Grid(headings, [][]draw.Line{before, after}))
 }

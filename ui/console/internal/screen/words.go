@@ -2,6 +2,7 @@ package screen
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -38,6 +39,11 @@ func sign(role draw.Role, text string) draw.Line { return draw.Cat(symbol(role),
 func bullet(role draw.Role, text string, width int) []draw.Line {
 	return draw.Hang(symbol(role), draw.Text.Of(text), width)
 }
+
+var bracketedFlag = regexp.MustCompile(` \(--[a-z][^)]*\)`)
+
+// withoutFlags rewords advice that was written for the command line. Here a key or a field stands for each flag.
+func withoutFlags(text string) string { return bracketedFlag.ReplaceAllString(text, "") }
 
 // remedy is what to do about the bullet above it.
 func remedy(text string, width int) []draw.Line {
