@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"ballast/cluster"
-	"ballast/cluster/clusterfile"
 	"ballast/cluster/clustertest"
 )
 
@@ -23,7 +22,7 @@ func BenchmarkPeers(b *testing.B) {
 	c := clustertest.New(b, clustertest.Options{Brokers: 6})
 	names := seed(b, c)
 	ballast := func(args ...string) []string { return append([]string{binary, "-b", c.BootstrapFlag()}, args...) }
-	tool := func(tool clustertest.JavaTool, args ...string) []string {
+	tuned := func(tool clustertest.JavaTool, args ...string) []string {
 		return clustertest.ToolCommand(b, tool, c.BootstrapFlag(), args...).Args
 	}
 	list := ballast("partitions", "--under-replicated")
@@ -32,22 +31,33 @@ func BenchmarkPeers(b *testing.B) {
 	fmt.Printf("partitions --under-replicated: %v\nkcat -L: %v\n", costs[0], costs[1])
 	atMost(b, "time/kcat", over(costs[0].wall, costs[1].wall), 1.5)
 
-	costs = compare(b, 7, list, tool(clustertest.TopicsTool, "--describe", "--under-replicated-partitions"))
-	fmt.Printf("partitions --under-replicated: %v\nkafka-topics --describe --under-replicated-partitions: %v\n", costs[0], costs[1])
+	describe := tuned(clustertest.TopicsTool, "--describe", "--under-replicated-partitions")
+	costs = compare(b, 7, list, asShipped(describe), describe)
+	fmt.Printf("partitions --under-replicated: %v\nkafka-topics --describe --under-replicated-partitions: %v; tuned: %v\n", costs[0], costs[1], costs[2])
 	atLeast(b, "topics-tool/time", over(costs[1].wall, costs[0].wall), 25)
 	atMost(b, "memory/topics-tool", over(costs[0].peak, costs[1].peak), 0.25)
+	atLeast(b, "tuned-topics-tool/time", over(costs[2].wall, costs[0].wall), 25)
+	atMost(b, "memory/tuned-topics-tool", over(costs[0].peak, costs[2].peak), 0.25)
 
-	costs = compare(b, 7,
-		ballast("decommission", "6", "--dry-run", "-o", "reassignment"),
-		tool(clustertest.ReassignTool, "--generate", "--broker-list", "1,2,3,4,5", "--topics-to-move-json-file", topicsFile(b, names)))
+	generate := tuned(clustertest.ReassignTool, "--generate", "--broker-list", "1,2,3,4,5", "--topics-to-move-json-file", topicsFile(b, names))
+	costs = compare(b, 7, ballast("decommission", "6", "--dry-run", "-o", "reassignment"), asShipped(generate), generate)
 	// The tool prints the present assignment and then its proposal, each on a line of its own.
 	documents := slices.DeleteFunc(strings.Split(costs[1].output, "\n"), func(line string) bool { return !strings.HasPrefix(line, "{") })
 	if len(documents) != 2 {
 		b.Fatalf("unexpected output of --generate: %.300s", costs[1].output)
 	}
-	fmt.Printf("decommission --dry-run: %v, copies %d replicas\nkafka-reassign-partitions --generate: %v, copies %d replicas\n",
-		costs[0], copies(b, documents[0], costs[0].output), costs[1], copies(b, documents[0], documents[1]))
+	fmt.Printf("decommission --dry-run: %v, copies %d replicas\nkafka-reassign-partitions --generate: %v, copies %d replicas; tuned: %v\n",
+		costs[0], copies(b, documents[0], costs[0].output), costs[1], copies(b, documents[0], documents[1]), costs[2])
 	atLeast(b, "generate/time", over(costs[1].wall, costs[0].wall), 8)
+	atLeast(b, "tuned-generate/time", over(costs[2].wall, costs[0].wall), 8)
+}
+
+// asShipped swaps the test harness's JVM flags, which are tuned for a quick start and little memory, for the heap and
+// collector that Kafka's own scripts give its tools.
+func asShipped(tuned []string) []string {
+	shipped := []string{"-Xmx256M", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:InitiatingHeapOccupancyPercent=35"}
+	rest := slices.DeleteFunc(slices.Clone(tuned[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-X") })
+	return slices.Concat(tuned[:1], shipped, rest)
 }
 
 func seed(b *testing.B, c *clustertest.Cluster) []string {
@@ -84,11 +94,11 @@ func topicsFile(b *testing.B, names []string) string {
 // copies counts the replicas that a plan puts on a broker which lacks them now.
 func copies(b *testing.B, present, plan string) int {
 	read := func(document string) []cluster.Assignment {
-		assignments, err := clusterfile.ReadReassignment(strings.NewReader(document))
-		if err != nil {
+		var file struct{ Partitions []cluster.Assignment }
+		if err := json.Unmarshal([]byte(document), &file); err != nil {
 			b.Fatal(err)
 		}
-		return assignments
+		return file.Partitions
 	}
 	held := map[cluster.PartitionID][]cluster.BrokerID{}
 	for _, a := range read(present) {
