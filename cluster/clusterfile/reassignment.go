@@ -33,7 +33,7 @@ func WriteReassignment(w io.Writer, assignments []cluster.Assignment) error {
 // ReadReassignment reads Kafka's reassignment JSON, in the order of the file. Every assignment that it returns names a
 // different partition, and has at least one replica and no replica twice.
 func ReadReassignment(r io.Reader) ([]cluster.Assignment, error) {
-	text, err := ReadText(r)
+	text, err := readText(r)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (e *assignmentEntry) check() *fault {
 	}
 	for i, dir := range e.LogDirs {
 		if dir != "any" {
-			return faultAt("", `must be "any": ballast does not choose log directories, so use Kafka's own tool for that`).within("log_dirs", i)
+			return faultAt("", `must be "any": ballast does not choose log directories, so remove log_dirs, or use Kafka's own tool`).within("log_dirs", i)
 		}
 	}
 	return repeats("replicas", e.Replicas)

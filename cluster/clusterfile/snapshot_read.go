@@ -11,7 +11,7 @@ import (
 // ReadSnapshot reads a snapshot file. The result is sorted, its text is safe to print, and every replica's broker is
 // in Brokers: one that only replica lists name is dead, and otherwise unknown.
 func ReadSnapshot(r io.Reader) (*cluster.Snapshot, error) {
-	text, err := ReadText(r)
+	text, err := readText(r)
 	if err != nil {
 		return nil, err
 	}

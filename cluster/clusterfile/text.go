@@ -18,10 +18,10 @@ const maxBytes = 1 << 30
 
 const byteOrderMark = "\uFEFF"
 
-// ReadText reads at most 1 GiB, and decodes it as DecodeText does.
-func ReadText(r io.Reader) ([]byte, error) { return readText(r, maxBytes) }
+// readText reads at most 1 GiB, and decodes it as DecodeText does.
+func readText(r io.Reader) ([]byte, error) { return readAtMost(r, maxBytes) }
 
-func readText(r io.Reader, limit int64) ([]byte, error) {
+func readAtMost(r io.Reader, limit int64) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return nil, err

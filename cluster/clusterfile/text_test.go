@@ -28,7 +28,7 @@ func TestSavedFormsReadAlike(t *testing.T) {
 		"UTF-16LE, no BOM": wide(binary.LittleEndian, clean),
 		"UTF-16BE, no BOM": wide(binary.BigEndian, windows),
 	} {
-		if got, err := ReadText(strings.NewReader(saved)); err != nil || string(got) != clean {
+		if got, err := readText(strings.NewReader(saved)); err != nil || string(got) != clean {
 			t.Errorf("%s: %q, %v", name, got, err)
 		}
 	}
@@ -44,7 +44,7 @@ func TestWhatIsNotTextIsRefused(t *testing.T) {
 		"\x1f\x8b\x08\x00":              "unpack it",
 		strings.Repeat("x", 17):         "larger than the limit",
 	} {
-		if _, err := readText(strings.NewReader(saved), 16); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readAtMost(strings.NewReader(saved), 16); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", saved, err)
 		}
 	}
