@@ -9,8 +9,8 @@ import (
 	"ballast/broker/internal/settings"
 )
 
-// DefaultDisk is a broker's memory budget unless Config or Node gives another.
-const DefaultDisk = 64 << 20
+// defaultDisk is a broker's memory budget unless Config or Node gives another.
+const defaultDisk = 64 << 20
 
 // ErrConfig marks an error in a Config, as opposed to a failure to listen.
 var ErrConfig = errors.New("invalid cluster configuration")
@@ -95,7 +95,7 @@ func (c Config) withDefaults() Config {
 		c.Host = "127.0.0.1"
 	}
 	if c.Disk == 0 {
-		c.Disk = DefaultDisk
+		c.Disk = defaultDisk
 	}
 	return c
 }

@@ -87,8 +87,8 @@ func TestCordonedAndUnregisteredBrokersMustGo(t *testing.T) {
 	s.Brokers[1].Membership = cluster.Unregistered
 	result := placement.Drain(s, noRules, ids{2}, nil)
 	expect(t, s, result, "0,1,2!keeps-unregistered")
-	if got := result.Blocked[0].String(); !strings.Contains(got, "unregistered broker 1") {
-		t.Error(got)
+	if got := result.Blocked[0].Broker; got != 1 {
+		t.Errorf("blames broker %d", got)
 	}
 }
 

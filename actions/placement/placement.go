@@ -47,20 +47,6 @@ type Change struct {
 	To        []cluster.BrokerID
 }
 
-// ID names the partition.
-func (c Change) ID() cluster.PartitionID { return c.Topic.IDOf(c.Partition) }
-
-// Copies is the number of replicas that the change adds.
-func (c Change) Copies() int {
-	copies := 0
-	for _, id := range c.To {
-		if !c.Partition.Has(id) {
-			copies++
-		}
-	}
-	return copies
-}
-
 // Reason is why a partition cannot be handled.
 type Reason string
 
@@ -79,25 +65,6 @@ type Blocked struct {
 	cluster.PartitionID
 	Reason Reason
 	Broker cluster.BrokerID // the one at fault, or NoBroker
-}
-
-// String is the reason in words.
-func (b Blocked) String() string {
-	switch b.Reason {
-	case NoRoom:
-		return "no broker that could take it has disk room"
-	case TooFewBrokers:
-		return "too few brokers can take a replica"
-	case KeepsCordoned:
-		return "it would keep a replica on cordoned broker " + b.Broker.String() + ", which Kafka refuses"
-	case KeepsUnregistered:
-		return "it would keep a replica on unregistered broker " + b.Broker.String() + ", which Kafka refuses"
-	case AlreadyMoving:
-		return "it is already moving"
-	case NoOtherLeader:
-		return "no other replica is in sync to lead it"
-	}
-	return string(b.Reason)
 }
 
 // Note is something to tell the operator about a plan.

@@ -54,8 +54,8 @@ func (c *Connection) Options() []kgo.Opt {
 
 func (c *Connection) clientName() string { return cmp.Or(c.clientID, "ballast") }
 
-// Security describes the protocol and the mechanism, as in "SASL_SSL SCRAM-SHA-512".
-func (c *Connection) Security() string {
+// security describes the protocol and the mechanism, as in "SASL_SSL SCRAM-SHA-512".
+func (c *Connection) security() string {
 	protocol := protocolFor(c.tls != nil, c.login.mechanism != nil)
 	if c.login.mechanism == nil {
 		return protocol
@@ -65,7 +65,7 @@ func (c *Connection) Security() string {
 
 // String keeps keys and credentials out of whatever prints a connection.
 func (c *Connection) String() string {
-	return fmt.Sprintf("%s (%s, %s)", c.Name, strings.Join(c.Bootstrap, ","), c.Security())
+	return fmt.Sprintf("%s (%s, %s)", c.Name, strings.Join(c.Bootstrap, ","), c.security())
 }
 
 // CheckClusterID fails if another cluster answers than the one expected.

@@ -60,7 +60,7 @@ func (s settings) unpackLogin() error {
 	packed := s[keyJAAS]
 	for key, value := range unpacked {
 		if outright, ok := s[key]; !ok || outright.from.rank < packed.from.rank {
-			s[key] = setting{name: packed.name, value: NewSecret(value), from: packed.from, line: packed.line}
+			s[key] = setting{name: packed.name, value: newSecret(value), from: packed.from, line: packed.line}
 		}
 	}
 	return nil

@@ -45,7 +45,7 @@ func FromSources(sources Sources) (Profile, error) {
 		return Profile{}, err
 	}
 	for key, value := range pairs {
-		pairs[key] = NewSecret(anchorPaths(key, value.reveal()))
+		pairs[key] = newSecret(anchorPaths(key, value.reveal()))
 	}
 	p := Profile{
 		Bootstrap: splitList(sources.Bootstrap), File: absolute(sources.File), Settings: pairs,

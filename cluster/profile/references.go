@@ -56,7 +56,7 @@ func (s settings) expandReferences() error {
 		}
 		set := s[key]
 		var failure error
-		set.value = NewSecret(reference.ReplaceAllStringFunc(s.get(key), func(match string) string {
+		set.value = newSecret(reference.ReplaceAllStringFunc(s.get(key), func(match string) string {
 			parts := reference.FindStringSubmatch(match)
 			class, declared := set.from.providers[parts[1]]
 			if !declared {

@@ -83,7 +83,7 @@ func nonEmpty(values map[string]string) map[string]Secret {
 	kept := map[string]Secret{}
 	for key, value := range values {
 		if value != "" {
-			kept[key] = NewSecret(value)
+			kept[key] = newSecret(value)
 		}
 	}
 	return kept

@@ -167,9 +167,9 @@ func TestSecretsByReference(t *testing.T) {
 
 func TestSecretsCannotBePrinted(t *testing.T) {
 	c := connect(t, Sources{Bootstrap: "b", Admin: "r", Pairs: plainLogin("SASL_SSL", password)})
-	p := Profile{Settings: map[string]Secret{keyPassword: NewSecret(password)}}
+	p := Profile{Settings: map[string]Secret{keyPassword: newSecret(password)}}
 	var shown strings.Builder
-	for _, value := range []any{c, *c, c.Admin, p, NewSecret(password)} {
+	for _, value := range []any{c, *c, c.Admin, p, newSecret(password)} {
 		for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q"} {
 			fmt.Fprintf(&shown, verb, value)
 		}

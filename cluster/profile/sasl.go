@@ -59,7 +59,7 @@ func (s settings) login() (login, error) {
 		return login{}, s.errorf(keyMechanism, "%s needs a user and a password: set %s, or %s and %s", name, keyJAAS, keyUsername, keyPassword)
 	}
 	delegated, err := s.boolean(keyDelegation, false)
-	l := login{credentials: credentials{user: user, password: NewSecret(password)}}
+	l := login{credentials: credentials{user: user, password: newSecret(password)}}
 	switch name {
 	case mechanismPlain:
 		l.mechanism = plain.Auth{User: user, Pass: password}.AsMechanism()

@@ -15,8 +15,8 @@ type Secret struct {
 	text *string
 }
 
-// NewSecret wraps text.
-func NewSecret(text string) Secret { return Secret{&text} }
+// newSecret wraps text.
+func newSecret(text string) Secret { return Secret{&text} }
 
 func (s Secret) reveal() string {
 	if s.text == nil {
@@ -36,6 +36,6 @@ func (s *Secret) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.ScalarNode {
 		return fmt.Errorf("line %d: a setting takes one value: put it in quotes", node.Line)
 	}
-	*s = NewSecret(node.Value)
+	*s = newSecret(node.Value)
 	return nil
 }

@@ -34,7 +34,7 @@ type source struct {
 type settings map[string]setting
 
 func (s settings) add(from *source, line int, key, value string) {
-	s[canonical(key)] = setting{name: key, value: NewSecret(value), from: from, line: line}
+	s[canonical(key)] = setting{name: key, value: newSecret(value), from: from, line: line}
 }
 
 func (s settings) nextRank() int {
@@ -82,7 +82,7 @@ func parsePairs(pairs []string) (map[string]Secret, error) {
 			return nil, fmt.Errorf("-X number %d is not key=value", i+1)
 		}
 		maps.DeleteFunc(values, func(earlier string, _ Secret) bool { return canonical(earlier) == canonical(key) })
-		values[key] = NewSecret(value)
+		values[key] = newSecret(value)
 	}
 	return values, nil
 }

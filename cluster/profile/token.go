@@ -38,7 +38,7 @@ func (s settings) tokenSource() (tokenSource, error) {
 			if err != nil {
 				return Secret{}, &Diagnosis{Cause: err.Error(), Remedy: "check " + keyTokenURL}
 			}
-			return NewSecret(strings.TrimSpace(token)), nil
+			return newSecret(strings.TrimSpace(token)), nil
 		}, nil
 	case err != nil || endpoint.Host == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "https"):
 		return nil, s.errorf(keyTokenURL, "expected an https, http or file URL")
@@ -95,7 +95,7 @@ func (t *tokenServer) token(ctx context.Context) (Secret, error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.current, t.renewAt = NewSecret(token.AccessToken), time.Now().Add(lifetime*4/5)
+	t.current, t.renewAt = newSecret(token.AccessToken), time.Now().Add(lifetime*4/5)
 	return t.current, nil
 }
 

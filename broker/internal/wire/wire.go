@@ -12,8 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// MaxFrame is the size of the largest request that a broker reads.
-const MaxFrame = 100 << 20
+// maxFrame is the size of the largest request that a broker reads.
+const maxFrame = 100 << 20
 
 // upfront is the most that a frame's claimed size alone makes us allocate.
 const upfront = 64 << 10
@@ -37,8 +37,8 @@ func Read(r io.Reader) (Request, error) {
 		return Request{}, err
 	}
 	size := int64(binary.BigEndian.Uint32(prefix[:]))
-	if size > MaxFrame {
-		return Request{}, fmt.Errorf("%w: a frame of %d bytes is above the limit of %d", ErrMalformed, size, MaxFrame)
+	if size > maxFrame {
+		return Request{}, fmt.Errorf("%w: a frame of %d bytes is above the limit of %d", ErrMalformed, size, maxFrame)
 	}
 	frame := bytes.NewBuffer(make([]byte, 0, min(size, upfront)+bytes.MinRead))
 	if _, err := io.CopyN(frame, r, size); err != nil {

@@ -31,12 +31,12 @@ func TestReadParsesBothKindsOfHeader(t *testing.T) {
 func TestAClaimedSizeCostsNoMemory(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := Read(bytes.NewReader(binary.BigEndian.AppendUint32(nil, MaxFrame)))
+	_, err := Read(bytes.NewReader(binary.BigEndian.AppendUint32(nil, maxFrame)))
 	runtime.ReadMemStats(&after)
 	if spent := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, io.EOF) || spent > 1<<20 {
 		t.Fatalf("%v after allocating %d bytes", err, spent)
 	}
-	if _, err := Read(bytes.NewReader(binary.BigEndian.AppendUint32(nil, MaxFrame+1))); !errors.Is(err, ErrMalformed) {
+	if _, err := Read(bytes.NewReader(binary.BigEndian.AppendUint32(nil, maxFrame+1))); !errors.Is(err, ErrMalformed) {
 		t.Fatalf("one byte over the limit: %v", err)
 	}
 }
