@@ -49,6 +49,11 @@ func Duration(d time.Duration) string {
 	return fmt.Sprintf("%dd%dh", s/86400, s%86400/3600)
 }
 
+// Period prints a duration that does not tick, and so needs no constant width: "30m", "6h", "1d12h".
+func Period(d time.Duration) string {
+	return strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d").Replace(Duration(d))
+}
+
 // Number prints an integer with thousands separators.
 func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
@@ -106,13 +111,13 @@ func ParseThrottle(text string) (int64, error) {
 
 // ParseDuration reads a duration as Go does, and also whole or fractional days: "30m", "6h", "3d".
 func ParseDuration(text string) (time.Duration, error) {
-	spelled, scale := strings.TrimSpace(text), time.Duration(1)
+	spelled, scale := strings.TrimSpace(text), int64(1)
 	if days, ok := strings.CutSuffix(spelled, "d"); ok && strings.Trim(days, "0123456789.") == "" {
 		spelled, scale = days+"h", 24
 	}
 	d, err := time.ParseDuration(spelled)
-	if err != nil || d < 0 || d > math.MaxInt64/scale {
+	if err != nil || d < 0 || int64(d) > math.MaxInt64/scale {
 		return 0, fmt.Errorf("%q is not a duration: write it like 90s, 30m, 6h or 3d", text)
 	}
-	return d * scale, nil
+	return d * time.Duration(scale), nil
 }

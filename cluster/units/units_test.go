@@ -18,6 +18,8 @@ func TestPrinting(t *testing.T) {
 		Duration(100 * time.Second):     "1m40s",
 		Duration(185 * time.Minute):     "3h05m",
 		Duration(52 * time.Hour):        "2d4h",
+		Period(30 * time.Minute):        "30m",
+		Period(72 * time.Hour):          "3d",
 		Duration(-time.Second):          "0s",
 		Count(1, "replica"):             "1 replica",
 		Count(int64(1200), "partition"): "1,200 partitions",

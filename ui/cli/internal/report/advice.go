@@ -68,7 +68,7 @@ func (r Assessment) Print(p *text.Page) {
 	if len(r.Retentions) > 0 {
 		table := text.NewTable(text.Right("RETENTION"), text.Right("NEW DATA"), text.Right("WITH TODAY'S"), text.Right("BROKERS NEEDED"))
 		for _, row := range r.Retentions {
-			table.Row(text.Plain(units.Duration(row.Retention)), size(row.NewBytes), size(row.BytesPerBroker), maybe(row.Needs, strconv.Itoa))
+			table.Row(text.Plain(units.Period(row.Retention)), size(row.NewBytes), size(row.BytesPerBroker), maybe(row.Needs, strconv.Itoa))
 		}
 		section(p, "A broker's disk at other retentions", table)
 	}

@@ -56,9 +56,6 @@ func (d *Desk) Assess() tea.Cmd {
 	})
 }
 
-// roundly drops a duration's second unit where it is zero.
-var roundly = strings.NewReplacer("m00s", "m", "h00m", "h", "d0h", "d")
-
 func assessmentLines(a *actions.Assessment, width int) []draw.Line {
 	var concerns []draw.Line
 	for _, c := range a.Concerns {
@@ -79,7 +76,7 @@ func assessmentLines(a *actions.Assessment, width int) []draw.Line {
 		concerns = append(concerns, draw.Hang(lead, detail, width)...)
 	}
 	retentions := each(a.Retentions, func(r actions.RetentionRow) []draw.Line {
-		return []draw.Line{draw.Text.Of(roundly.Replace(units.Duration(r.Retention))), maybe(r.NewBytes, units.Bytes), maybe(r.BytesPerBroker, units.Bytes), maybe(r.Needs, units.Number[int])}
+		return []draw.Line{draw.Text.Of(units.Period(r.Retention)), maybe(r.NewBytes, units.Bytes), maybe(r.BytesPerBroker, units.Bytes), maybe(r.Needs, units.Number[int])}
 	})
 	return draw.Stack(
 		draw.Wrap(draw.Strong.Of(a.Summary), width),
