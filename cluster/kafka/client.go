@@ -42,11 +42,12 @@ func New(conn *profile.Connection) (*Client, error) {
 		kgo.RequestTimeoutOverhead(readTimeout),
 		kgo.RequestRetries(3),
 	}, conn.Options())
-	direct, err := newLane(gate{conn.ReadOnly}, options)
+	first := new(favourite)
+	direct, err := newLane(gate{conn.ReadOnly}, first, options)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", conn.Name, err)
 	}
-	forwarded, err := newLane(gate{conn.ReadOnly}, options)
+	forwarded, err := newLane(gate{conn.ReadOnly}, first, options)
 	if err != nil {
 		direct.kgo.Close()
 		return nil, fmt.Errorf("connecting to %s: %w", conn.Name, err)

@@ -1,7 +1,9 @@
 package kafka_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
@@ -10,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
 	"ballast/cluster/clustertest"
@@ -357,5 +361,43 @@ func TestNewTopicIsNotTakenForAHiddenOne(t *testing.T) {
 
 	if stored := s.Broker(4).Stored.Value; stored.Unseen != 0 {
 		t.Errorf("stored %+v", stored)
+	}
+}
+
+// cutOffConn leads to a broker that cannot reach the controller: it never answers what it would have to forward.
+type cutOffConn struct {
+	net.Conn
+	askedForTopics *atomic.Int32
+}
+
+func (c cutOffConn) Write(frame []byte) (int, error) {
+	if key := kmsg.Key(binary.BigEndian.Uint16(frame[4:])); key == kmsg.ListPartitionReassignments {
+		return len(frame), nil
+	} else if key == kmsg.Metadata && bytes.Contains(frame, []byte("wanted")) {
+		c.askedForTopics.Add(1)
+	}
+	return c.Conn.Write(frame)
+}
+
+func TestBrokerCutOffFromTheControllerIsNotBelieved(t *testing.T) {
+	c := clustertest.Embedded(t, clustertest.Options{})
+	var askedForTopics atomic.Int32
+	client := connect(t, c, func(conn *profile.Connection) {
+		conn.Bootstrap = []string{c.Addr(1), c.Addr(2)}
+		conn.Dial = func(ctx context.Context, network, addr string) (net.Conn, error) {
+			socket, err := new(net.Dialer).DialContext(ctx, network, addr)
+			if err == nil && addr == c.Addr(1) {
+				socket = cutOffConn{socket, &askedForTopics}
+			}
+			return socket, err
+		}
+	})
+	for range 3 {
+		if s, err := client.Read(t.Context(), cluster.Query{Want: cluster.Moves, Topics: []string{"wanted"}}); err != nil || s.MovesUnknown {
+			t.Fatalf("%+v, %v", s, err)
+		}
+	}
+	if n := askedForTopics.Load(); n > 1 {
+		t.Errorf("asked it for metadata %d times", n)
 	}
 }

@@ -17,17 +17,16 @@ import (
 // patience is how long a broker has to answer a small request before the next one is asked too.
 const patience = 700 * time.Millisecond
 
-// lane is one set of connections to a cluster. It keeps asking the broker that last answered, since each broker has
-// its own copy of the metadata and hopping between them would show changes out of order.
+// lane is one set of connections to a cluster.
 type lane struct {
-	kgo  *kgo.Client
-	gate gate
+	kgo       *kgo.Client
+	gate      gate
+	favourite *favourite
 
-	mu        sync.Mutex
-	favourite *kgo.Broker
-	took      map[int16]time.Duration // the last answer's time, by request key
-	live      []endpoint
-	routed    bool // franz-go knows the live brokers' addresses
+	mu     sync.Mutex
+	took   map[int16]time.Duration // the last answer's time, by request key
+	live   []endpoint
+	routed bool // franz-go knows the live brokers' addresses
 
 	routing chan struct{} // a lock that a context can give up waiting for
 }
@@ -38,12 +37,12 @@ type endpoint struct {
 	port int32
 }
 
-func newLane(g gate, options []kgo.Opt) (*lane, error) {
+func newLane(g gate, f *favourite, options []kgo.Opt) (*lane, error) {
 	client, err := kgo.NewClient(slices.Concat(options, g.options())...)
 	if err != nil {
 		return nil, err
 	}
-	return &lane{kgo: client, gate: g, took: map[int16]time.Duration{}, routing: make(chan struct{}, 1)}, nil
+	return &lane{kgo: client, gate: g, favourite: f, took: map[int16]time.Duration{}, routing: make(chan struct{}, 1)}, nil
 }
 
 // learn takes note of the live brokers, and has franz-go look them up while that is possible: the bootstrap address
@@ -68,11 +67,8 @@ func (l *lane) toAny(ctx context.Context, req kmsg.Request) (kmsg.Response, erro
 	if err := l.gate.admit(req); err != nil {
 		return nil, err
 	}
+	candidates := l.candidates()
 	l.mu.Lock()
-	candidates := slices.Concat(l.kgo.SeedBrokers(), l.kgo.DiscoveredBrokers())
-	if l.favourite != nil {
-		candidates = slices.Insert(candidates, 0, l.favourite)
-	}
 	wait := patience + 2*l.took[req.Key()]
 	l.mu.Unlock()
 	if !changesNothing(req) {
@@ -81,16 +77,32 @@ func (l *lane) toAny(ctx context.Context, req kmsg.Request) (kmsg.Response, erro
 
 	started := time.Now()
 	resp, winner, err := firstAnswer(ctx, len(candidates), wait, func(ctx context.Context, i int) (kmsg.Response, error) {
-		return candidates[i].Request(ctx, duplicate(req))
+		return candidates[i].on(l.kgo).Request(ctx, duplicate(req))
 	})
 	if err != nil {
 		return nil, err
 	}
+	l.favourite.replace(candidates[0], candidates[winner])
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.favourite = candidates[winner]
 	l.took[req.Key()] = time.Since(started)
 	return resp, nil
+}
+
+// candidates lists the favourite, then the other bootstrap addresses, then the live brokers.
+func (l *lane) candidates() []peer {
+	first := l.favourite.get()
+	var others []peer
+	for i := range l.kgo.SeedBrokers() {
+		others = append(others, peer{seed: i})
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, b := range l.live {
+		others = append(others, peer{advertised: true, id: b.id})
+	}
+	// The favourite comes again at the end, since a restart or an abandoned call may have closed its connection.
+	return slices.Concat([]peer{first}, slices.DeleteFunc(others, func(p peer) bool { return p == first }), []peer{first})
 }
 
 // toBroker sends to one broker alone.

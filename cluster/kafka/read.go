@@ -32,6 +32,15 @@ func (c *Client) Read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 	if err != nil {
 		return nil, err
 	}
+	asked := c.direct.favourite.get()
+	snapshot, err := c.read(ctx, f, query)
+	if err == nil && c.direct.favourite.get() != asked {
+		return c.read(ctx, f, query) // the broker that was asked has let us down, so its metadata may be old
+	}
+	return snapshot, err
+}
+
+func (c *Client) read(ctx context.Context, f *features, query cluster.Query) (*cluster.Snapshot, error) {
 	r := &reading{client: c, features: f, query: query, snap: &cluster.Snapshot{TakenAt: time.Now()}, unlisted: map[string]bool{}}
 
 	early, abandon := context.WithCancel(ctx)
