@@ -18,7 +18,7 @@ func (r Request) SameGoal(other Request) bool { return reflect.DeepEqual(r.goal(
 // Allows reports whether r gives every leeway that the other request does. A job keeps the request that it began with,
 // so resuming it in place of one that asks for more would ignore those flags.
 func (r Request) Allows(other Request) bool {
-	unaccepted := slices.ContainsFunc(other.Accept, func(risk Risk) bool { return !r.Accepts(risk) })
+	unaccepted := slices.ContainsFunc(other.Accept, func(risk Risk) bool { return !r.accepts(risk) })
 	return !unaccepted && (r.LowerMinISR || !other.LowerMinISR) && (r.SkipBlocked || !other.SkipBlocked) &&
 		(other.DiskLimit == 0 || other.DiskLimit == r.diskLimit())
 }

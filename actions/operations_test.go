@@ -232,7 +232,7 @@ func TestRecheck(t *testing.T) {
 		"last copy":        {1, "12/2", nil, move(0, "12", "1"), DropsLastCopy},
 	} {
 		s := edited(testCluster("abca", topic("t", c.minISR, c.layout)), c.edits...)
-		if got := Recheck(s, c.move, Request{}); got.Outcome != c.want || (got.Reason == "") != (c.want == Send) {
+		if got := NewRechecker(s, Request{}).Check(c.move); got.Outcome != c.want || (got.Reason == "") != (c.want == Send) {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want)
 		}
 	}

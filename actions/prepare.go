@@ -132,7 +132,7 @@ func (p *planner) refuse(name, summary, remedy string, atFault ...string) {
 // risk adds a refusal that accepting its risk turns into a warning.
 func (p *planner) risk(c Check) {
 	c.Verdict = Refuse
-	if p.r.Accepts(c.Risk) {
+	if p.r.accepts(c.Risk) {
 		c.Verdict, c.Remedy, c.Offers = Warn, "", nil
 		c.Summary += " You have accepted this."
 	}

@@ -121,7 +121,7 @@ func TestPlansThatPassDoNoHarm(t *testing.T) {
 			if err := harm(ready, m); err != nil {
 				t.Fatalf("seed %d: %s of %+v: %v", seed, request.Kind, m, err)
 			}
-			if ruling := Recheck(ready, m, request); ruling.Outcome != Send {
+			if ruling := NewRechecker(ready, request).Check(m); ruling.Outcome != Send {
 				t.Fatalf("seed %d: %s plans %+v, which a job would not send: %v", seed, request.Kind, m, ruling)
 			}
 		}

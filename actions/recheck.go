@@ -44,9 +44,6 @@ func NewRechecker(s *cluster.Snapshot, r Request) *Rechecker {
 	return &Rechecker{s: s, r: r, disks: diskLedger{s: s, limit: r.diskLimit()}}
 }
 
-// Recheck judges one planned move against fresh state, just before it is sent.
-func Recheck(s *cluster.Snapshot, m Move, r Request) Ruling { return NewRechecker(s, r).Check(m) }
-
 // Check judges a move.
 func (c *Rechecker) Check(m Move) Ruling {
 	t, p := c.s.Partition(m.PartitionID)
@@ -70,7 +67,7 @@ func (c *Rechecker) Check(m Move) Ruling {
 		return Ruling{outcomeOf(why), reasonFor(why, broker)}
 	}
 	switch outage := blocksWrites(c.s, t, p, m.To); {
-	case c.r.Accepts(WriteOutage):
+	case c.r.accepts(WriteOutage):
 	case outage.Value:
 		return Ruling{BlocksWrites, "the copy would take it under its min ISR and stop acks=all writes"}
 	case !outage.Known && c.s.Gap(cluster.Configs) != nil:

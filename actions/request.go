@@ -119,12 +119,12 @@ func (r Risk) Label() string {
 	return "accept the write outage"
 }
 
-// Accepts reports whether the operator has accepted the risk.
-func (r Request) Accepts(risk Risk) bool { return slices.Contains(r.Accept, risk) }
+// accepts reports whether the operator has accepted the risk.
+func (r Request) accepts(risk Risk) bool { return slices.Contains(r.Accept, risk) }
 
 // Accepting returns the request with the risk accepted.
 func (r Request) Accepting(risk Risk) Request {
-	if !r.Accepts(risk) {
+	if !r.accepts(risk) {
 		r.Accept = append(slices.Clone(r.Accept), risk)
 	}
 	return r

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"ballast/cluster"
+	"ballast/cluster/internal/idlist"
 )
 
 type reassignmentFile struct {
@@ -25,7 +26,7 @@ type assignmentEntry struct {
 func WriteReassignment(w io.Writer, assignments []cluster.Assignment) error {
 	file := reassignmentFile{Version: given(formatVersion), Partitions: make([]assignmentEntry, len(assignments))}
 	for i, a := range assignments {
-		file.Partitions[i] = assignmentEntry{Topic: given(a.Topic), Partition: given(a.Partition), Replicas: convertIDs[brokerID](a.Replicas)}
+		file.Partitions[i] = assignmentEntry{Topic: given(a.Topic), Partition: given(a.Partition), Replicas: idlist.Convert[brokerID](a.Replicas)}
 	}
 	return write(w, &file)
 }
@@ -76,7 +77,7 @@ func (f *reassignmentFile) assignments() ([]cluster.Assignment, *fault) {
 			return nil, faultAt("", fmt.Sprintf("repeats %s, which partitions[%d] assigns already", id, earlier)).within("partitions", i)
 		}
 		first[id] = i
-		assignments[i] = cluster.Assignment{PartitionID: id, Replicas: convertIDs[cluster.BrokerID](entry.Replicas)}
+		assignments[i] = cluster.Assignment{PartitionID: id, Replicas: idlist.Convert[cluster.BrokerID](entry.Replicas)}
 	}
 	return assignments, nil
 }

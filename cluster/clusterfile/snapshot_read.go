@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"ballast/cluster"
+	"ballast/cluster/internal/idlist"
 )
 
 // ReadSnapshot reads a snapshot file. The result is sorted, its text is safe to print, and every replica's broker is
@@ -114,7 +115,7 @@ func plainSetting(s *cluster.Setting) cluster.Setting {
 }
 
 func (e *partitionEntry) model() cluster.Partition {
-	ids := convertIDs[cluster.BrokerID, brokerID]
+	ids := idlist.Convert[cluster.BrokerID, brokerID]
 	p := cluster.Partition{
 		ID: e.ID.Value, Leader: e.Leader.Value, Epoch: e.Epoch, Sync: cluster.Sync(slices.Index(syncNames, e.Sync)),
 		Replicas: ids(e.Replicas), ISR: ids(e.ISR), ELR: ids(e.ELR),

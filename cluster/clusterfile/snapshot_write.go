@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"ballast/cluster"
+	"ballast/cluster/internal/idlist"
 )
 
 // WriteSnapshot writes every fact of a snapshot, so that ReadSnapshot gives it back whole.
@@ -71,11 +72,11 @@ func topicEntryOf(t *cluster.Topic) topicEntry {
 func partitionEntryOf(p *cluster.Partition) partitionEntry {
 	entry := partitionEntry{
 		ID: given(p.ID), Leader: given(p.Leader), Epoch: p.Epoch, Sync: syncNames[p.Sync],
-		Replicas: convertIDs[brokerID](p.Replicas), ISR: convertIDs[brokerID](p.ISR), ELR: convertIDs[brokerID](p.ELR),
+		Replicas: idlist.Convert[brokerID](p.Replicas), ISR: idlist.Convert[brokerID](p.ISR), ELR: idlist.Convert[brokerID](p.ELR),
 		Size: optional[int64](p.Size), HighWatermark: optional[int64](p.HighWatermark), Logs: entries(p.Logs, logEntryOf),
 	}
 	if p.Move != nil {
-		entry.Move = &moveEntry{convertIDs[brokerID](p.Move.Adding), convertIDs[brokerID](p.Move.Removing)}
+		entry.Move = &moveEntry{idlist.Convert[brokerID](p.Move.Adding), idlist.Convert[brokerID](p.Move.Removing)}
 	}
 	return entry
 }

@@ -46,18 +46,6 @@ func (id *brokerID) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// convertIDs turns a list of the model into a list of a file, or back. An empty one becomes nil.
-func convertIDs[To, From ~int32](ids []From) []To {
-	if len(ids) == 0 {
-		return nil
-	}
-	converted := make([]To, len(ids))
-	for i, id := range ids {
-		converted[i] = To(id)
-	}
-	return converted
-}
-
 // repeats blames the first id that a list holds twice.
 func repeats(field string, ids []brokerID) *fault {
 	seen := make(map[brokerID]bool)

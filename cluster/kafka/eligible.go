@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
+	"ballast/cluster/internal/idlist"
 )
 
 // addEligible reads the ELR. It is empty unless the ISR is below its minimum, so a healthy cluster is not asked.
@@ -37,7 +38,7 @@ func (r *reading) addEligible(ctx context.Context) {
 		for _, t := range resp.Topics {
 			for _, listed := range t.Partitions {
 				if _, p := r.snap.Partition(cluster.PartitionID{Topic: text(t.Topic), Partition: listed.Partition}); p != nil {
-					p.ELR = convertIDs[cluster.BrokerID](listed.EligibleLeaderReplicas)
+					p.ELR = idlist.Convert[cluster.BrokerID](listed.EligibleLeaderReplicas)
 				}
 			}
 		}

@@ -91,18 +91,6 @@ func newTopic(listed *kmsg.MetadataResponseTopic) cluster.Topic {
 	return t
 }
 
-// convertIDs turns the protocol's broker ids into the model's, or back. Nil stays nil.
-func convertIDs[To, From ~int32](ids []From) []To {
-	if len(ids) == 0 {
-		return nil
-	}
-	converted := make([]To, len(ids))
-	for i, id := range ids {
-		converted[i] = To(id)
-	}
-	return converted
-}
-
 // byTopic groups partition numbers under their topic, as most requests list them.
 func byTopic[T any](ids []cluster.PartitionID, entry func(topic string, partitions []int32) T) []T {
 	ids = slices.Compact(slices.SortedFunc(slices.Values(ids), cluster.PartitionID.Compare))

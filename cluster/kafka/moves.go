@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
+	"ballast/cluster/internal/idlist"
 )
 
 // settleTime is how long an idle broker's metadata can trail the controller's.
@@ -40,8 +41,8 @@ func (c *Client) listMoves(ctx context.Context, of []cluster.PartitionID) (openM
 	open := openMoves{}
 	for _, t := range resp.Topics {
 		for _, p := range t.Partitions {
-			m := openMove{convertIDs[cluster.BrokerID](p.Replicas), cluster.Move{
-				Adding: convertIDs[cluster.BrokerID](p.AddingReplicas), Removing: convertIDs[cluster.BrokerID](p.RemovingReplicas),
+			m := openMove{idlist.Convert[cluster.BrokerID](p.Replicas), cluster.Move{
+				Adding: idlist.Convert[cluster.BrokerID](p.AddingReplicas), Removing: idlist.Convert[cluster.BrokerID](p.RemovingReplicas),
 			}}
 			// Redpanda lists the target alone.
 			m.replicas = append(m.replicas, cluster.Without(m.move.Removing, m.replicas...)...)

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
+	"ballast/cluster/internal/idlist"
 )
 
 // partitionsPerRequest stays well under the 10,000 changes that a controller takes at once.
@@ -25,7 +26,7 @@ func (c *Client) Reassign(ctx context.Context, assignments []cluster.Assignment)
 		if len(a.Replicas) == 0 { // on the wire that is a cancel
 			return nil, fmt.Errorf("the assignment of %s has no replicas", a.PartitionID)
 		}
-		ids[i], targets[a.PartitionID] = a.PartitionID, convertIDs[int32](a.Replicas)
+		ids[i], targets[a.PartitionID] = a.PartitionID, idlist.Convert[int32](a.Replicas)
 	}
 	return c.alterAssignments(ctx, ids, targets)
 }

@@ -90,19 +90,6 @@ func listen(what, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// SSHAddr is where the console is served, or "".
-func (s *Server) SSHAddr() string { return addressOf(s.ssh) }
-
-// MetricsAddr is where metrics are served, or "".
-func (s *Server) MetricsAddr() string { return addressOf(s.metrics) }
-
-func addressOf(listener net.Listener) string {
-	if listener == nil {
-		return ""
-	}
-	return listener.Addr().String()
-}
-
 // Run serves until the context ends. It polls all the while, so that events are not missed while nobody looks.
 func (s *Server) Run(ctx context.Context) error {
 	parts, ctx := errgroup.WithContext(ctx)
