@@ -7,11 +7,13 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -37,6 +39,10 @@ func TestMain(m *testing.M) {
 type withCluster struct{ *testing.M }
 
 func (m withCluster) Run() (code int) {
+	// Children inherit an ignored signal but not a caught one, and those of these tests must feel a hang-up.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	clustertest.Run(func() { code = m.M.Run() })
 	return code
 }
