@@ -53,10 +53,15 @@ func Main(build Build) int {
 // deferFirstCollection lets the heap reach 16 MB, not 4, before it is first collected, and then steps aside. A view of
 // some thousand partitions ends within that, and would otherwise spend a sixth of its time on one useless collection.
 func deferFirstCollection() {
-	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(400)
-		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	if os.Getenv("GOGC") != "" {
+		return
 	}
+	const lazy = 400
+	runtime.AddCleanup(new([64]byte), func(usual int) {
+		if chosen := debug.SetGCPercent(usual); chosen != lazy { // the console has set its own pace since
+			debug.SetGCPercent(chosen)
+		}
+	}, debug.SetGCPercent(lazy))
 }
 
 // Commands is the tree of commands, for generating their reference.
