@@ -60,7 +60,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			r.resize(160, 50)
 			r.keys(c.keys).link.source = polling{r.cluster, c.every}
 			written := make(frames, 1)
-			program := tea.NewProgram(r.Model, tea.WithInput(nil), tea.WithOutput(written), tea.WithAltScreen(), tea.WithFPS(FrameRate))
+			program := r.Program(written, tea.WithInput(nil))
 			go func() { _, _ = program.Run() }()
 			defer program.Wait()
 			defer program.Quit()
@@ -90,7 +90,7 @@ func largeTable(b *testing.B) *rig {
 	return r.keys("5")
 }
 
-// BenchmarkFrame is the work of one key, without the wait for the next frame.
+// BenchmarkFrame is the work of one key, without the terminal.
 func BenchmarkFrame(b *testing.B) {
 	r := largeTable(b)
 	for b.Loop() {

@@ -14,7 +14,6 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 
 	"ballast/actions"
@@ -68,10 +67,6 @@ type Profile struct {
 	ReadOnly      bool
 }
 
-// FrameRate is the frames a second that a program should run a console at. A key waits for the next frame, so at
-// Bubble Tea's own 60 that wait alone would be too long.
-const FrameRate = 120
-
 // Run shows a console on this process's terminal until the user quits, the context ends or the terminal hangs up.
 // It then closes the cluster, and tells on standard error how to resume any job that it leaves unfinished.
 func Run(ctx context.Context, options Options) error {
@@ -86,7 +81,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	model := New(options)
 	model.ownsJobs = true
-	program := tea.NewProgram(model, tea.WithAltScreen(), tea.WithFPS(FrameRate), tea.WithoutSignalHandler())
+	program := model.Program(os.Stdout)
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err := program.Run()
 	last, flags := model.link, model.desk.Flags

@@ -18,7 +18,7 @@ import (
 	"ballast/ui/console/internal/task"
 )
 
-// Model is one user's console, for a Bubble Tea program on the alternate screen.
+// Model is one user's console. Program puts it on a terminal.
 type Model struct {
 	options  Options
 	ownsJobs bool // they stop when the console does

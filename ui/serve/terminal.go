@@ -41,8 +41,7 @@ func runConsole(ctx context.Context, t terminal, handle *session.Session, theme 
 		Clipboard: out,
 	})
 	defer model.Close()
-	program := tea.NewProgram(model, tea.WithInput(input{t.session, hangUp}), tea.WithOutput(out), tea.WithEnvironment(env),
-		tea.WithAltScreen(), tea.WithFPS(console.FrameRate), tea.WithoutSignalHandler())
+	program := model.Program(out, tea.WithInput(input{t.session, hangUp}), tea.WithEnvironment(env))
 	context.AfterFunc(ctx, program.Quit)
 	go func() {
 		// The first size is the terminal's own. The channel must be drained until the session closes it.
