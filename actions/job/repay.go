@@ -132,13 +132,13 @@ func (d *driver) giveUp(r repayment, key loan.Key, cause error) {
 
 // adoptDebts takes over the throttles that earlier jobs left on brokers which have since returned. They would
 // otherwise pass for the operator's own, and be kept for ever.
-func (d *driver) adoptDebts() {
+func (d *driver) adoptDebts(snap *cluster.Snapshot) {
 	if !d.Plan.MovesData() {
 		return
 	}
 	entries, _ := d.store.entries(d.Plan.ClusterID) // without them, the audit still finds the throttles
 	debts := slices.DeleteFunc(owed(entries), func(n loan.Note) bool {
-		return !n.IsThrottle() || d.loans[n.Key] != nil || !d.known.Alive(n.Resource.Broker)
+		return !n.IsThrottle() || d.loans[n.Key] != nil || !snap.Alive(n.Resource.Broker)
 	})
 	if len(debts) > 0 {
 		d.write(record{Loans: debts})

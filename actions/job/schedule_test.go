@@ -149,6 +149,35 @@ func TestDeadTargetIsPlannedAround(t *testing.T) {
 	})
 }
 
+func TestThrottleLeftOnABrokerThatReturnsDuringTheNextJob(t *testing.T) {
+	simulate(t, holding(topic("t", 12*mib, []int32{1, 2, 4}), topic("u", 24*mib, []int32{1, 2, 4})), func(s *sim) {
+		first := s.start(apply(part("t", 0), ids(1, 2, 3), paced(mib, 1)))
+		first.copying()
+		s.ok(s.brokers.Stop(4))
+		s.same("unrestored", len(first.succeed().Unrestored), 2)
+
+		next := s.start(apply(part("u", 0), ids(1, 2, 3), paced(mib/2, 1)))
+		next.copying()
+		s.ok(s.brokers.Start(4))
+		next.succeed()
+		s.same("settings", s.settings(), map[string]string{})
+		s.same("in the audit", len(s.history().Unrestored), 0)
+	})
+}
+
+func TestMinISRSetDuringAnInterruptionIsKept(t *testing.T) {
+	single := topic("t", 12*mib, times(3, 1)...)
+	single.Configs[cluster.MinISRKey] = "2"
+	simulate(t, holding(single), func(s *sim) {
+		r := s.start(scale("t", 3, paced(mib, 1)).Take(actions.OfferLowerMinISR))
+		r.copying()
+		_ = r.stop()
+		s.set(cluster.TopicResource("t"), cluster.MinISRKey, "3")
+		s.resume(r.Status().ID).succeed()
+		s.same("settings", s.settings(), map[string]string{"topic t " + cluster.MinISRKey: "3"})
+	})
+}
+
 func TestLateRepaymentRepeatsNoOldAdvice(t *testing.T) {
 	simulate(t, holding(topic("t", 12*mib, []int32{1, 2, 4})), func(s *sim) {
 		r := s.start(decommission(4, paced(mib, 2)))

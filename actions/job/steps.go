@@ -35,7 +35,7 @@ func (d *driver) carryOut(ctx context.Context) error {
 		return d.repayLate(ctx, err)
 	}
 	if err == nil {
-		d.adoptDebts()
+		d.adoptDebts(d.known)
 		err = d.takeSteps(ctx)
 	}
 	if errors.Is(err, errCancelOrdered) {

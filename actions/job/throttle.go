@@ -26,6 +26,9 @@ func (d *driver) throttle(ctx context.Context, snap *cluster.Snapshot, trim bool
 		return nil, nil
 	}
 	lists, uids, keys := d.throttlesWanted(snap)
+	if slices.ContainsFunc(keys, func(key loan.Key) bool { return !key.IsList() && d.loans[key] == nil }) {
+		d.adoptDebts(snap) // that broker may have been down when the job began
+	}
 	now, failed, err := d.describe(ctx, keys)
 	if err != nil {
 		return nil, err
@@ -116,7 +119,7 @@ func (d *driver) editRate(edits *throttleEdits, key loan.Key, now loan.Value) {
 	if withheld || l.Overruled(now) && !d.rateOrdered {
 		return
 	}
-	if !l.Covers(rate) {
+	if !l.Covers(rate) || l.Overruled(now) {
 		edits.notes = append(edits.notes, d.loans.Borrow(key, "", now, rate))
 	}
 	if now.Value != rate {

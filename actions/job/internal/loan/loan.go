@@ -101,7 +101,7 @@ func (b Book) Owed() []*Loan {
 func (b Book) Borrow(key Key, topicUID string, now Value, written ...string) Note {
 	note := Note{Key: key, TopicUID: topicUID, Before: now, Written: written}
 	switch l := b[key]; {
-	case l == nil:
+	case l == nil, !key.IsList() && l.Overruled(now): // what someone else has set since is the value to come back to
 	case l.TopicUID == topicUID && !l.Repaid:
 		note.Before = l.Before
 	case l.holds(now):
