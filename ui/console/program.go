@@ -53,7 +53,7 @@ func (e *eager) View() string {
 		}
 	}
 	if e.shown = lines[1:]; len(changes) > 0 {
-		_, _ = e.terminal.Write(changes) // a terminal that is gone ends the program through its input
+		_, _ = e.terminal.Write(changes) // a terminal that is gone ends the program by its hang-up
 	}
 	return lines[0]
 }

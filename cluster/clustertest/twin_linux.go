@@ -23,7 +23,7 @@ func Twin(t testing.TB, binary string, of *cluster.Snapshot) string {
 	}
 	demo := exec.CommandContext(t.Context(), "nice", "-n", "19", binary, "demo", "--headless", "--port", "0", "--twin", "-")
 	demo.Stdin, demo.Env = &snapshot, []string{"TMPDIR=" + t.TempDir()}
-	demo.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	demo.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	stdout, err := demo.StdoutPipe()
 	if err == nil {
 		err = demo.Start()
@@ -32,7 +32,7 @@ func Twin(t testing.TB, binary string, of *cluster.Snapshot) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = demo.Wait() })
-	// Where Linux shares the cores between sessions first, nice counts only within one. Elsewhere there is no such file.
+	// Where Linux shares the cores between sessions first, nice counts only within one. Otherwise there is no such file.
 	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", demo.Process.Pid), []byte("19"), 0)
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	addresses, ready := strings.CutPrefix(strings.TrimSpace(line), "bootstrap: ")
