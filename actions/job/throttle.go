@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"ballast/actions/job/internal/loan"
 	"ballast/cluster"
@@ -51,6 +52,9 @@ func (d *driver) throttle(ctx context.Context, snap *cluster.Snapshot, trim bool
 		return nil, err
 	}
 	maps.Copy(failed, refused)
+	if snap.Rules.ZooKeeper {
+		d.awaitRates(ctx, edits.changes, failed)
+	}
 	if trim {
 		maps.DeleteFunc(d.throttled, func(topic string, _ bool) bool {
 			_, wanted := uids[topic]
@@ -67,6 +71,29 @@ func (d *driver) throttle(ctx context.Context, snap *cluster.Snapshot, trim bool
 		}
 	}
 	return failed, nil
+}
+
+// awaitRates gives brokers a moment to hear of new rates. ZooKeeper tells them by another way than the controller
+// tells them of a move, so a copy could otherwise start at full speed.
+func (d *driver) awaitRates(ctx context.Context, changes []cluster.SettingChange, failed cluster.ResourceErrors) {
+	var pending []loan.Key
+	for _, c := range changes {
+		if key := loan.KeyOf(c); !key.IsList() && failed[key.Resource] == nil {
+			pending = append(pending, key)
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, staleness)
+	defer cancel()
+	rate := cluster.Known(strconv.FormatInt(d.pace.Throttle, 10))
+	for len(pending) > 0 {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(briefly):
+		}
+		now, _, _ := d.describe(ctx, pending) // the rates are acknowledged, so a silent broker holds nothing up for long
+		pending = slices.DeleteFunc(pending, func(key loan.Key) bool { return now[key] == rate })
+	}
 }
 
 // throttlesWanted lists every replica that could serve a copy as a leader, and every new one as a follower.

@@ -303,10 +303,14 @@ func (c brokenConn) Write(b []byte) (int, error) {
 func TestOutlivesItsOnlyBootstrapBroker(t *testing.T) {
 	c := clustertest.Shared(t)
 	var broken atomic.Bool
-	conn := profile.Plaintext("test", c.Addr(1))
+	only := c.Addr(1)
+	if c.ZooKeeper() && c.Controller(t) == 1 { // no other broker could answer for it
+		only = c.Addr(2)
+	}
+	conn := profile.Plaintext("test", only)
 	conn.Dial = func(ctx context.Context, network, addr string) (net.Conn, error) {
 		socket, err := new(net.Dialer).DialContext(ctx, network, addr)
-		if err == nil && addr == c.Addr(1) {
+		if err == nil && addr == only {
 			socket = brokenConn{socket, &broken}
 		}
 		return socket, err

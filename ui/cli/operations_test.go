@@ -195,6 +195,9 @@ func TestStatusCountsAsKafkasTopicTool(t *testing.T) {
 			t.Errorf("no partition is %s, so that count proves nothing", filter)
 		}
 	}
+	if c.ZooKeeper() { // it leaves a dead last replica in the ISR, so the tool has the offline RF 1 partition at min ISR too
+		theirs["at_min_isr"] -= theirs["offline"]
+	}
 	if diff := cmp.Diff(theirs, ours); diff != "" {
 		t.Errorf("the counts differ (-topic tool +ballast):\n%s", diff)
 	}
