@@ -178,6 +178,18 @@ func TestMinISRSetDuringAnInterruptionIsKept(t *testing.T) {
 	})
 }
 
+func TestColleaguesRateComesBackAfterAThrottleOrder(t *testing.T) {
+	simulate(t, holding(topic("t", 24*mib, []int32{1, 2, 4})), func(s *sim) {
+		r := s.start(apply(part("t", 0), ids(1, 2, 3), paced(mib, 1)))
+		r.copying()
+		s.set(cluster.BrokerResource(1), cluster.LeaderRateKey, "500000")
+		s.order(job.Order{Throttle: cluster.Known[int64](mib)})
+		s.until("the ordered rate", func() bool { return s.read().Broker(1).LeaderRate == mib })
+		r.succeed()
+		s.same("settings", s.settings(), map[string]string{"broker 1 " + cluster.LeaderRateKey: "500000"})
+	})
+}
+
 func TestLateRepaymentRepeatsNoOldAdvice(t *testing.T) {
 	simulate(t, holding(topic("t", 12*mib, []int32{1, 2, 4})), func(s *sim) {
 		r := s.start(decommission(4, paced(mib, 2)))
