@@ -42,10 +42,12 @@ func (r Request) goal() Request {
 
 // CommandLine is the command that makes the request, without the flags that choose the cluster. It is "" for a
 // request that no single command makes.
-func (r Request) CommandLine() string {
+func (r Request) CommandLine() string { return Target{}.CommandFor(r) }
+
+func (r Request) arguments() []string {
 	c := r.command()
 	if c == nil {
-		return ""
+		return nil
 	}
 	for _, risk := range r.Accept {
 		c = c.with("--accept", string(risk))
@@ -59,10 +61,7 @@ func (r Request) CommandLine() string {
 		}
 		c = c.with("--throttle", rate)
 	}
-	for i, word := range c {
-		c[i] = shellWord(word)
-	}
-	return "ballast " + strings.Join(c, " ")
+	return c
 }
 
 var shellSafe = regexp.MustCompile(`^[\w.,:/=%-]+$`)

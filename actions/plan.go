@@ -20,6 +20,10 @@ type Plan struct {
 	TypeToConfirm string `json:"type_to_confirm,omitempty"`
 	// Afterwards lists what is left for the operator to do once the job ends.
 	Afterwards []string `json:"afterwards,omitempty"`
+	// Next is Afterwards with the request behind each entry. A journal does not keep it.
+	Next []Advice `json:"-"`
+	// PlannedAt is when the cluster was read for this plan; zero if a file does not say. A journal does not keep it.
+	PlannedAt time.Time `json:"-"`
 }
 
 // Refused reports whether a check forbids the plan.

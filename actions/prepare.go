@@ -79,7 +79,7 @@ func prepare(p *planner) (*Plan, error) {
 		return nil, err
 	}
 	p.s, p.h.Demoted = p.h.Mark(p.s), p.h.stillDemoted(p.s)
-	p.plan = &Plan{ClusterID: p.s.ClusterID, Request: p.r, Checks: []Check{}}
+	p.plan = &Plan{ClusterID: p.s.ClusterID, Request: p.r, Checks: []Check{}, PlannedAt: p.s.TakenAt}
 	p.r.Brokers, p.r.ReplaceWith = distinct(p.r.Brokers), distinct(p.r.ReplaceWith)
 
 	operations[p.r.Kind].plan(p)

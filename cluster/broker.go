@@ -56,6 +56,13 @@ type Broker struct {
 	Membership Membership
 	Cores      Maybe[int]
 	Version    string
+	// Unreachable is why a broker that counts as running gave this client no answer, or "". It may have just died,
+	// since the controller lists a broker until its session ends, or it may lack the client's listener.
+	Unreachable string
+	// Demoted says that leadership is being kept off the broker. Kafka does not know this; the job journals do.
+	Demoted bool
+	// MinISR is the broker's own min.insync.replicas. It applies where the broker leads a topic that sets none.
+	MinISR Maybe[int]
 
 	DiskTotal Maybe[int64]
 	DiskFree  Maybe[int64]
@@ -65,7 +72,17 @@ type Broker struct {
 	Stored Maybe[Storage]
 
 	// LeaderRate and FollowerRate are the replication throttles set on this broker, in bytes a second; zero if none.
+	// Snapshot.ThrottleOn gives the rates in force, which may be the cluster's.
 	LeaderRate, FollowerRate int64
+}
+
+// LogDir is one log directory of a broker.
+type LogDir struct {
+	Broker      BrokerID
+	Path        string
+	Total, Free Maybe[int64] // of the file system, which other directories may share
+	Offline     bool         // it has failed
+	Cordoned    bool
 }
 
 // Storage sums up a broker's log directories.

@@ -15,6 +15,10 @@ const (
 
 	// Named is never wanted. It marks the gap of a topic that a query names and the user may not see.
 	Named
+	// Leaders is never wanted either. It marks the gap of partitions whose leader could not be told.
+	Leaders
+	// Liveness asks every listed broker for an answer, which sets Broker.Unreachable. Sizes and Throttles do so too.
+	Liveness
 
 	Everything = Moves | Members | Sizes | Configs | Throttles | Eligible | Lag
 )

@@ -9,6 +9,7 @@ const (
 	LeaderThrottledKey   = "leader.replication.throttled.replicas"
 	FollowerThrottledKey = "follower.replication.throttled.replicas"
 	CordonKey            = "cordoned.log.dirs"
+	ConstraintKey        = "confluent.placement.constraints"
 
 	// Redpanda changes RF through a topic setting, and throttles through one setting of the whole cluster.
 	ReplicationFactorKey = "replication.factor"

@@ -35,9 +35,12 @@ type Snapshot struct {
 
 	Brokers []Broker // ascending by id, dead ones included
 	Topics  []Topic  // ascending by name
+	LogDirs []LogDir // of the brokers that were asked and answered, ascending by broker and path
 
 	// DefaultMinISR is what a topic inherits when it does not set min.insync.replicas.
 	DefaultMinISR Maybe[int]
+	// DefaultLeaderRate and DefaultFollowerRate are the throttles set as the cluster's default; zero if none.
+	DefaultLeaderRate, DefaultFollowerRate int64
 	// RackAware is whether a server that places replicas by itself looks at racks.
 	RackAware Maybe[bool]
 	// ReportedUnderReplicated is the server's own count, for servers that do not tell every partition's ISR.
@@ -53,7 +56,7 @@ type Snapshot struct {
 // Voter is a member of the controller quorum.
 type Voter struct {
 	ID    BrokerID
-	Alive bool
+	Alive bool // it runs and is caught up with the quorum's leader
 }
 
 // Product is the server's name and release, such as "Kafka 4.4".
@@ -81,6 +84,12 @@ func (s *Snapshot) Broker(id BrokerID) *Broker {
 func (s *Snapshot) Alive(id BrokerID) bool {
 	b := s.Broker(id)
 	return b != nil && b.Alive
+}
+
+// Answers reports whether the broker is running and has not failed to answer.
+func (s *Snapshot) Answers(id BrokerID) bool {
+	b := s.Broker(id)
+	return b != nil && b.Alive && b.Unreachable == ""
 }
 
 // Topic returns the topic with this name, or nil.
@@ -141,6 +150,7 @@ func (s *Snapshot) Clone() *Snapshot {
 	c.Voters = slices.Clone(s.Voters)
 	c.Gaps = slices.Clone(s.Gaps)
 	c.Brokers = slices.Clone(s.Brokers)
+	c.LogDirs = slices.Clone(s.LogDirs)
 	c.Topics = slices.Clone(s.Topics)
 	for i := range c.Topics {
 		c.Topics[i].Partitions = slices.Clone(c.Topics[i].Partitions)

@@ -30,6 +30,10 @@ type Topic struct {
 	MinISR       Maybe[int] // as configured; see Snapshot.MinISR for the value in force
 	MinISRSource Source
 	Unclean      bool // unclean.leader.election.enable
+	// Constraint is confluent.placement.constraints, or "". Observers is how many replicas of each partition it
+	// keeps out of the ISR on purpose.
+	Constraint string
+	Observers  int
 	// LeaderThrottled and FollowerThrottled are the throttled-replica lists as Kafka spells them.
 	LeaderThrottled, FollowerThrottled string
 	// Settings holds all of the topic's settings by name, but only for topics in a query's Focus.
@@ -91,11 +95,16 @@ type Partition struct {
 	Leader BrokerID // NoBroker if there is none
 	Epoch  int32
 	Sync   Sync
+	// LeaderUnknown says that Leader is NoBroker only because the broker that was asked could not name it, as when
+	// the leader lacks the client's listener. The snapshot has a gap in Leaders with the cause.
+	LeaderUnknown bool
 	// Replicas starts with the preferred leader. During a move it is the target followed by those being removed.
 	Replicas []BrokerID
 	ISR      []BrokerID
 	ELR      []BrokerID
-	Move     *Move // nil unless a reassignment is open
+	// OfflineReplicas are those on a stopped broker or in a failed log directory.
+	OfflineReplicas []BrokerID
+	Move            *Move // nil unless a reassignment is open
 
 	Size          Maybe[int64] // of one whole replica
 	HighWatermark Maybe[int64]

@@ -28,6 +28,9 @@ type Connection struct {
 	// AddressMap gives the host:port to dial in place of an advertised one.
 	AddressMap map[string]string
 	Admin      Admin
+	// Timeout is the longest wait for one answer, from --timeout or else the client file. Zero leaves it to the client,
+	// which then goes by how quick the link is.
+	Timeout time.Duration
 	// Warnings are about the settings, for the user to see once.
 	Warnings []string
 	// Dial opens the connections beneath TLS, those of a diagnosis too. Nil means TCP.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // ErrNoCluster says that no source names a cluster.
@@ -19,6 +20,8 @@ type Sources struct {
 	Pairs     []string // key=value
 	Admin     string   // Redpanda's Admin API, host:port[,host:port]
 	ReadOnly  bool
+	// Timeout, if not zero, overrides the time limits of the settings.
+	Timeout time.Duration
 	// Profile names a profile. If nothing names a cluster, the current one is used.
 	Profile string
 	Store   Store
@@ -32,7 +35,7 @@ func Resolve(sources Sources) (*Connection, error) {
 		return nil, err
 	}
 	if sources.Profile == "" && given.get(keyBootstrap) != "" {
-		return given.connect(&Connection{ReadOnly: sources.ReadOnly})
+		return given.connect(&Connection{ReadOnly: sources.ReadOnly, Timeout: sources.Timeout})
 	}
 	config, err := sources.Store.Load()
 	if err != nil {
@@ -53,7 +56,7 @@ func Resolve(sources Sources) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Name: name, ReadOnly: sources.ReadOnly || p.ReadOnly, Theme: p.Theme, Warnings: sources.Store.exposure(name, p)}
+	c := &Connection{Name: name, ReadOnly: sources.ReadOnly || p.ReadOnly, Theme: p.Theme, Timeout: sources.Timeout, Warnings: sources.Store.exposure(name, p)}
 	redirected := given.get(keyBootstrap) != "" && merged.get(keyBootstrap) != "" && given.get(keyBootstrap) != merged.get(keyBootstrap)
 	merged.override(given)
 	if c, err = merged.connect(c); err == nil && redirected {

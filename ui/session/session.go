@@ -14,6 +14,7 @@ import (
 
 	"github.com/adrg/xdg"
 
+	"ballast/actions"
 	"ballast/actions/job"
 	"ballast/cluster"
 	"ballast/cluster/kafka"
@@ -32,6 +33,8 @@ const closeTimeout = 1200 * time.Millisecond
 type Options struct {
 	StateDir string // where job journals lie
 	Interval time.Duration
+	// Target holds the flags that lead a suggested command to this cluster and these journals.
+	Target actions.Target
 }
 
 // Session is one user's handle on a cluster. It is safe for concurrent use.
@@ -46,6 +49,7 @@ type Session struct {
 // shared is what all users of one cluster in this process have in common.
 type shared struct {
 	name     string
+	target   actions.Target
 	interval time.Duration
 	reader   watch.Reader
 	store    *job.Store // nil for a snapshot from a file
@@ -70,6 +74,7 @@ func Open(conn *profile.Connection, options Options) (*Session, error) {
 	}
 	client := redpanda.New(wire, redpanda.Options{Admin: conn.Admin, ReadOnly: conn.ReadOnly})
 	s := newSession(conn.Name, client)
+	s.target = options.Target
 	s.interval = cmp.Or(options.Interval, DefaultInterval)
 	s.store = job.NewStore(cmp.Or(options.StateDir, filepath.Join(xdg.StateHome, "ballast")))
 	s.poller = watch.New(readerFunc(s.poll), s.interval)
@@ -117,6 +122,9 @@ func localUser() string {
 
 // Name is what screens and confirmations call the cluster.
 func (s *Session) Name() string { return s.name }
+
+// Target spells commands so that they reach this cluster.
+func (s *Session) Target() actions.Target { return s.target }
 
 // Live reports whether there is a cluster behind the session, and not a file.
 func (s *Session) Live() bool { return s.store != nil }
