@@ -14,8 +14,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-const dialTimeout = 10 * time.Second
-
 // Connection is all that it takes to reach one cluster.
 type Connection struct {
 	// Name is what screens and confirmations call the cluster.
@@ -36,9 +34,11 @@ type Connection struct {
 	// Dial opens the connections beneath TLS, those of a diagnosis too. Nil means TCP.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 
-	clientID string
-	tls      *tlsPolicy // nil for plaintext
-	login    login      // without a mechanism for no SASL
+	dialTimeout  time.Duration // for TCP, and again for TLS
+	loginTimeout time.Duration // for a server that hands out credentials
+	clientID     string
+	tls          *tlsPolicy // nil for plaintext
+	login        login      // without a mechanism for no SASL
 }
 
 // Plaintext returns a connection with neither TLS nor SASL.
@@ -53,6 +53,16 @@ func (c *Connection) Options() []kgo.Opt {
 		options = append(options, kgo.SASL(c.login.mechanism))
 	}
 	return options
+}
+
+// Prepare gets what a login needs from servers other than Kafka, such as a token, within their own time limits. Call
+// it before a request with a short deadline. It returns at once while the last result lasts.
+func (c *Connection) Prepare(ctx context.Context) error {
+	if c.login.token == nil {
+		return nil
+	}
+	_, err := c.login.token(ctx)
+	return err
 }
 
 func (c *Connection) clientName() string { return cmp.Or(c.clientID, "ballast") }
@@ -83,16 +93,19 @@ func (c *Connection) CheckClusterID(actual string) error {
 }
 
 func (c *Connection) dial(ctx context.Context, _, addr string) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
-	conn, err := c.dialTCP(ctx, addr)
+	limit := cmp.Or(c.dialTimeout, c.Timeout, defaultDialTimeout)
+	conn, err := c.dialTCP(ctx, addr, limit)
 	if err != nil || c.tls == nil {
 		return conn, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, 2*limit) // TLS 1.2 takes two answers
+	defer cancel()
 	return handshake(ctx, conn, c.tls.forHost(c.serverName(addr)))
 }
 
-func (c *Connection) dialTCP(ctx context.Context, addr string) (net.Conn, error) {
+func (c *Connection) dialTCP(ctx context.Context, addr string, limit time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
 	if c.Dial != nil {
 		return c.Dial(ctx, "tcp", c.route(addr))
 	}

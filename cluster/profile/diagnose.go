@@ -15,9 +15,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// diagnosisTime leaves a caller half of ten seconds to find that it cannot
-// connect. Tests lengthen it, so that a busy machine does not look like a firewall.
-var diagnosisTime = 5 * time.Second
+// diagnosisTime is how long a diagnosis waits for each answer, unless the connection has a Timeout. It leaves a caller
+// half of ten seconds to find that a port is silent. Tests lengthen it, so that a busy machine does not look like a firewall.
+var diagnosisTime = 3500 * time.Millisecond
 
 // Diagnosis is a failure in words that a user can act on.
 type Diagnosis struct {
@@ -31,7 +31,7 @@ func (d *Diagnosis) Error() string { return d.Cause + ": " + d.Remedy }
 
 func (d *Diagnosis) Unwrap() error { return d.Err }
 
-// Diagnose explains a failure to talk to the cluster, within five seconds. It
+// Diagnose explains a failure to talk to the cluster. It
 // retraces a connection step by step, to the bootstrap addresses and then to
 // those that the cluster advertises, and to no others. If all of them work it
 // returns err. It may be given a context whose deadline has passed.
@@ -75,7 +75,7 @@ func isAnswer(err error) bool {
 
 // diagnosisContext drops the parent's deadline but still ends if it is cancelled.
 func diagnosisContext(parent context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(parent), diagnosisTime)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() {
 		if errors.Is(parent.Err(), context.Canceled) {
 			cancel()

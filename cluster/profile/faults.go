@@ -17,6 +17,8 @@ import (
 
 var noAuthorities = x509.NewCertPool()
 
+const orWaitLonger = "; on a slow link, raise --timeout"
+
 func diagnosis(err error, remedy, cause string, args ...any) *Diagnosis {
 	return &Diagnosis{Cause: fmt.Sprintf(cause, args...), Remedy: remedy, Err: err}
 }
@@ -43,7 +45,7 @@ func (p *probe) dialFault(err error) *Diagnosis {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return diagnosis(err, "check the port, and that the broker is running", "%s refused the connection", addr)
 	case isTimeout(err):
-		return diagnosis(err, "check the address, firewalls and any VPN", "%s does not answer", addr)
+		return diagnosis(err, "check the address, firewalls and any VPN"+orWaitLonger, "%s does not answer within %s", addr, p.patience)
 	}
 	return diagnosis(err, "check the address and this machine's network", "%s cannot be reached (%v)", addr, err)
 }
@@ -51,7 +53,7 @@ func (p *probe) dialFault(err error) *Diagnosis {
 func (p *probe) greetingFault(ctx context.Context, err error) *Diagnosis {
 	useSASL := p.login.mechanism != nil
 	if p.tls == nil {
-		if p.speaksTLS(ctx) {
+		if p.speaksTLS(ctx, err) {
 			return diagnosis(err, fmt.Sprintf("set %s=%s", keyProtocol, protocolFor(true, useSASL)), "%s expects TLS, but the connection is plaintext", p.addr)
 		}
 		return p.strangerFault(err)
@@ -59,7 +61,7 @@ func (p *probe) greetingFault(ctx context.Context, err error) *Diagnosis {
 	if fault := p.certificateFault(err); fault != nil {
 		return fault
 	}
-	if offered, plainErr := p.tryOther(ctx, nil); plainErr == nil {
+	if offered, plainErr := p.tryOther(ctx, nil, err); plainErr == nil {
 		return diagnosis(err, fmt.Sprintf("use the broker's TLS port, or set %s=%s if plaintext is meant", keyProtocol, protocolFor(false, len(offered) > 0)),
 			"%s speaks plaintext, but the connection uses TLS", p.addr)
 	}
@@ -79,7 +81,8 @@ func (p *probe) strangerFault(err error) *Diagnosis {
 	case garbled || errors.Is(err, errNotKafka):
 		return diagnosis(err, "check the port", "%s is not a Kafka broker", p.addr)
 	case isTimeout(err):
-		return diagnosis(err, "check the port; the broker may be hung or still starting", "%s accepts the connection but says nothing", p.addr)
+		return diagnosis(err, "check the port; the broker may be hung or still starting"+orWaitLonger,
+			"%s accepts the connection but says nothing within %s", p.addr, p.patience)
 	}
 	return diagnosis(err, "check the port, and the far end of any tunnel or proxy", "%s closes the connection without an answer", p.addr)
 }
@@ -145,7 +148,8 @@ func (p *probe) loginFault(err error) *Diagnosis {
 	remedy := "check them"
 	switch {
 	case isTimeout(err):
-		return diagnosis(err, "check the broker, and whatever it checks credentials with", "%s does not answer the %s login", p.addr, name)
+		return diagnosis(err, "check the broker, and whatever it checks credentials with"+orWaitLonger,
+			"%s does not answer the %s login within %s", p.addr, name, p.patience)
 	case name == mechanismOAuth:
 		remedy = "check its expiry, audience, issuer and scope"
 	case name != mechanismPlain:
@@ -156,7 +160,7 @@ func (p *probe) loginFault(err error) *Diagnosis {
 
 func (p *probe) metadataFault(ctx context.Context, config *tls.Config, err error) *Diagnosis {
 	if p.login.mechanism == nil {
-		if offered, _ := p.tryOther(ctx, config); len(offered) > 0 {
+		if offered, _ := p.tryOther(ctx, config, err); len(offered) > 0 {
 			return diagnosis(err, fmt.Sprintf("set %s=%s, credentials, and %s to one of %s",
 				keyProtocol, protocolFor(p.tls != nil, true), keyMechanism, strings.Join(offered, ", ")), "%s requires SASL", p.addr)
 		}

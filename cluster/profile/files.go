@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/charmap"
 
 	"ballast/cluster/clusterfile"
@@ -26,6 +27,10 @@ func readFile(path string) ([]byte, error) {
 		return nil, cannotRead(path, err)
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > largestFile {
+		return nil, fmt.Errorf("%s is %s, and settings or keys take at most %d MiB: check the path", path, humanize.IBytes(uint64(info.Size())), largestFile>>20)
+	}
+	// A pipe or a device has no size.
 	data, err := io.ReadAll(io.LimitReader(file, largestFile+1))
 	if err != nil {
 		return nil, cannotRead(path, err)

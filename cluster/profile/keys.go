@@ -13,6 +13,14 @@ const (
 	keyProtocol   = "security.protocol"
 	keyAddressMap = "ballast.address.map"
 	keyClusterID  = "ballast.cluster.id"
+	keyReadOnly   = "ballast.read.only"
+
+	keyRequestTimeout      = "request.timeout.ms"
+	keySocketTimeout       = "socket.timeout.ms" // librdkafka's name for it
+	keySetupTimeout        = "socket.connection.setup.timeout.ms"
+	keySetupTimeoutMax     = "socket.connection.setup.timeout.max.ms"
+	keyLoginConnectTimeout = "sasl.login.connect.timeout.ms"
+	keyLoginReadTimeout    = "sasl.login.read.timeout.ms"
 
 	keyMechanism     = "sasl.mechanism"
 	keyJAAS          = "sasl.jaas.config"
@@ -55,7 +63,8 @@ const (
 )
 
 var readKeys = []string{
-	keyBootstrap, keyClientID, keyProtocol, keyAddressMap, keyClusterID,
+	keyBootstrap, keyClientID, keyProtocol, keyAddressMap, keyClusterID, keyReadOnly,
+	keyRequestTimeout, keySocketTimeout, keySetupTimeout, keySetupTimeoutMax,
 	keyMechanism, keyJAAS, keyUsername, keyPassword, keyDelegation,
 	keyToken, keyTokenURL, keyOAuthID, keyOAuthSecret, keyOAuthScope, keyOAuthExtras,
 	keyAdminHosts, keyAdminTLS, keyAdminUsername, keyAdminPassword, keyAdminToken,
@@ -66,6 +75,8 @@ var readKeys = []string{
 
 var aliases = map[string]string{
 	"metadata.broker.list":                keyBootstrap,
+	"cluster-id":                          keyClusterID,
+	"address-map":                         keyAddressMap,
 	"brokers":                             keyBootstrap,
 	"sasl.mechanisms":                     keyMechanism,
 	"ssl.ca.location":                     keyTrustStore,
@@ -116,6 +127,9 @@ func splitTarget(key string) (target, rest string) {
 }
 
 func canonical(key string) string {
+	if readOnlyKey.MatchString(key) {
+		return keyReadOnly
+	}
 	target, rest := splitTarget(strings.ToLower(key))
 	if preferred, ok := aliases[rest]; ok {
 		rest = preferred

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -28,6 +29,9 @@ type probe struct {
 	target string // as configured or advertised
 	addr   string // the same, fit to show
 
+	// patience is the wait for each answer. A limit on the whole would take a distant cluster for a silent one.
+	patience time.Duration
+
 	reached step
 	// certificateAsked says that the server asked for a client certificate.
 	certificateAsked bool
@@ -36,7 +40,7 @@ type probe struct {
 }
 
 func (c *Connection) probe(ctx context.Context, addr string) probe {
-	p := probe{Connection: c, target: addr, addr: cluster.Plain(addr)}
+	p := probe{Connection: c, target: addr, addr: cluster.Plain(addr), patience: cmp.Or(c.Timeout, diagnosisTime)}
 	if p.fault = p.run(ctx); p.fault != nil {
 		// Certificates and mechanism lists are the server's words.
 		p.fault.Cause, p.fault.Remedy = cluster.Plain(p.fault.Cause), cluster.Plain(p.fault.Remedy)
@@ -45,10 +49,7 @@ func (c *Connection) probe(ctx context.Context, addr string) probe {
 }
 
 func (p *probe) run(ctx context.Context) *Diagnosis {
-	// A port that says nothing must leave time to ask it in another way.
-	attempt, cancel := context.WithTimeout(ctx, diagnosisTime*7/10)
-	defer cancel()
-	conn, err := p.dialTCP(attempt, p.target)
+	conn, err := p.dialTCP(ctx, p.target, p.patience)
 	if err != nil {
 		return p.dialFault(err)
 	}
@@ -60,7 +61,7 @@ func (p *probe) run(ctx context.Context) *Diagnosis {
 		config = p.tls.forHost(p.serverName(p.target))
 		config.GetClientCertificate = p.chooseCertificate
 	}
-	w, err := p.greet(attempt, conn, config)
+	w, err := p.greet(ctx, patientConn{conn, p.patience}, config)
 	if err != nil {
 		return p.greetingFault(ctx, err)
 	}
@@ -68,7 +69,7 @@ func (p *probe) run(ctx context.Context) *Diagnosis {
 		if offered, err := w.offer(p.login.mechanism.Name()); err != nil {
 			return p.mechanismFault(offered, err)
 		}
-		if err := w.authenticate(attempt, p.login.mechanism, p.target); err != nil {
+		if err := w.authenticate(ctx, p.login.mechanism, p.target); err != nil {
 			return p.loginFault(err)
 		}
 	}
@@ -77,6 +78,17 @@ func (p *probe) run(ctx context.Context) *Diagnosis {
 		return p.metadataFault(ctx, config, err)
 	}
 	return nil
+}
+
+// patientConn gives the answer to each write a time limit of its own.
+type patientConn struct {
+	net.Conn
+	patience time.Duration
+}
+
+func (c patientConn) Write(data []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.patience)) // fails only if it is closed, as the write then does
+	return c.Conn.Write(data)
 }
 
 // chooseCertificate chooses as Go does, and notes that it was asked.
@@ -94,7 +106,7 @@ func (p *probe) chooseCertificate(request *tls.CertificateRequestInfo) (*tls.Cer
 // Reads and writes on it fail once ctx ends.
 func (p *probe) greet(ctx context.Context, conn net.Conn, config *tls.Config) (wire, error) {
 	raw := conn
-	context.AfterFunc(ctx, func() { _ = raw.SetDeadline(time.Now()) }) // fails only if it is closed
+	context.AfterFunc(ctx, func() { raw.Close() })
 	if config != nil {
 		var err error
 		if conn, err = handshake(ctx, conn, config); err != nil {
@@ -107,13 +119,17 @@ func (p *probe) greet(ctx context.Context, conn net.Conn, config *tls.Config) (w
 
 // tryOther connects again in another way and asks for the SASL mechanisms. It
 // sends no credentials, so that asking in plaintext gives nothing away.
-func (p *probe) tryOther(ctx context.Context, config *tls.Config) (offered []string, err error) {
-	conn, err := p.dialTCP(ctx, p.target)
+func (p *probe) tryOther(ctx context.Context, config *tls.Config, first error) (offered []string, err error) {
+	patience := p.patience
+	if isTimeout(first) {
+		patience = patience * 3 / 7 // the user has waited in full once
+	}
+	conn, err := p.dialTCP(ctx, p.target, patience)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Close()
-	w, err := p.greet(ctx, conn, config)
+	w, err := p.greet(ctx, patientConn{conn, patience}, config)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +138,8 @@ func (p *probe) tryOther(ctx context.Context, config *tls.Config) (offered []str
 }
 
 // speaksTLS reports whether the port presents a certificate, and trusts none.
-func (p *probe) speaksTLS(ctx context.Context) bool {
-	_, err := p.tryOther(ctx, &tls.Config{ServerName: p.serverName(p.target), RootCAs: noAuthorities})
+func (p *probe) speaksTLS(ctx context.Context, first error) bool {
+	_, err := p.tryOther(ctx, &tls.Config{ServerName: p.serverName(p.target), RootCAs: noAuthorities}, first)
 	_, presented := errors.AsType[*tls.CertificateVerificationError](err)
 	return presented || isAlert(err)
 }

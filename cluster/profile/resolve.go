@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -96,13 +95,13 @@ func nonEmpty(values map[string]string) map[string]Secret {
 func (s settings) override(higher settings) {
 	offset := s.nextRank()
 	raised := map[*source]bool{}
-	for _, set := range higher {
+	for key, set := range higher {
 		if !raised[set.from] {
 			raised[set.from] = true
 			set.from.rank += offset
 		}
+		s.put(key, set)
 	}
-	maps.Copy(s, higher)
 }
 
 // connect completes a connection from the settings.
@@ -111,6 +110,14 @@ func (s settings) connect(c *Connection) (*Connection, error) {
 		return nil, fmt.Errorf("profile %s has no address: give it bootstrap, or a settings file with %s", c.Name, keyBootstrap)
 	}
 	if err := s.expandReferences(); err != nil {
+		return nil, err
+	}
+	readOnly, err := s.readOnly()
+	if err != nil {
+		return nil, err
+	}
+	c.ReadOnly = c.ReadOnly || readOnly
+	if err := s.limitWaits(c); err != nil {
 		return nil, err
 	}
 	protocol, err := s.secure(c)
@@ -179,7 +186,7 @@ func (s settings) secure(c *Connection) (string, error) {
 		}
 	}
 	if useSASL {
-		c.login, err = s.login()
+		c.login, err = s.login(c.loginTimeout)
 	}
 	return protocol, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
@@ -46,13 +47,13 @@ func (s settings) mechanismName() (string, error) {
 	return name, nil
 }
 
-func (s settings) login() (login, error) {
+func (s settings) login(timeout time.Duration) (login, error) {
 	name, err := s.mechanismName()
 	if err != nil {
 		return login{}, err
 	}
 	if name == mechanismOAuth {
-		return s.oauthLogin()
+		return s.oauthLogin(timeout)
 	}
 	user, password := s.get(keyUsername), s.get(keyPassword)
 	if user == "" || password == "" {
@@ -71,8 +72,8 @@ func (s settings) login() (login, error) {
 	return l, err
 }
 
-func (s settings) oauthLogin() (login, error) {
-	token, err := s.tokenSource()
+func (s settings) oauthLogin(timeout time.Duration) (login, error) {
+	token, err := s.tokenSource(timeout)
 	if err != nil {
 		return login{}, err
 	}

@@ -34,7 +34,7 @@ type source struct {
 type settings map[string]setting
 
 func (s settings) add(from *source, line int, key, value string) {
-	s[canonical(key)] = setting{name: key, value: newSecret(value), from: from, line: line}
+	s.put(canonical(key), setting{name: key, value: newSecret(value), from: from, line: line})
 }
 
 func (s settings) nextRank() int {
@@ -64,7 +64,9 @@ func (s settings) addFile(path string) error {
 
 var dottedKey = regexp.MustCompile(`^(acks|retries|debug|brokers|[A-Za-z]\w*(\.[\w-]+)+)$`)
 
-func looksLikeSetting(entry props.Entry) bool { return dottedKey.MatchString(entry.Key) }
+func looksLikeSetting(entry props.Entry) bool {
+	return dottedKey.MatchString(entry.Key) || isRead(canonical(entry.Key))
+}
 
 func (s settings) addOwn(name, dir string, values map[string]Secret) {
 	from := &source{name: name, rank: s.nextRank(), dir: dir, providers: ownProviders}
@@ -135,6 +137,8 @@ func (s settings) unsupported(key string, supported ...string) error {
 	}
 	return s.errorf(key, "%s is not supported; ballast takes %s", quotable(s.get(key), "this value"), strings.Join(supported, ", "))
 }
+
+var errNotWhole = errors.New("expected a whole number, with no unit")
 
 // slipIn names habits from other formats, which Kafka's clients take as part of a value.
 func slipIn(value string) error {

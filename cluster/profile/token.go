@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -22,7 +21,7 @@ func fixedToken(token Secret) tokenSource {
 	return func(context.Context) (Secret, error) { return token, nil }
 }
 
-func (s settings) tokenSource() (tokenSource, error) {
+func (s settings) tokenSource(timeout time.Duration) (tokenSource, error) {
 	if s.get(keyToken) != "" {
 		return fixedToken(s[keyToken].value), nil
 	}
@@ -56,13 +55,13 @@ func (s settings) tokenSource() (tokenSource, error) {
 			TokenURL: endpoint.String(), Scopes: strings.Fields(s.get(keyOAuthScope)),
 		},
 		client: &http.Client{
-			Timeout:   dialTimeout,
+			Timeout:   timeout,
 			Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: policy.forHTTP(), DisableKeepAlives: true},
 			// A redirect would carry the client secret to a host that nobody configured.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}
-	return server.token, nil
+	return (&renewed[Secret]{fetch: server.token}).get, nil
 }
 
 // tokenServer hands out tokens by the client credentials grant. All broker
@@ -71,32 +70,17 @@ type tokenServer struct {
 	host   string
 	grant  *clientcredentials.Config
 	client *http.Client
-
-	mu      sync.Mutex
-	current Secret
-	renewAt time.Time
 }
 
-func (t *tokenServer) token(ctx context.Context) (Secret, error) {
-	t.mu.Lock()
-	current, fresh := t.current, time.Now().Before(t.renewAt)
-	t.mu.Unlock()
-	if fresh {
-		return current, nil
-	}
-	// The lock is not held here, so that a hung server cannot keep a caller past its deadline.
+func (t *tokenServer) token(ctx context.Context) (Secret, time.Time, error) {
 	token, err := t.grant.Token(context.WithValue(ctx, oauth2.HTTPClient, t.client))
 	if err != nil {
-		return Secret{}, t.explain(err)
+		return Secret{}, time.Time{}, t.explain(err)
 	}
-	lifetime := time.Minute
-	if !token.Expiry.IsZero() {
-		lifetime = time.Until(token.Expiry)
+	if token.Expiry.IsZero() {
+		token.Expiry = time.Now().Add(time.Minute)
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.current, t.renewAt = newSecret(token.AccessToken), time.Now().Add(lifetime*4/5)
-	return t.current, nil
+	return newSecret(token.AccessToken), token.Expiry, nil
 }
 
 var oauthErrorCodes = []string{"invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type", "invalid_scope"}
