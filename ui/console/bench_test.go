@@ -46,8 +46,33 @@ func (f frames) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// BenchmarkKeyToFrame times a key from its arrival to the terminal being written, at 200,000 partitions and 160x50.
-func BenchmarkKeyToFrame(b *testing.B) {
+// stopwatch is a console that times its own work on each key: the Update, and the View that follows it.
+type stopwatch struct {
+	*Model
+	pressed time.Time
+	took    chan time.Duration
+}
+
+func (s *stopwatch) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	if _, key := message.(tea.KeyMsg); key {
+		s.pressed = time.Now()
+	}
+	_, cmd := s.Model.Update(message)
+	return s, cmd
+}
+
+func (s *stopwatch) View() string {
+	view := s.Model.View()
+	if !s.pressed.IsZero() {
+		s.took <- time.Since(s.pressed)
+		s.pressed = time.Time{}
+	}
+	return view
+}
+
+// timeKeys moves the cursor on each of several screens, at 200,000 partitions and 160x50, and reports the percentiles.
+// start makes the program, and the function that presses one key and times it.
+func timeKeys(b *testing.B, start func(*Model) (*tea.Program, func(tea.KeyMsg) time.Duration)) {
 	for _, c := range []struct {
 		name, keys string
 		every      time.Duration
@@ -59,8 +84,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			r := newRig(b, &standIn{reading: large()}, Options{})
 			r.resize(160, 50)
 			r.keys(c.keys).link.source = polling{r.cluster, c.every}
-			written := make(frames, 1)
-			program := r.Program(written, tea.WithInput(nil))
+			program, press := start(r.Model)
 			go func() { _, _ = program.Run() }()
 			defer program.Wait()
 			defer program.Quit()
@@ -68,14 +92,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			var waits []time.Duration
 			for b.Loop() {
 				time.Sleep(time.Duration(len(waits)%9) * time.Millisecond) // keys come at any moment between two frames
-				select {
-				case <-written:
-				default:
-				}
-				pressed := time.Now()
-				program.Send(keyOf([]string{"pgdown", "j", "k", "pgup"}[len(waits)%4]))
-				<-written
-				waits = append(waits, time.Since(pressed))
+				waits = append(waits, press(keyOf([]string{"pgdown", "j", "k", "pgup"}[len(waits)%4])))
 			}
 			slices.Sort(waits)
 			b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "p50-ms")
@@ -84,18 +101,41 @@ func BenchmarkKeyToFrame(b *testing.B) {
 	}
 }
 
+// BenchmarkUpdateAndView times the console's own work on a key. The target is 16 ms at p99.
+func BenchmarkUpdateAndView(b *testing.B) {
+	timeKeys(b, func(m *Model) (*tea.Program, func(tea.KeyMsg) time.Duration) {
+		timed := &stopwatch{Model: m, took: make(chan time.Duration, 1)}
+		program := tea.NewProgram(timed, tea.WithInput(nil), tea.WithOutput(io.Discard), tea.WithFPS(frameRate), tea.WithoutSignalHandler())
+		return program, func(key tea.KeyMsg) time.Duration {
+			program.Send(key)
+			return <-timed.took
+		}
+	})
+}
+
+// BenchmarkKeyToTerminal times a key from its arrival until the renderer writes its frame. The target is 50 ms at p99.
+// The clock stands still and every poll is the same, so only a key changes the frame.
+func BenchmarkKeyToTerminal(b *testing.B) {
+	timeKeys(b, func(m *Model) (*tea.Program, func(tea.KeyMsg) time.Duration) {
+		written := make(frames, 1)
+		program := m.Program(written, tea.WithInput(nil))
+		return program, func(key tea.KeyMsg) time.Duration {
+			select {
+			case <-written:
+			default:
+			}
+			pressed := time.Now()
+			program.Send(key)
+			<-written
+			return time.Since(pressed)
+		}
+	})
+}
+
 func largeTable(b *testing.B) *rig {
 	r := newRig(b, &standIn{reading: large()}, Options{Clipboard: io.Discard})
 	r.resize(160, 50)
 	return r.keys("5")
-}
-
-// BenchmarkFrame is the work of one key, without the terminal.
-func BenchmarkFrame(b *testing.B) {
-	r := largeTable(b)
-	for b.Loop() {
-		r.keys("j")
-	}
 }
 
 func BenchmarkFilter(b *testing.B) {

@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/charmbracelet/lipgloss"
@@ -75,10 +74,7 @@ func Run(ctx context.Context, options Options) error {
 	if options.Clipboard == nil {
 		options.Clipboard = os.Stdout
 	}
-	if os.Getenv("GOGC") == "" {
-		// Each poll of a large cluster leaves a whole snapshot as garbage, and Go would let the heap double first.
-		defer debug.SetGCPercent(debug.SetGCPercent(50))
-	}
+	watchTerminal(ctx, os.Stdout, stop)
 	model := New(options)
 	model.ownsJobs = true
 	program := model.Program(os.Stdout)
