@@ -37,4 +37,9 @@ var (
 	ErrNotMoving    = errors.New("no reassignment is open")
 	ErrNoCandidate  = errors.New("no replica can lead")
 	ErrRejected     = errors.New("rejected by the cluster")
+	// ErrRetriable is an answer that the server itself marks as passing. The same request may succeed later.
+	ErrRetriable = errors.New("the cluster cannot do it just now")
+	// ErrOutcomeUnknown marks a change that was sent and never confirmed. It may have been made, or be made later, so
+	// read before sending it again. The error also matches its cause, such as ErrUnreachable or ErrNoController.
+	ErrOutcomeUnknown = errors.New("the change may or may not have been made")
 )
