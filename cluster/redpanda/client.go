@@ -6,7 +6,9 @@ package redpanda
 import (
 	"context"
 	"fmt"
+	"net"
 	"sync/atomic"
+	"time"
 
 	"ballast/cluster"
 	"ballast/cluster/profile"
@@ -30,6 +32,10 @@ type Kafka interface {
 type Options struct {
 	Admin    profile.Admin
 	ReadOnly bool
+	// Timeout is the longest wait for one answer. Zero waits as long as the server may take.
+	Timeout time.Duration
+	// Dial opens the connections beneath TLS. Nil means TCP.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 }
 
 // Client is safe for concurrent use. The calls that it does not override go straight to Kafka.
