@@ -276,7 +276,8 @@ func TestHungBrokerCostsOnlyItsOwnData(t *testing.T) {
 	muted.Store(true)
 
 	s := readUntil(t, client, cluster.Query{Want: cluster.Sizes | cluster.Configs}, "the other brokers' data", func(s *cluster.Snapshot) error {
-		if len(s.Gaps) != 1 || s.Gaps[0].Broker != 1 || !strings.Contains(s.Gaps[0].Reason, "broker 1") {
+		other := func(g cluster.Gap) bool { return g.Broker != 1 || g.Reason != s.Broker(1).Unreachable }
+		if s.Gap(cluster.Sizes) == nil || slices.ContainsFunc(s.Gaps, other) || !strings.Contains(s.Broker(1).Unreachable, "broker 1") {
 			return fmt.Errorf("gaps %+v", s.Gaps)
 		}
 		return nil

@@ -1,8 +1,11 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -10,7 +13,7 @@ import (
 )
 
 var (
-	topicKeys  = []string{cluster.MinISRKey, cluster.UncleanElectionKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey}
+	topicKeys  = []string{cluster.MinISRKey, cluster.UncleanElectionKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey, cluster.ConstraintKey}
 	brokerKeys = []string{cluster.MinISRKey, cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.CordonKey}
 )
 
@@ -51,53 +54,88 @@ func (r *reading) addConfigs(topics []cluster.Described) {
 				t.LeaderThrottled = s.Value
 			case cluster.FollowerThrottledKey:
 				t.FollowerThrottled = s.Value
+			case cluster.ConstraintKey:
+				t.Constraint, t.Observers = s.Value, countObservers(s.Value)
 			}
 		}
-		if t.MinISR.Known && t.MinISRSource != cluster.FromTopic {
-			r.snap.DefaultMinISR = t.MinISR
+	}
+	r.settleDefaultMinISR()
+}
+
+// countObservers is how many replicas a placement constraint keeps out of the ISR. One that cannot be read has none,
+// so that a replica out of sync is never excused by mistake.
+func countObservers(constraint string) int {
+	var placement struct{ Observers []struct{ Count int } }
+	if json.Unmarshal([]byte(constraint), &placement) != nil {
+		return 0
+	}
+	total := 0
+	for _, group := range placement.Observers {
+		total += max(group.Count, 0)
+	}
+	return total
+}
+
+// settleDefaultMinISR gives every topic that inherits its min ISR the strictest value of any broker. As described, it
+// has that of whichever broker was asked.
+func (r *reading) settleDefaultMinISR() {
+	s := r.snap
+	if r.strictest.Value != "" {
+		s.DefaultMinISR = number(r.strictest.Value)
+	}
+	brokersTold := slices.ContainsFunc(s.Brokers, func(b cluster.Broker) bool { return b.MinISR.Known })
+	for i := range s.Topics {
+		switch t := &s.Topics[i]; {
+		case !t.MinISR.Known || t.MinISRSource == cluster.FromTopic:
+		case brokersTold:
+			t.MinISR, t.MinISRSource = s.DefaultMinISR, cmp.Or(r.strictest.Source, t.MinISRSource)
+		default:
+			s.DefaultMinISR = t.MinISR
 		}
 	}
 }
 
-// brokerFacts is what only the broker itself can tell.
-type brokerFacts struct {
-	settings cluster.Described
-	release  string
-}
-
-func (r *reading) describeBrokers(ctx context.Context) []reply[brokerFacts] {
-	return askBrokers(ctx, r, r.live, func(ctx context.Context, id cluster.BrokerID, via sender) (brokerFacts, error) {
-		var facts brokerFacts
-		if r.snap.Flavor != cluster.Kafka {
-			return facts, nil
-		}
-		f, err := askFeatures(ctx, via)
-		if err != nil {
-			return facts, err
-		}
-		facts.release = r.client.release(f)
-		facts.settings = describe(ctx, via, []cluster.Resource{cluster.BrokerResource(id)}, brokerKeys)[0]
-		return facts, facts.settings.Err
-	})
-}
-
-func (r *reading) addBrokerFacts(replies []reply[brokerFacts]) {
+// addBrokerSettings takes each broker's min ISR, rates and cordon, and the cluster's default rates. It relies on the
+// replies being in the order of the brokers.
+func (r *reading) addBrokerSettings(replies []reply[brokerFacts]) {
 	for _, reply := range replies {
-		b, d := r.snap.Broker(reply.broker), reply.value.settings
-		b.Version = reply.value.release
-		if reply.err != nil {
-			r.missing(cluster.Throttles, b.ID, reply.err)
+		if reply.value.settings == nil {
 			continue
 		}
-		b.LeaderRate, _ = strconv.ParseInt(d.Override(cluster.LeaderRateKey).Value, 10, 64)
-		b.FollowerRate, _ = strconv.ParseInt(d.Override(cluster.FollowerRateKey).Value, 10, 64)
-		r.setCordoned(b, d.Override(cluster.CordonKey).Value == "*")
-		for _, s := range d.Settings {
-			if s.Name == cluster.MinISRKey {
-				r.snap.DefaultMinISR = number(s.Value)
+		b, own, defaults := r.snap.Broker(reply.broker), reply.value.settings[0], reply.value.settings[1]
+		if err := cmp.Or(own.Err, defaults.Err); err != nil {
+			r.missing(cluster.Throttles, b.ID, err)
+		}
+		if defaults.Err == nil {
+			r.snap.DefaultLeaderRate, r.snap.DefaultFollowerRate = r.rates(defaults)
+		}
+		if own.Err != nil {
+			continue
+		}
+		b.LeaderRate, b.FollowerRate = r.rates(own)
+		r.setCordoned(b, own.Override(cluster.CordonKey).Value == "*")
+		for _, s := range own.Settings {
+			if s.Name != cluster.MinISRKey {
+				continue
+			}
+			if b.MinISR = number(s.Value); b.MinISR.Value > number(r.strictest.Value).Value {
+				r.strictest = s
 			}
 		}
 	}
+}
+
+// rates are the throttles that are set on the resource itself. One that is set and cannot be read leaves a gap.
+func (r *reading) rates(d cluster.Described) (leader, follower int64) {
+	rate := func(key string) int64 {
+		set := d.Override(key)
+		n, err := strconv.ParseInt(set.Value, 10, 64)
+		if set.Known && err != nil {
+			r.missing(cluster.Throttles, d.Resource.Broker, fmt.Errorf("%s has a throttle, but this release of Kafka does not tell its rate", d.Resource))
+		}
+		return n
+	}
+	return rate(cluster.LeaderRateKey), rate(cluster.FollowerRateKey)
 }
 
 func number(value string) cluster.Maybe[int] {

@@ -1,7 +1,9 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"ballast/cluster"
@@ -52,5 +54,6 @@ func askEach[T any](ctx context.Context, brokers []cluster.BrokerID, suspect fun
 			defer deadline.Stop()
 		}
 	}
+	slices.SortFunc(replies, func(a, b reply[T]) int { return cmp.Compare(a.broker, b.broker) })
 	return replies
 }

@@ -109,6 +109,7 @@ const (
 	logDirsWithCordon = 5  // DescribeLogDirs, from Kafka 4.3
 	cordonLevel       = 30 // metadata.version
 	fetchOfKafka37    = 16
+	fetchOfKafka39    = 17
 )
 
 func (f *features) rules(flavor cluster.Flavor) cluster.Rules {
@@ -121,6 +122,8 @@ func (f *features) rules(flavor cluster.Flavor) cluster.Rules {
 		ZooKeeper:      zooKeeper,
 		UncappedMinISR: !kraft38 && f.version(kmsg.Fetch) < fetchOfKafka37,
 		KeptMustSync:   zooKeeper || kraft38 && f.version(kmsg.DescribeLogDirs) < logDirsWithCordon,
+
+		IgnoresDefaultRate: f.version(kmsg.Fetch) < fetchOfKafka39,
 	}
 }
 

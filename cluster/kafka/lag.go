@@ -33,7 +33,7 @@ func (r *reading) watched() map[cluster.BrokerID][]cluster.PartitionID {
 	held := map[cluster.BrokerID][]cluster.PartitionID{}
 	lagging := 0
 	for t, p := range r.snap.Partitions() {
-		behind := func(id cluster.BrokerID) bool { return !p.InSync(id) && r.snap.Alive(id) }
+		behind := func(id cluster.BrokerID) bool { return r.catchingUp(p, id) }
 		switch {
 		case p.Move != nil || slices.Contains(r.query.Focus, t.Name):
 		case lagging < maxWatched && len(p.ISR) < len(p.Replicas) && slices.ContainsFunc(p.Replicas, behind):
@@ -42,7 +42,7 @@ func (r *reading) watched() map[cluster.BrokerID][]cluster.PartitionID {
 			continue
 		}
 		for _, id := range p.Replicas {
-			if r.snap.Alive(id) {
+			if r.snap.Alive(id) && !slices.Contains(r.unlistedBrokers, id) {
 				held[id] = append(held[id], t.IDOf(p))
 			}
 		}
@@ -55,7 +55,7 @@ func (r *reading) askReplicas(ctx context.Context) []reply[replicaFacts] {
 	return askBrokers(ctx, r, slices.Collect(maps.Keys(held)), func(ctx context.Context, id cluster.BrokerID, via sender) (replicaFacts, error) {
 		var facts replicaFacts
 		var err error
-		if r.snap.Flavor == cluster.Kafka {
+		if r.snap.Can(cluster.ReplicaOffsets) {
 			led := slices.DeleteFunc(slices.Clone(held[id]), func(partition cluster.PartitionID) bool {
 				_, p := r.snap.Partition(partition)
 				return p.Leader != id

@@ -50,8 +50,9 @@ func (r *reading) addBrokers(metadata *kmsg.MetadataResponse, registered registr
 		b := newBroker(listed.NodeID, listed.Host, listed.Port, listed.Rack)
 		b.Alive = true
 		all[b.ID] = b
-		r.live = append(r.live, b.ID)
+		r.listed = append(r.listed, b.ID)
 	}
+	r.addUnlisted(all)
 	if previous := r.query.Previous; previous != nil && registered == nil {
 		for _, b := range previous.Brokers {
 			if _, listed := all[b.ID]; !listed {
@@ -81,10 +82,7 @@ func (r *reading) addBrokers(metadata *kmsg.MetadataResponse, registered registr
 
 // recallDead fills in what was last known of a stopped broker.
 func (r *reading) recallDead(b *cluster.Broker, registrationKnown bool) {
-	if r.query.Previous == nil {
-		return
-	}
-	was := r.query.Previous.Broker(b.ID)
+	was := r.earlierBroker(b.ID)
 	if was == nil {
 		return
 	}
@@ -126,14 +124,14 @@ func (c *Client) describeQuorum(ctx context.Context) (quorum, error) {
 
 func newQuorum(log *kmsg.DescribeQuorumResponseTopicPartition) quorum {
 	// A voter fetches twice a second. The newest timestamp is the leader's own clock.
-	const silentMillis = 3000
+	const behindMillis = 3000
 	var now int64
 	for _, v := range log.CurrentVoters {
 		now = max(now, v.LastFetchTimestamp)
 	}
 	q := quorum{leader: max(cluster.BrokerID(log.LeaderID), cluster.NoBroker)}
 	for _, v := range log.CurrentVoters {
-		alive := now-v.LastFetchTimestamp < silentMillis
+		alive := now-min(v.LastFetchTimestamp, v.LastCaughtUpTimestamp) < behindMillis
 		if now <= 0 {
 			alive = v.LogEndOffset >= log.HighWatermark
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
+	"ballast/cluster/internal/idlist"
 )
 
 // metadataRequest asks for these topics: all of them if nil, none if empty.
@@ -50,15 +52,37 @@ func (c *Client) metadata(ctx context.Context, topics []string) (*kmsg.MetadataR
 func (r *reading) addTopics(metadata *kmsg.MetadataResponse) {
 	r.snap.Topics = make([]cluster.Topic, 0, len(metadata.Topics))
 	for i := range metadata.Topics {
-		switch listed := &metadata.Topics[i]; {
-		case len(listed.Partitions) > 0:
+		listed := &metadata.Topics[i]
+		if len(listed.Partitions) > 0 {
 			r.snap.Topics = append(r.snap.Topics, newTopic(listed))
-		case listed.ErrorCode == kerr.TopicAuthorizationFailed.Code:
-			denied := answered(kmsg.Metadata, listed.ErrorCode, nil)
-			r.missing(cluster.Named, cluster.NoBroker, fmt.Errorf("topic %s: %w", text(listed.Topic), denied))
+			r.notePartitionErrors(listed)
+		}
+		switch err := answered(kmsg.Metadata, listed.ErrorCode, nil); {
+		case err == nil, errors.Is(err, cluster.ErrNotFound), errors.Is(err, kerr.InvalidTopicException):
+		case errors.Is(err, cluster.ErrDenied):
+			r.missing(cluster.Named, cluster.NoBroker, fmt.Errorf("topic %s: %w", text(listed.Topic), err))
+		default:
+			r.missing(cluster.Leaders, cluster.NoBroker, fmt.Errorf("some topics could not be described: %w", err))
 		}
 	}
 	r.snap.Sort()
+}
+
+// hidesLeader reports a partition's error code that says nothing on whether it has a leader.
+func hidesLeader(code int16) bool {
+	return code != 0 && code != kerr.LeaderNotAvailable.Code && code != kerr.ReplicaNotAvailable.Code
+}
+
+// notePartitionErrors leaves one gap for each cause, however many partitions have it.
+func (r *reading) notePartitionErrors(listed *kmsg.MetadataResponseTopic) {
+	for i := range listed.Partitions {
+		switch code := listed.Partitions[i].ErrorCode; {
+		case code == kerr.ListenerNotFound.Code:
+			r.missing(cluster.Leaders, cluster.NoBroker, errLeaderLacksListener)
+		case hidesLeader(code):
+			r.missing(cluster.Leaders, cluster.NoBroker, fmt.Errorf("some partitions could not be described: %w", answered(kmsg.Metadata, code, nil)))
+		}
+	}
 }
 
 func newTopic(listed *kmsg.MetadataResponseTopic) cluster.Topic {
@@ -85,7 +109,10 @@ func newTopic(listed *kmsg.MetadataResponseTopic) cluster.Topic {
 		p := &listed.Partitions[i]
 		t.Partitions[i] = cluster.Partition{
 			ID: p.Partition, Leader: max(cluster.BrokerID(p.Leader), cluster.NoBroker), Epoch: p.LeaderEpoch,
-			Replicas: carve(p.Replicas), ISR: carve(p.ISR),
+			Replicas: carve(p.Replicas), ISR: carve(p.ISR), LeaderUnknown: p.Leader < 0 && hidesLeader(p.ErrorCode),
+		}
+		if len(p.OfflineReplicas) > 0 {
+			t.Partitions[i].OfflineReplicas = idlist.Convert[cluster.BrokerID](p.OfflineReplicas)
 		}
 	}
 	return t

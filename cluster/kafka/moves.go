@@ -80,7 +80,7 @@ func (r *reading) addMoves(ctx context.Context, listed func() (openMoves, error)
 
 func (r *reading) join(p *cluster.Partition, m openMove) {
 	target := cluster.Without(m.replicas, m.move.Removing...)
-	ended := len(m.move.Removing) > 0 && slices.Equal(p.Replicas, target) && r.snap.Flavor == cluster.Kafka
+	ended := len(m.move.Removing) > 0 && slices.Equal(p.Replicas, target) && !r.snap.Can(cluster.ServerPlacement)
 	if !ended {
 		p.Replicas, p.Move = m.replicas, &m.move
 	}
@@ -88,7 +88,7 @@ func (r *reading) join(p *cluster.Partition, m openMove) {
 
 // mayBeMoving reports a live replica outside the ISR that was not already there in the previous snapshot.
 func (r *reading) mayBeMoving(t *cluster.Topic, p *cluster.Partition) bool {
-	if !slices.ContainsFunc(p.Replicas, func(id cluster.BrokerID) bool { return !p.InSync(id) && r.snap.Alive(id) }) {
+	if !slices.ContainsFunc(p.Replicas, func(id cluster.BrokerID) bool { return r.catchingUp(p, id) }) {
 		return false
 	}
 	if r.query.Previous == nil {
@@ -96,6 +96,11 @@ func (r *reading) mayBeMoving(t *cluster.Topic, p *cluster.Partition) bool {
 	}
 	_, was := r.query.Previous.Partition(t.IDOf(p))
 	return was == nil || was.Move != nil || !slices.Equal(was.Replicas, p.Replicas)
+}
+
+// catchingUp reports a replica outside the ISR that could enter it.
+func (r *reading) catchingUp(p *cluster.Partition, id cluster.BrokerID) bool {
+	return !p.InSync(id) && r.snap.Alive(id)
 }
 
 // readAgain replaces partitions with a later reading. If that fails, the first one stands.
@@ -114,10 +119,15 @@ func (r *reading) readAgain(ctx context.Context, ids []cluster.PartitionID) {
 	}
 	later := reading{snap: &cluster.Snapshot{}}
 	later.addTopics(metadata)
+	if gap := later.snap.Gap(cluster.Leaders); gap != nil {
+		r.addGap(*gap)
+	}
 	for _, id := range ids {
 		_, p := r.snap.Partition(id)
 		if _, fresh := later.snap.Partition(id); fresh != nil {
-			p.Leader, p.Epoch, p.Replicas, p.ISR = fresh.Leader, fresh.Epoch, fresh.Replicas, fresh.ISR
+			p.Leader, p.LeaderUnknown, p.Epoch, p.Replicas, p.ISR = fresh.Leader, fresh.LeaderUnknown, fresh.Epoch, fresh.Replicas, fresh.ISR
+			p.OfflineReplicas = fresh.OfflineReplicas
+			r.keepUnlistedOnline(p)
 		}
 		if m, moving := open[id]; moving {
 			r.join(p, m)

@@ -19,8 +19,11 @@ type reading struct {
 	features *features
 	query    cluster.Query
 	snap     *cluster.Snapshot
-	live     []cluster.BrokerID
-	unlisted map[string]bool // topics that log directories have and the metadata has not
+
+	listed          []cluster.BrokerID // the running brokers that Metadata gives an address for
+	unlistedBrokers []cluster.BrokerID // those that run, but lack this client's listener
+	unlistedTopics  map[string]bool    // topics that log directories have and Metadata has not
+	strictest       cluster.Setting    // the highest min ISR among the brokers that told theirs
 
 	gaps sync.Mutex
 }
@@ -41,7 +44,7 @@ func (c *Client) Read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 }
 
 func (c *Client) read(ctx context.Context, f *features, query cluster.Query) (*cluster.Snapshot, error) {
-	r := &reading{client: c, features: f, query: query, snap: &cluster.Snapshot{TakenAt: time.Now()}, unlisted: map[string]bool{}}
+	r := &reading{client: c, features: f, query: query, snap: &cluster.Snapshot{TakenAt: time.Now()}, unlistedTopics: map[string]bool{}}
 
 	early, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -59,23 +62,23 @@ func (c *Client) read(ctx context.Context, f *features, query cluster.Query) (*c
 	r.addTopics(metadata)
 	registered, _ := registry() // without it, stopped brokers are known from replica lists and earlier snapshots
 	r.addBrokers(metadata, registered)
-	r.carryOver()
+	r.reusePrevious()
 
 	var steps sync.WaitGroup
 	steps.Go(func() { r.addController(metadata, quorum) })
 	configs := start(true, func() ([]cluster.Described, error) { return r.describeTopics(ctx), nil })
-	brokers := start(query.Wants(cluster.Throttles), func() ([]reply[brokerFacts], error) { return r.describeBrokers(ctx), nil })
-	dirs := start(query.Wants(cluster.Sizes), func() ([]reply[logDirs], error) { return r.describeAllDirs(ctx), nil })
+	survey := start(query.Wants(surveyed), func() ([]reply[brokerFacts], error) { return r.surveyBrokers(ctx), nil })
 	r.addMoves(ctx, moves)
 	lag := start(query.Wants(cluster.Lag), func() ([]reply[replicaFacts], error) { return r.askReplicas(ctx), nil })
 
 	replicas, _ := lag()
 	described, _ := configs()
-	facts, _ := brokers()
-	allDirs, _ := dirs()
+	facts, _ := survey()
+	r.addLiveness(facts)
+	r.addBrokerSettings(facts)
 	r.addConfigs(described)
-	r.addBrokerFacts(facts)
-	r.addSizes(ctx, allDirs)
+	r.addDisks(facts)
+	r.addSizes(ctx, facts)
 	r.addLag(replicas)
 	r.addEligible(ctx)
 	steps.Wait()
@@ -130,53 +133,15 @@ func (r *reading) missing(detail cluster.Detail, broker cluster.BrokerID, err er
 	if gap.Denied || errors.Is(err, cluster.ErrUnsupported) {
 		gap.Broker = cluster.NoBroker
 	}
+	r.addGap(gap)
+}
+
+func (r *reading) addGap(gap cluster.Gap) {
 	r.gaps.Lock()
 	defer r.gaps.Unlock()
 	if !slices.Contains(r.snap.Gaps, gap) {
 		r.snap.Gaps = append(r.snap.Gaps, gap)
 	}
-}
-
-// silent explains why a broker did not answer. Its address is probed when it first fails, and not on every poll.
-func (r *reading) silent(ctx context.Context, id cluster.BrokerID, err error) error {
-	if gap := r.earlierGap(id); gap != nil {
-		return &failure{gap.Reason, cluster.ErrUnreachable, err}
-	}
-	if ctx.Err() == nil {
-		if diagnosis := r.client.conn.DiagnoseBroker(ctx, int32(id), r.snap.Broker(id).Address()); diagnosis != nil {
-			return &failure{cluster.Plain(diagnosis.Error()), cluster.ErrUnreachable, err}
-		}
-	}
-	return brokerSilent(id, err)
-}
-
-func (r *reading) suspect(id cluster.BrokerID) bool { return r.earlierGap(id) != nil }
-
-func (r *reading) earlierGap(id cluster.BrokerID) *cluster.Gap {
-	if previous := r.query.Previous; previous != nil {
-		if i := slices.IndexFunc(previous.Gaps, func(g cluster.Gap) bool { return g.Broker == id }); i >= 0 {
-			return &previous.Gaps[i]
-		}
-	}
-	return nil
-}
-
-// askBrokers puts a question to each of the brokers. One that cannot be reached has an error that says why.
-func askBrokers[T any](ctx context.Context, r *reading, ids []cluster.BrokerID,
-	ask func(context.Context, cluster.BrokerID, sender) (T, error),
-) []reply[T] {
-	return askEach(ctx, ids, r.suspect, func(ctx context.Context, id cluster.BrokerID) (T, error) {
-		return ask(ctx, id, func(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
-			if key := kmsg.Key(req.Key()); !r.features.has(key) {
-				return nil, unsupported(key)
-			}
-			resp, err := r.client.direct.toBroker(id)(ctx, req)
-			if err != nil {
-				return nil, r.silent(ctx, id, err)
-			}
-			return resp, nil
-		})
-	})
 }
 
 func text(s *string) string {

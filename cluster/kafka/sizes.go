@@ -36,32 +36,33 @@ func describeDirs(ctx context.Context, via sender, only []cluster.PartitionID) (
 	return slices.DeleteFunc(resp.Dirs, remote), answered(kmsg.DescribeLogDirs, code, nil)
 }
 
-func (r *reading) describeAllDirs(ctx context.Context) []reply[logDirs] {
-	var only []cluster.PartitionID
-	if r.query.Topics != nil {
-		only = []cluster.PartitionID{}
+// partitionsToSize is nil for all partitions. It is empty where only the directories themselves are wanted.
+func (r *reading) partitionsToSize() []cluster.PartitionID {
+	only := []cluster.PartitionID{}
+	switch {
+	case !r.query.Wants(cluster.Sizes):
+	case r.query.Topics == nil:
+		return nil
+	default:
 		for t, p := range r.snap.Partitions() {
 			only = append(only, t.IDOf(p))
 		}
 	}
-	return askBrokers(ctx, r, r.live, func(ctx context.Context, _ cluster.BrokerID, via sender) (logDirs, error) {
-		return describeDirs(ctx, via, only)
-	})
+	return only
 }
 
-func (r *reading) addSizes(ctx context.Context, replies []reply[logDirs]) {
+func (r *reading) addSizes(ctx context.Context, replies []reply[brokerFacts]) {
 	if !r.query.Wants(cluster.Sizes) {
 		return
 	}
 	r.reserveLogs()
 	for _, reply := range replies {
-		if reply.err != nil {
-			r.missing(cluster.Sizes, reply.broker, reply.err)
+		if reply.value.dirsErr != nil {
+			r.missing(cluster.Sizes, reply.broker, reply.value.dirsErr)
 			continue
 		}
 		b := r.snap.Broker(reply.broker)
-		r.addDisk(b, reply.value)
-		stored := r.eachLog(reply.value, func(p *cluster.Partition, size int64) {
+		stored := r.eachLog(reply.value.dirs, func(p *cluster.Partition, size int64) {
 			if p.Has(b.ID) {
 				p.Logs = append(p.Logs, cluster.Log{Broker: b.ID, Size: cluster.Known(size)})
 			}
@@ -77,7 +78,7 @@ func (r *reading) addSizes(ctx context.Context, replies []reply[logDirs]) {
 	for _, p := range r.snap.Partitions() {
 		settleSize(p)
 	}
-	if len(r.unlisted) > 0 && !r.anyHidden(ctx) {
+	if len(r.unlistedTopics) > 0 && !r.anyHidden(ctx) {
 		for i := range r.snap.Brokers {
 			r.snap.Brokers[i].Stored.Value.Unseen = 0
 		}
@@ -91,7 +92,7 @@ func (r *reading) anyHidden(ctx context.Context) bool {
 	if previous := r.query.Previous; previous != nil && slices.ContainsFunc(previous.Brokers, hadHidden) {
 		return true
 	}
-	metadata, err := r.client.metadata(ctx, slices.Collect(maps.Keys(r.unlisted)))
+	metadata, err := r.client.metadata(ctx, slices.Collect(maps.Keys(r.unlistedTopics)))
 	return err != nil || slices.ContainsFunc(metadata.Topics, func(t kmsg.MetadataResponseTopic) bool {
 		return t.ErrorCode == kerr.TopicAuthorizationFailed.Code
 	})
@@ -126,7 +127,7 @@ func (r *reading) eachLog(dirs logDirs, visit func(p *cluster.Partition, size in
 				stored.Replicas++
 				if t == nil || t.Partition(log.Partition) == nil {
 					stored.Unseen++
-					r.unlisted[listed.Topic] = true
+					r.unlistedTopics[listed.Topic] = true
 					continue
 				}
 				visit(t.Partition(log.Partition), log.Size)
@@ -134,40 +135,6 @@ func (r *reading) eachLog(dirs logDirs, visit func(p *cluster.Partition, size in
 		}
 	}
 	return stored
-}
-
-// addDisk adds up the broker's file systems. Directories that report the very same space are taken to share one.
-func (r *reading) addDisk(b *cluster.Broker, dirs logDirs) {
-	type space struct{ total, free int64 }
-	var seen []space
-	var sum space
-	cordoned := len(dirs) > 0
-	b.OfflineDirs = 0
-	for _, dir := range dirs {
-		if dir.ErrorCode != 0 {
-			b.OfflineDirs++
-			continue
-		}
-		cordoned = cordoned && dir.IsCordoned
-		if own := (space{dir.TotalBytes, dir.UsableBytes}); own.total > 0 && !slices.Contains(seen, own) {
-			seen = append(seen, own)
-			sum.total, sum.free = sum.total+own.total, sum.free+own.free
-		}
-	}
-	if sum.total > 0 {
-		b.DiskTotal, b.DiskFree = cluster.Known(sum.total), cluster.Known(sum.free)
-	}
-	if len(dirs) > b.OfflineDirs {
-		r.setCordoned(b, cordoned)
-	}
-}
-
-func (r *reading) setCordoned(b *cluster.Broker, cordoned bool) {
-	b.Membership = cluster.Active
-	// Older brokers store the setting and ignore it.
-	if cordoned && r.snap.Can(cluster.Cordoning) {
-		b.Membership = cluster.Cordoned
-	}
 }
 
 // settleSize takes the leader's log as the partition's size, or else the longest that is not still being copied in.

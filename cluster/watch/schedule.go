@@ -7,7 +7,7 @@ import (
 )
 
 // everyPoll is what is cheap, or read only for the partitions that are in trouble.
-const everyPoll = cluster.Moves | cluster.Members | cluster.Eligible | cluster.Lag
+const everyPoll = cluster.Moves | cluster.Members | cluster.Liveness | cluster.Eligible | cluster.Lag
 
 // schedule spaces out the reads whose cost grows with the cluster. In the zero value everything is due.
 type schedule struct {
