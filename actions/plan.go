@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"ballast/actions/internal/step"
 	"ballast/cluster"
 )
 
@@ -32,19 +33,10 @@ func (p *Plan) Refused() bool {
 }
 
 // Idle reports that there is nothing to do. A refused plan may have no steps either, so ask Refused first.
-func (p *Plan) Idle() bool {
-	s, n := &p.Steps, &p.Steps.Native
-	return s.EndJob == "" && len(s.Cancels)+len(s.Uncordon)+len(s.Create)+len(s.Settings)+len(s.Cordon)+len(s.Moves)+
-		len(s.Elections)+len(s.UncleanElections)+len(s.Empty)+len(s.Unregister)+len(n.Undrain)+len(n.Drain)+
-		len(n.Rescale)+len(n.Transfers)+len(n.EnterMaintenance)+len(n.LeaveMaintenance) == 0
-}
+func (p *Plan) Idle() bool { return len(p.Sequence()) == 0 }
 
 // MovesData reports whether the plan adds or drops replicas. Only one such job runs in a cluster at a time.
-func (p *Plan) MovesData() bool {
-	s := &p.Steps
-	return len(s.Empty)+len(s.Native.Drain)+len(s.Native.Rescale) > 0 ||
-		slices.ContainsFunc(s.Moves, func(m Move) bool { return !sameSet(m.From, m.To) })
-}
+func (p *Plan) MovesData() bool { return step.NeedsOf(p.Sequence()).Exclusive }
 
 // Assignments lists the partitions that the plan changes, each with its new replicas.
 func (p *Plan) Assignments() []cluster.Assignment {
@@ -114,7 +106,7 @@ type Blocked struct {
 	Reason string `json:"reason"`
 }
 
-// Steps are the changes of a plan. A job makes them in the order of the fields.
+// Steps are the changes of a plan. Plan.Sequence puts them in the order in which a job makes them.
 type Steps struct {
 	// EndJob is the unfinished job that this plan ends, which is something to do even if no move is open.
 	EndJob string `json:"end_job,omitempty"`

@@ -132,10 +132,14 @@ type throttleEdits struct {
 }
 
 func (d *driver) editList(edits *throttleEdits, key loan.Key, uid string, now loan.Value, wanted []string, trim bool) {
-	if edit, needed := d.loans.Extend(key, now, wanted); needed {
+	how := loan.InPlace
+	if !d.known.Can(cluster.ControllerQuorum) {
+		how = loan.Whole
+	}
+	if edit, needed := d.loans.Extend(key, now, wanted, how); needed {
 		edits.changes = append(edits.changes, edit.Change)
 		edits.notes = append(edits.notes, d.loans.Borrow(key, uid, now, edit.Added...))
-	} else if edit, needed := d.loans.Trim(key, now, wanted); needed && trim {
+	} else if edit, needed := d.loans.Trim(key, now, wanted, how); needed && trim {
 		edits.changes = append(edits.changes, edit.Change)
 	}
 }

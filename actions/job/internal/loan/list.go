@@ -26,18 +26,32 @@ type ListEdit struct {
 	Added  []string // to be journalled first
 }
 
-// Extend returns the edit that makes a list cover the wanted pairs, if it does not. Appending keeps whatever someone
-// else adds at the same moment. Where the pairs cannot fit, the whole topic is throttled.
-func (b Book) Extend(key Key, now Value, wanted []string) (ListEdit, bool) {
+// Editing says how a list that already has items is changed.
+type Editing int
+
+const (
+	// InPlace appends and subtracts, which keeps whatever someone else adds at the same moment.
+	InPlace Editing = iota
+	// Whole always sets the whole value. With ZooKeeper, an append that meets an empty list stores a leading comma,
+	// which turns the throttle off and keeps brokers from starting. A read cannot rule that out, as it may be stale.
+	Whole
+)
+
+// Extend returns the edit that makes a list cover the wanted pairs, if it does not. Where the pairs cannot fit, the
+// whole topic is throttled. A list with an empty item is written anew.
+func (b Book) Extend(key Key, now Value, wanted []string, how Editing) (ListEdit, bool) {
 	have := split(now)
 	missing := without(wanted, have)
-	if len(missing) == 0 || slices.Contains(have, everything) {
+	if len(missing) == 0 && (len(have) == 0 || !hasEmptyItem(now)) || slices.Contains(have, everything) {
 		return ListEdit{}, false
 	}
-	if after := join(slices.Concat(have, missing)); len(after.Value) <= longestValue {
+	after := join(slices.Concat(have, missing))
+	if len(after.Value) <= longestValue && how == InPlace && len(have) > 0 && !hasEmptyItem(now) {
 		return ListEdit{key.edit(cluster.Append, join(missing).Value), missing}, true
 	}
-	after := join(slices.Concat(without(have, b[key].spent(have, wanted)), missing))
+	if len(after.Value) > longestValue {
+		after = join(slices.Concat(without(have, b[key].spent(have, wanted)), missing))
+	}
 	if len(after.Value) > longestValue {
 		after, missing = cluster.Known(everything), []string{everything}
 	}
@@ -46,13 +60,22 @@ func (b Book) Extend(key Key, now Value, wanted []string) (ListEdit, bool) {
 
 // Trim returns the edit that takes out the job's pairs which are no longer wanted, if there are any. What flows to a
 // listed replica counts against the rate even when it is in sync, so a finished move would slow the others.
-func (b Book) Trim(key Key, now Value, wanted []string) (ListEdit, bool) {
+func (b Book) Trim(key Key, now Value, wanted []string, how Editing) (ListEdit, bool) {
 	have := split(now)
 	spent := b[key].spent(have, wanted)
-	if len(spent) == 0 {
+	switch kept := without(have, spent); {
+	case len(spent) == 0:
 		return ListEdit{}, false
+	case len(kept) == 0: // subtracting the last item would leave an empty override
+		return ListEdit{Change: key.Become(Value{})}, true
+	case how == Whole:
+		return ListEdit{Change: key.Become(join(kept))}, true
 	}
 	return ListEdit{Change: key.edit(cluster.Subtract, join(spent).Value)}, true
+}
+
+func hasEmptyItem(list Value) bool {
+	return list.Value != "" && strings.Count(list.Value, ",") >= len(split(list))
 }
 
 func (l *Loan) spent(have, wanted []string) []string {
@@ -63,11 +86,14 @@ func (l *Loan) spent(have, wanted []string) []string {
 	return slices.DeleteFunc(unwanted, func(item string) bool { return !l.ours[item] || item == everything })
 }
 
-// listRepayment is the earlier list, to the letter, with whatever others have added since.
+// listRepayment is the earlier list, to the letter but for empty items, with whatever others have added since.
 func (l *Loan) listRepayment(now Value, recreated bool) Value {
 	before := l.Before
-	if recreated {
+	switch {
+	case recreated, hasEmptyItem(before) && len(split(before)) == 0:
 		before = Value{}
+	case hasEmptyItem(before):
+		before = join(split(before))
 	}
 	added := slices.DeleteFunc(without(split(now), split(before)), func(item string) bool { return l.ours[item] })
 	switch {

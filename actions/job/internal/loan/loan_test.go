@@ -15,10 +15,15 @@ var (
 	set  = cluster.Known[string]
 )
 
-// edited is what Kafka makes of an edit.
+// edited is what Kafka 2.8 makes of an edit.
 func edited(now Value, c cluster.SettingChange) Value {
 	switch c.Edit {
+	case cluster.Delete:
+		return Value{}
 	case cluster.Append:
+		if now.Value == "" {
+			return set("," + c.Value)
+		}
 		return join(without(slices.Concat(split(now), split(set(c.Value))), nil))
 	case cluster.Subtract:
 		return join(without(split(now), split(set(c.Value))))
@@ -38,18 +43,22 @@ func TestListComesBackToTheLetter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before := rapid.SampledFrom([]Value{{}, set(""), set("*"), set("2:1001, 0:7"), join(pairs(0, 3300))}).Draw(t, "before")
 		book, now := Book{}, before
+		how := rapid.SampledFrom([]Editing{InPlace, Whole}).Draw(t, "editing")
 		readings := []Value{now}
 		for range rapid.IntRange(1, 5).Draw(t, "rounds") {
 			wanted := pairs(rapid.IntRange(0, 5000).Draw(t, "first"), rapid.SampledFrom([]int{0, 1, 5, 2000, 4000}).Draw(t, "count"))
-			if edit, needed := book.Extend(list, now, wanted); needed {
+			if edit, needed := book.Extend(list, now, wanted, how); needed {
 				book.Enter(book.Borrow(list, "uid", now, edit.Added...))
 				now = edited(now, edit.Change)
-			} else if edit, needed := book.Trim(list, now, wanted); needed {
+			} else if edit, needed := book.Trim(list, now, wanted, how); needed {
 				now = edited(now, edit.Change)
 			}
 			missing := without(slices.Concat(wanted, split(before)), split(now))
 			if len(now.Value) > longestValue || now.Value != everything && len(missing) > 0 {
 				t.Fatalf("the list has %d bytes and lacks %d pairs", len(now.Value), len(missing))
+			}
+			if hasEmptyItem(now) || now == set("") && before != now {
+				t.Fatalf("the list is %.60q", now.Value)
 			}
 			readings = append(readings, now)
 		}
@@ -101,5 +110,17 @@ func TestTrimmedListOfARecreatedTopicIsNotTheOperators(t *testing.T) {
 	book.Enter(book.Borrow(list, "old", Value{}, "0:1"))
 	if note := book.Borrow(list, "new", set(""), "0:2"); note.Before.Known {
 		t.Errorf("an empty override would be put back: %+v", note)
+	}
+}
+
+func TestListWithAnEmptyItemIsRepaired(t *testing.T) {
+	book, broken := Book{}, set(",0:3")
+	edit, _ := book.Extend(list, broken, []string{"0:3"}, InPlace)
+	if want := list.Become(set("0:3")); edit.Change != want {
+		t.Errorf("the edit is %+v", edit.Change)
+	}
+	book.Enter(book.Borrow(list, "", broken))
+	if final, _ := book[list].Repayment(set("0:3"), ""); final != set("0:3") {
+		t.Errorf("it ends as %+v", final)
 	}
 }

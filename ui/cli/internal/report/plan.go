@@ -101,7 +101,7 @@ func (r Change) printCost(p *text.Page) {
 	} else {
 		p.Line(text.Strong.Of("Plan"))
 	}
-	for i, step := range steps(r.Steps) {
+	for i, step := range r.DescribeSteps() {
 		p.Item(text.Muted.Of(fmt.Sprintf("  %d. ", i+1)), text.Plain(step))
 	}
 	preview, table := r.Preview, facts()
