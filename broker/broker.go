@@ -36,6 +36,7 @@ type Cluster struct {
 type member struct {
 	node     *core.Node
 	port     *port
+	minISR   int
 	endpoint *server.Endpoint // nil while the broker is down
 }
 
@@ -82,7 +83,10 @@ func (c *Cluster) populate(state *core.Cluster, config Config) error {
 			return fmt.Errorf("broker %d: %w", n.ID, err)
 		}
 		node := state.AddNode(n.ID, n.Rack, int32(p.number), cmp.Or(n.Disk, config.Disk))
-		c.members = append(c.members, &member{node: node, port: p})
+		if n.MinISR > 0 {
+			state.SetStaticMinISR(node, n.MinISR)
+		}
+		c.members = append(c.members, &member{node: node, port: p, minISR: n.MinISR})
 		if !n.Down {
 			state.Start(node)
 		}
@@ -159,7 +163,7 @@ func (c *Cluster) Nodes() []Node {
 	defer c.mu.Unlock()
 	nodes := make([]Node, len(c.members))
 	for i, m := range c.members {
-		nodes[i] = Node{ID: m.node.ID, Rack: m.node.Rack, Down: m.endpoint == nil, Disk: m.node.Disk}
+		nodes[i] = Node{ID: m.node.ID, Rack: m.node.Rack, Down: m.endpoint == nil, Disk: m.node.Disk, MinISR: m.minISR}
 	}
 	return nodes
 }

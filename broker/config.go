@@ -43,6 +43,9 @@ type Node struct {
 	Rack string // may be empty
 	Down bool   // registered, but not running
 	Disk int64  // 0 for Config.Disk
+	// MinISR is the broker's own static min.insync.replicas, or 0 for that of Config.Settings. As in Kafka, it counts
+	// only where eligible.leader.replicas.version is 0.
+	MinISR int
 }
 
 // Topic is a topic that a cluster starts with.
@@ -118,6 +121,8 @@ func (c Config) check() error {
 			return fmt.Errorf("broker id %d is used twice", n.ID)
 		case n.Disk < 0:
 			return fmt.Errorf("the memory budget of broker %d is negative", n.ID)
+		case n.MinISR < 0 || n.MinISR > math.MaxInt32:
+			return fmt.Errorf("the minimum ISR of broker %d is %d, which is out of range", n.ID, n.MinISR)
 		}
 		if err := checkRack(n.Rack); err != nil {
 			return err

@@ -30,6 +30,7 @@ func minISRIsAClusterDefault(k *kit) {
 	topic := ofTopic(k.topic(on(1)))
 	k.becomes("at first", k.config(topic, minISR), "1 from DYNAMIC_DEFAULT_BROKER_CONFIG")
 	k.is("setting it on a broker", k.alter(ofBroker(1), set, minISR, "2"), invalidConfig)
+	k.is("deleting it on a broker", k.alter(ofBroker(1), remove, minISR, ""), invalidConfig)
 	k.is("deleting the default", k.alter(ofCluster, remove, minISR, ""), invalidConfig)
 	for _, value := range []string{"2", "1"} {
 		k.is("changing the default", k.alter(ofCluster, set, minISR, value), none)

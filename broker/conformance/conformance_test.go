@@ -33,6 +33,7 @@ func TestConformance(t *testing.T) {
 		}
 	}
 	t.Run("outage", func(t *testing.T) { runOutage(t, c) })
+	t.Run("the default min ISR clears every ELR", func(t *testing.T) { settingTheDefaultMinISRClearsEveryELR(&kit{t, c}) })
 }
 
 func nameOf(function any) string {

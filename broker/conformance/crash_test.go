@@ -1,6 +1,9 @@
 package conformance
 
 import (
+	"errors"
+	"net"
+	"syscall"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -27,6 +30,7 @@ func TestConformanceInACrash(t *testing.T) {
 	run(acksAllWaitsForTheWholeISR, topic)
 	c.StartController(t)
 	run(aLaggingFollowerLeavesTheISR, topic)
+	run(aCrashedBrokerIsListedUntilItsSessionEnds, lone)
 	run(unregisteringSparesNoPartition, lone)
 }
 
@@ -52,6 +56,13 @@ func aLaggingFollowerLeavesTheISR(k *kit, topic string) {
 	k.is("brokers that look alive", k.members(), "[1a 2b 3c]")
 	k.is("the epoch", k.partition(topic).Epoch, 0)
 	k.is("records that can be read", len(k.read(3, topic)), k.logEnd(3, topic))
+}
+
+func aCrashedBrokerIsListedUntilItsSessionEnds(k *kit, topic string) {
+	_, err := net.Dial("tcp", k.c.Addr(1))
+	k.is("its port refuses connections", errors.Is(err, syscall.ECONNREFUSED), true)
+	k.is("brokers that look alive", k.members(), "[1a 2b 3c]")
+	k.settles(topic, "leader 1 replicas [1] isr [1]")
 }
 
 func unregisteringSparesNoPartition(k *kit, topic string) {

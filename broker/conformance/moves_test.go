@@ -13,6 +13,7 @@ var moveScenarios = []func(*kit){
 	badMovesAreRefused,
 	aThrottlePacesAMove,
 	aThrottleHoldsAMoveUntilLifted,
+	aDefaultRateHoldsWhereABrokerHasNone,
 }
 
 func aMoveCopiesTheLogAndDeletesTheOldReplica(k *kit) {
@@ -103,4 +104,23 @@ func aThrottleHoldsAMoveUntilLifted(k *kit) {
 	k.alter(ofBroker(5), remove, followerRate, "")
 	k.settles(topic, "leader 4 replicas [4 5] isr [4 5]")
 	k.is("the copy's size", k.size(5, topic), k.size(4, topic))
+}
+
+func aDefaultRateHoldsWhereABrokerHasNone(k *kit) {
+	topic := k.topic(on(1), leaderList+"=*", followerList+"=*")
+	k.c.Fill(k.t, topic, 32<<20)
+	for _, rate := range []string{leaderRate, followerRate} {
+		k.override(ofCluster, rate, "102400")
+		for _, id := range on(1, 3) {
+			k.becomes("a broker's rate", k.config(ofBroker(id), rate), "102400 from DYNAMIC_DEFAULT_BROKER_CONFIG")
+		}
+	}
+	k.reassign(topic, 1, 3)
+	k.becomes("the first fetch has passed", func() any { return k.size(3, topic) > 0 }, true)
+	time.Sleep(time.Second) // time enough for a free copy; a busy machine cannot make the next line fail
+	k.is("the copy is under a quarter done", k.size(3, topic) < 8<<20, true)
+
+	k.override(ofBroker(1), leaderRate, "1000000000")
+	k.override(ofBroker(3), followerRate, "1000000000")
+	k.settles(topic, "leader 1 replicas [1 3] isr [1 3]")
 }

@@ -27,6 +27,10 @@ var outageScenarios = []func(*kit) story{
 	aSecondMoveStartsFromTheWidenedList,
 	growingASingleReplicaBlocksWrites,
 	aStoppedReplicaBlocksShrinkingButNotGrowing,
+	aChangeOfMinISRStrandsAPartition,
+	overridingMinISRWithTheSameValueClearsTheELR,
+	otherChangesKeepTheELR,
+	aCancelIsRefusedWhileTheISRIsEmpty,
 }
 
 func runOutage(t *testing.T, c *clustertest.Cluster) {

@@ -13,6 +13,7 @@ type Rules struct {
 	Live    func(id int32) bool // registered and not fenced
 	MinISR  int                 // as configured
 	Unclean bool                // unclean.leader.election.enable
+	NoELR   bool                // the last in-sync replica stays in the ISR while it is dead instead
 }
 
 // State is the controller's record of one partition.
@@ -53,15 +54,30 @@ func (s *State) InSync(id int32) bool { return slices.Contains(s.ISR, id) }
 // Settle draws the consequences of a change in the partition or the rules: fenced brokers leave
 // the ISR, a finished reassignment ends, and a partition without a leader gets one if it may.
 func (s *State) Settle(rules Rules) {
-	s.shrink(func(id int32) bool { return !rules.Live(id) })
-	if !s.InSync(s.Leader) {
+	last := s.lastInSync(rules)
+	s.shrink(func(id int32) bool { return !rules.Live(id) && id != last })
+	if !s.InSync(s.Leader) || !rules.Live(s.Leader) {
 		s.setLeader(s.candidate(rules.Live, rules.Unclean))
 	}
 	s.finishReassignment(rules)
-	if !s.UnderMinISR(rules) {
-		s.ELR, s.LastKnown = nil, nil
+	if rules.NoELR || !s.UnderMinISR(rules) {
+		s.ClearELR()
 	}
 }
+
+// lastInSync is the dead replica that keeps the ISR from becoming empty, or NoLeader.
+func (s *State) lastInSync(rules Rules) int32 {
+	switch {
+	case !rules.NoELR || len(s.ISR) == 0 || slices.ContainsFunc(s.ISR, rules.Live):
+		return NoLeader
+	case s.InSync(s.Leader):
+		return s.Leader
+	}
+	return s.ISR[0]
+}
+
+// ClearELR forgets who could lead once the ISR is empty. If it is empty already, only an unclean election helps.
+func (s *State) ClearELR() { s.ELR, s.LastKnown = nil, nil }
 
 // Shrink takes a lagging follower out of the ISR.
 func (s *State) Shrink(follower int32, rules Rules) {

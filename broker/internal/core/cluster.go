@@ -32,6 +32,7 @@ type Cluster struct {
 	static      settings.Values
 	defaults    settings.Values // the dynamic cluster defaults
 	tuning      tuning
+	keepsELR    bool
 	random      *rand.Rand
 	filler      *batch.Filler
 	live        func(int32) bool
@@ -62,8 +63,10 @@ func New(static settings.Values, seed uint64, now time.Time) *Cluster {
 	c.ID = base64.RawURLEncoding.EncodeToString(id[:])
 	c.live = func(id int32) bool { return !c.nodeByID[id].Fenced }
 	s := c.Settings()
-	// With eligible leader replicas on, Kafka keeps the minimum as a dynamic cluster default.
-	c.defaults = settings.Values{settings.MinISR: strconv.FormatInt(s.Int(settings.MinISR), 10)}
+	if c.keepsELR = s.Int(settings.ELRVersion) > 0; c.keepsELR {
+		// Kafka then keeps the minimum as a dynamic cluster default, which hides each broker's own.
+		c.defaults = settings.Values{settings.MinISR: strconv.FormatInt(s.Int(settings.MinISR), 10)}
+	}
 	c.tuning = tuning{
 		lagTime: s.Millis(settings.LagTime), fetchWait: s.Millis(settings.FetchWait),
 		lagMessages: s.Int(settings.LagMessages), fetchBytes: s.Int(settings.FetchMaxBytes),
@@ -76,6 +79,9 @@ func New(static settings.Values, seed uint64, now time.Time) *Cluster {
 func (c *Cluster) Settings() settings.Layers {
 	return settings.Layers{Cluster: c.defaults, Static: c.static}
 }
+
+// KeepsELR reports whether eligible leader replicas are on.
+func (c *Cluster) KeepsELR() bool { return c.keepsELR }
 
 // NewProducerID returns an id that no producer has had.
 func (c *Cluster) NewProducerID() int64 {

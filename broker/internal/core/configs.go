@@ -15,7 +15,7 @@ func (c *Cluster) Configs(t *Topic, n *Node) settings.Layers {
 		layers.Topic = t.configs
 	}
 	if n != nil {
-		layers.Broker = n.configs
+		layers.Broker, layers.Static = n.configs, n.static
 	}
 	return layers
 }
@@ -27,12 +27,33 @@ func (c *Cluster) BrokerConfigs(n *Node) settings.Layers {
 	if n.Rack != "" {
 		layers.Static[settings.BrokerRack] = n.Rack
 	}
-	maps.Copy(layers.Static, c.static)
+	maps.Copy(layers.Static, n.static)
 	return layers
 }
 
-// SetTopicConfigs replaces a topic's own configs with checked ones.
+// SetStaticMinISR gives a broker a minimum ISR of its own, as its properties file would.
+func (c *Cluster) SetStaticMinISR(n *Node, minISR int) {
+	n.static = settings.Values{}
+	maps.Copy(n.static, c.static)
+	n.static[settings.MinISR] = strconv.Itoa(minISR)
+	c.configureNode(n)
+}
+
+// ClearELR forgets the eligible leader replicas of these topics.
+func (c *Cluster) ClearELR(topics ...*Topic) {
+	for _, t := range topics {
+		for _, p := range t.Partitions {
+			p.ClearELR()
+		}
+	}
+}
+
+// SetTopicConfigs replaces a topic's own configs with checked ones. As in Kafka, any change of its own minimum ISR
+// clears its ELRs, even one that leaves the value in force as it was.
 func (c *Cluster) SetTopicConfigs(t *Topic, values settings.Values) {
+	if values[settings.MinISR] != t.configs[settings.MinISR] {
+		c.ClearELR(t)
+	}
 	t.configs = values
 	c.configureTopic(t)
 }
@@ -58,11 +79,18 @@ func (c *Cluster) configureNode(n *Node) {
 	configs := c.Configs(nil, n)
 	n.sending.Rate, n.copying.Rate = configs.Int(settings.LeaderRate), configs.Int(settings.FollowerRate)
 	n.cordoned = len(settings.Items(configs.Text(settings.CordonedLogDirs))) > 0
+	if minISR := int(configs.Int(settings.MinISR)); minISR != n.minISR {
+		n.minISR = minISR
+		c.settleOn([]*Node{n}, nil) // a high watermark that stood still may go on
+	}
 }
 
 func (c *Cluster) configureTopic(t *Topic) {
-	configs, old := c.Configs(t, nil), t.rules
-	t.rules = controller.Rules{Live: c.live, MinISR: int(configs.Int(settings.MinISR)), Unclean: configs.Bool(settings.Unclean)}
+	configs, old, hadOwn := c.Configs(t, nil), t.rules, t.ownMinISR
+	t.rules = controller.Rules{
+		Live: c.live, MinISR: int(configs.Int(settings.MinISR)), Unclean: configs.Bool(settings.Unclean), NoELR: !c.keepsELR,
+	}
+	_, t.ownMinISR = t.configs[settings.MinISR]
 	// The lists were checked when they were set.
 	t.throttledLeaders, _ = settings.ParseReplicaList(configs.Text(settings.LeaderReplicas))
 	t.throttledFollowers, _ = settings.ParseReplicaList(configs.Text(settings.FollowerReplicas))
@@ -70,7 +98,7 @@ func (c *Cluster) configureTopic(t *Topic) {
 	if !deletes(configs) {
 		t.retentionMillis = -1
 	}
-	if old.MinISR != t.rules.MinISR || old.Unclean != t.rules.Unclean {
+	if old.MinISR != t.rules.MinISR || old.Unclean != t.rules.Unclean || hadOwn != t.ownMinISR {
 		for _, p := range t.Partitions {
 			c.settle(p)
 		}

@@ -27,7 +27,8 @@ type Node struct {
 
 	used             int64
 	replicas         []*Replica
-	configs          settings.Values
+	configs, static  settings.Values
+	minISR           int // for the topics that set none
 	sending, copying replica.Throttle
 }
 
@@ -70,7 +71,7 @@ func (n *Node) evict(r *Replica) {
 
 // AddNode registers a broker that has not started yet. Its id must be new.
 func (c *Cluster) AddNode(id int32, rack string, port int32, disk int64) *Node {
-	n := &Node{ID: id, Rack: rack, Port: port, Disk: disk, Fenced: true}
+	n := &Node{ID: id, Rack: rack, Port: port, Disk: disk, Fenced: true, static: c.static}
 	c.nodeByID[id] = n
 	c.nodes = append(c.nodes, n)
 	slices.SortFunc(c.nodes, func(a, b *Node) int { return cmp.Compare(a.ID, b.ID) })

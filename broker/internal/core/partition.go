@@ -67,7 +67,16 @@ func (p *Partition) behind(r *Replica) bool {
 }
 
 // UnderMin reports whether the partition is below its effective minimum ISR.
-func (p *Partition) UnderMin() bool { return p.UnderMinISR(p.Topic.rules) }
+func (p *Partition) UnderMin() bool { return p.UnderMinISR(p.leaderRules()) }
+
+// leaderRules has the minimum ISR that the leader enforces, which need not be the one that the controller knows.
+func (p *Partition) leaderRules() controller.Rules {
+	rules := p.Topic.rules
+	if p.leader != nil && !p.Topic.ownMinISR {
+		rules.MinISR = p.leader.Node.minISR
+	}
+	return rules
+}
 
 // settle lets the controller reconsider a partition.
 func (c *Cluster) settle(p *Partition) {

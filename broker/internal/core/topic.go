@@ -24,6 +24,7 @@ type Topic struct {
 
 	configs                              settings.Values
 	rules                                controller.Rules
+	ownMinISR                            bool
 	throttledLeaders, throttledFollowers settings.ReplicaList
 	retentionMillis                      int64
 	oldest                               int64 // no leader's first batch is older

@@ -30,7 +30,7 @@ func (c *Cluster) Append(n *Node, p *Partition, b *batch.Batch, acksAll bool) (W
 		return Write{}, errcode.New(kerr.MessageTooLarge, "the batch has %d bytes, and max.message.bytes is %d", b.Size(), limit)
 	}
 	if acksAll && p.UnderMin() {
-		return Write{}, errcode.New(kerr.NotEnoughReplicas, "the ISR is %v, and needs %d members", p.ISR, p.MinISR(p.Topic.rules))
+		return Write{}, errcode.New(kerr.NotEnoughReplicas, "the ISR is %v, and needs %d members", p.ISR, p.MinISR(p.leaderRules()))
 	}
 	if p.producers == nil {
 		p.producers = replica.ProducersOf(&leader.Log)

@@ -131,8 +131,16 @@ func (c *call) alterResource(asked kmsg.IncrementalAlterConfigsRequestResource, 
 		return errcode.New(kerr.BrokerIDNotRegistered, "broker %d is not registered", c.node.ID)
 	}
 	values, err := r.level.Alter(r.own, asked.Configs)
-	if err == nil && !validateOnly {
-		r.set(values)
+	if err == nil && c.cluster.KeepsELR() {
+		err = r.level.CheckUnderELR(asked.Configs)
 	}
-	return err
+	if err != nil || validateOnly {
+		return err
+	}
+	// Kafka records a cluster default even if its value is the same, and every such record clears all ELRs.
+	if r.level == settings.Cluster && slices.ContainsFunc(asked.Configs, func(change settings.Change) bool { return change.Name == settings.MinISR }) {
+		c.cluster.ClearELR(c.cluster.Topics()...)
+	}
+	r.set(values)
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"ballast/broker/internal/settings"
 	"ballast/broker/internal/wire"
 )
 
@@ -14,7 +15,7 @@ const newestAPIVersions = 5
 
 // features is the feature levels that the cluster's behaviour matches.
 var features = []kmsg.ApiVersionsResponseFinalizedFeature{
-	{Name: "eligible.leader.replicas.version", MinVersionLevel: 1, MaxVersionLevel: 1},
+	{Name: settings.ELRVersion, MinVersionLevel: 1, MaxVersionLevel: 1},
 	{Name: "metadata.version", MinVersionLevel: 30, MaxVersionLevel: 30},
 }
 
@@ -23,6 +24,11 @@ func (c *call) apiVersions(frame wire.Request) (kmsg.Response, error) {
 	resp := versions(frame.Version)
 	if resp.ErrorCode != 0 {
 		return resp, nil
+	}
+	if !c.cluster.KeepsELR() { // a feature at level 0 is not listed
+		resp.FinalizedFeatures = slices.DeleteFunc(slices.Clone(features), func(f kmsg.ApiVersionsResponseFinalizedFeature) bool {
+			return f.Name == settings.ELRVersion
+		})
 	}
 	body, err := frame.Decode()
 	if err != nil {

@@ -56,8 +56,6 @@ func (level Level) checkReach(name string) error {
 		return nil
 	case key.ReadOnly():
 		return errcode.New(kerr.InvalidRequest, "%s cannot be changed while the cluster runs", name)
-	case level == Broker && key.reach&perBroker == 0:
-		return errcode.New(kerr.InvalidConfig, "%s cannot be set for one broker: set the cluster's default", name)
 	case level == Cluster && key.reach&clusterWide == 0:
 		return errcode.New(kerr.InvalidRequest, "%s cannot be a cluster default: set it for one broker", name)
 	}
@@ -80,12 +78,23 @@ func (level Level) Alter(current Values, changes []Change) (Values, error) {
 	return next, level.Check(next)
 }
 
+// CheckUnderELR refuses what eligible leader replicas rule out: the controller must know every leader's minimum ISR.
+func (level Level) CheckUnderELR(changes []Change) error {
+	for _, change := range changes {
+		switch {
+		case change.Name != MinISR:
+		case level == Broker:
+			return errcode.New(kerr.InvalidConfig, "%s cannot be changed for one broker while eligible leader replicas are on: set the cluster's default", MinISR)
+		case level == Cluster && change.Op == kmsg.IncrementalAlterConfigOpDelete:
+			return errcode.New(kerr.InvalidConfig, "the cluster's %s cannot be removed while eligible leader replicas are on", MinISR)
+		}
+	}
+	return nil
+}
+
 func (level Level) apply(values Values, change Change) error {
 	name := change.Name
 	if change.Op == kmsg.IncrementalAlterConfigOpDelete {
-		if level == Cluster && name == MinISR {
-			return errcode.New(kerr.InvalidConfig, "the cluster's %s cannot be removed while eligible leader replicas are on", name)
-		}
 		delete(values, name)
 		return nil
 	}

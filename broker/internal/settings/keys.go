@@ -15,6 +15,7 @@ const (
 	BrokerRack             = "broker.rack"
 	CordonedLogDirs        = "cordoned.log.dirs"
 	DefaultFactor          = "default.replication.factor"
+	ELRVersion             = "eligible.leader.replicas.version"
 	FetchMaxBytes          = "replica.fetch.max.bytes"
 	FetchWait              = "replica.fetch.wait.max.ms"
 	FollowerRate           = "follower.replication.throttled.rate"
@@ -114,6 +115,7 @@ var brokerKeys = map[string]Key{
 	BrokerRack:             {Type: kmsg.ConfigTypeString},
 	CordonedLogDirs:        list("", eachOneOf("*", LogDir)).set(perBroker),
 	DefaultFactor:          count("3", math.MaxInt16).set(atStart),
+	ELRVersion:             {Type: kmsg.ConfigTypeInt, fallback: "1", check: between(0, 1), reach: atStart},
 	FetchMaxBytes:          integer("1048576", 1).set(atStart),
 	FetchWait:              integer("500", 1).set(atStart),
 	FollowerRate:           long(forever, 0).set(clusterWide | perBroker),
@@ -125,7 +127,7 @@ var brokerKeys = map[string]Key{
 	LeaderCheckSeconds:     integer("300", 1).set(atStart),
 	LeaderRate:             long(forever, 0).set(clusterWide | perBroker),
 	LogRetentionTime:       long(week, -1).set(anywhere),
-	MinISR:                 integer("2", 1).set(atStart | clusterWide),
+	MinISR:                 integer("2", 1).set(anywhere),
 	NodeID:                 {Type: kmsg.ConfigTypeInt},
 	NumPartitions:          count("1", 10_000).set(atStart),
 	OffsetsFactor:          count("3", math.MaxInt16).set(atStart),

@@ -32,8 +32,6 @@ func TestAlter(t *testing.T) {
 		"a star stands alone":         {Topic, LeaderReplicas, "*", add, "0:1", unset, kerr.InvalidConfig},
 		"append needs a list":         {Topic, RetentionTime, "1", add, "2", unset, kerr.InvalidConfig},
 		"values are capped":           {Topic, LeaderReplicas, strings.Repeat("0:1,", 8191) + "0:1", add, "0:2", unset, kerr.InvalidConfig},
-		"minimum ISR per broker":      {Broker, MinISR, unset, set, "2", unset, kerr.InvalidConfig},
-		"deleting the minimum ISR":    {Cluster, MinISR, "2", remove, "", unset, kerr.InvalidConfig},
 		"a static config":             {Broker, LagTime, unset, set, "5000", unset, kerr.InvalidRequest},
 		"cordoning everything":        {Cluster, CordonedLogDirs, unset, set, "*", unset, kerr.InvalidRequest},
 	} {
