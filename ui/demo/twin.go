@@ -90,7 +90,7 @@ func twinNodes(s *cluster.Snapshot, divisor, heaviest int64) []broker.Node {
 func twinTopic(s *cluster.Snapshot, t *cluster.Topic, divisor int64) broker.Topic {
 	topic := broker.Topic{Name: t.Name, Configs: map[string]string{}, Partitions: make([]broker.Partition, len(t.Partitions))}
 	minISR := t.MinISR
-	if _, rf := t.RFRange(); s.Flavor == cluster.Redpanda {
+	if _, rf := t.RFRange(); !s.Can(cluster.ISRReplication) {
 		minISR = s.MinISRAt(t, rf)
 	}
 	if minISR.Known {
