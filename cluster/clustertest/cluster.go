@@ -30,6 +30,12 @@ type Options struct {
 	Listeners []Listener
 	// BrokerSettings are static configs that controllers do not get. Apache Kafka only.
 	BrokerSettings map[string]string
+	// NodeSettings are static configs of single brokers. The embedded cluster takes only min.insync.replicas.
+	NodeSettings map[int32]map[string]string
+	// NoELR turns eligible leader replicas off, as they are before Kafka 4.1. Only then can brokers differ in min ISR.
+	NoELR bool
+	// LogDirs is how many log directories each broker has: 1 by default. Apache Kafka only.
+	LogDirs int
 }
 
 // Listener is an extra endpoint on every broker.
@@ -41,6 +47,7 @@ type Listener struct {
 func (o Options) withDefaults() Options {
 	o.Brokers = cmp.Or(o.Brokers, 5)
 	o.Controllers = cmp.Or(o.Controllers, 1)
+	o.LogDirs = cmp.Or(o.LogDirs, 1)
 	if len(o.Racks) == 0 {
 		o.Racks = []string{"a", "b", "c"}
 	}
@@ -157,6 +164,15 @@ func RequireReal(t testing.TB) {
 	t.Helper()
 	if os.Getenv(Variable) == "" {
 		t.Skipf("needs Apache Kafka: set %s=%s", Variable, defaultVersion)
+	}
+}
+
+// RequireRelease skips the test unless the back end is Apache Kafka, of this release or a later one, such as "4.1".
+func RequireRelease(t testing.TB, oldest string) {
+	t.Helper()
+	RequireReal(t)
+	if picked := strings.TrimSuffix(os.Getenv(Variable), "-zk"); (release{version: picked}).before(oldest) {
+		t.Skipf("needs Apache Kafka %s or later", oldest)
 	}
 }
 

@@ -1,6 +1,7 @@
 package clustertest_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -66,4 +67,17 @@ func TestLeftoversFindsThrottles(t *testing.T) {
 	}
 	c.DeleteTopic(t, topic)
 	c.WaitLeftovers(t, nil)
+}
+
+func TestAFailedLogDirTakesOnlyItsReplicasOffline(t *testing.T) {
+	clustertest.RequireReal(t)
+	c := clustertest.New(t, clustertest.Options{Brokers: 1, LogDirs: 2})
+	topic := c.Topic(t, [][]int32{{1}, {1}})
+	c.FailLogDir(t, 1, topic, 0)
+	clustertest.Eventually(t, "partition 0 alone to go offline", func() error {
+		if p := c.Partitions(t, topic); p[0].Leader != -1 || p[1].Leader != 1 {
+			return fmt.Errorf("the partitions are %+v", p)
+		}
+		return nil
+	})
 }

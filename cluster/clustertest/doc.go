@@ -4,8 +4,8 @@
 // The variable BALLAST_TEST_KAFKA picks the back end:
 //
 //	unset      the embedded cluster, which needs only Go
-//	4.4.0      that version of Apache Kafka in KRaft mode
-//	3.9.2-zk   that version with ZooKeeper
+//	4.4.0      that version of Apache Kafka in KRaft mode; also 3.9.2 and 3.3.2
+//	3.9.2-zk   that version with ZooKeeper; also 2.8.2-zk and 2.4.1-zk
 //
 // Apache Kafka needs java (17 or later) and, until its jars are cached, mvn.
 //

@@ -2,7 +2,9 @@ package clustertest
 
 import (
 	"errors"
+	"fmt"
 	"maps"
+	"strconv"
 
 	"ballast/broker"
 )
@@ -11,15 +13,25 @@ import (
 type embedded struct{ cluster *broker.Cluster }
 
 func startEmbedded(options Options) (backend, error) {
-	if len(options.Listeners) > 0 || len(options.BrokerSettings) > 0 {
-		return nil, errors.New("listeners and broker settings need Apache Kafka: call RequireReal first")
+	if len(options.Listeners) > 0 || len(options.BrokerSettings) > 0 || options.LogDirs > 1 {
+		return nil, errors.New("listeners, broker settings and log directories need Apache Kafka: call RequireReal first")
 	}
 	// Nothing can delay a heartbeat inside one process, so a crash may be noticed at once.
 	settings := map[string]string{"broker.session.timeout.ms": "500"}
 	maps.Copy(settings, options.Settings)
-	cluster, err := broker.Start(broker.Config{
-		Nodes: broker.Nodes(options.Brokers, options.Racks...), Settings: settings, Disk: 1 << 30,
-	})
+	if options.NoELR {
+		settings[elrFeature] = "0"
+	}
+	nodes := broker.Nodes(options.Brokers, options.Racks...)
+	for i := range nodes {
+		for name, value := range options.NodeSettings[nodes[i].ID] {
+			var err error
+			if nodes[i].MinISR, err = strconv.Atoi(value); err != nil || name != "min.insync.replicas" {
+				return nil, fmt.Errorf("%s=%s on one broker needs Apache Kafka: call RequireReal first", name, value)
+			}
+		}
+	}
+	cluster, err := broker.Start(broker.Config{Nodes: nodes, Settings: settings, Disk: 1 << 30})
 	return embedded{cluster}, err
 }
 

@@ -2,6 +2,7 @@ package clustertest
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -15,7 +16,10 @@ import (
 	"github.com/magiconair/properties"
 )
 
-const mainListener = "PLAINTEXT"
+const (
+	mainListener = "PLAINTEXT"
+	elrFeature   = "eligible.leader.replicas.version"
+)
 
 type endpoint struct {
 	node     int32
@@ -70,16 +74,29 @@ func (k *kafka) prepareNodes() error {
 func (k *kafka) format(id int32, clusterID string) error {
 	if id >= firstController {
 		command := k.release.java("kafka.tools.StorageTool", "format", "--cluster-id", clusterID, "--config", k.path(id, "properties"))
+		if k.options.NoELR && !k.release.before("4.1") {
+			command = append(command, "--feature", elrFeature+"=0")
+		}
 		if output, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
 			return fmt.Errorf("%w\n%s", err, output)
 		}
 		return nil
 	}
-	if err := os.Mkdir(k.path(id, "data"), 0o700); err != nil {
-		return err
+	identity := map[string]string{"version": "1", "cluster.id": clusterID, "node.id": fmt.Sprint(id)}
+	for _, dir := range append(k.logDirs(id), k.path(id, "metadata")) {
+		if err := errors.Join(os.Mkdir(dir, 0o700), writeProperties(filepath.Join(dir, "meta.properties"), identity)); err != nil {
+			return err
+		}
 	}
-	return writeProperties(filepath.Join(k.path(id, "data"), "meta.properties"),
-		map[string]string{"version": "1", "cluster.id": clusterID, "node.id": fmt.Sprint(id)})
+	return nil
+}
+
+func (k *kafka) logDirs(id int32) []string {
+	dirs := []string{k.path(id, "data")}
+	for i := 1; i < k.options.LogDirs && id < firstController; i++ {
+		dirs = append(dirs, k.path(id, fmt.Sprint("data", i)))
+	}
+	return dirs
 }
 
 func (k *kafka) settings(id int32) map[string]string {
@@ -91,14 +108,16 @@ func (k *kafka) settings(id int32) map[string]string {
 		}
 	}
 	settings := map[string]string{
-		"log.dirs":                       k.path(id, "data"),
+		"log.dirs":                       strings.Join(k.logDirs(id), ","),
 		"listener.security.protocol.map": k.protocolMap(),
 		"replica.fetch.backoff.ms":       "200",
 		"log.initial.task.delay.ms":      "1000",
-		"log.cleaner.dedupe.buffer.size": "2097152",
-		"log.index.size.max.bytes":       "65536",
-		"num.network.threads":            "2",
-		"num.io.threads":                 "4",
+		// A broker finds that a directory has failed when it next writes a checkpoint there.
+		"replica.high.watermark.checkpoint.interval.ms": "1000",
+		"log.cleaner.dedupe.buffer.size":                "2097152",
+		"log.index.size.max.bytes":                      "65536",
+		"num.network.threads":                           "2",
+		"num.io.threads":                                "4",
 	}
 	maps.Copy(settings, k.membershipSettings(id))
 	maps.Copy(settings, k.options.Settings)
@@ -112,7 +131,11 @@ func (k *kafka) settings(id int32) map[string]string {
 	}
 	settings["listeners"] = strings.Join(urls, ",")
 	settings["broker.rack"] = k.options.rack(id)
+	if !k.release.zooKeeper { // a broker exits with the directory that holds its metadata log
+		settings["metadata.log.dir"] = k.path(id, "metadata")
+	}
 	maps.Copy(settings, k.options.BrokerSettings)
+	maps.Copy(settings, k.options.NodeSettings[id])
 	return settings
 }
 

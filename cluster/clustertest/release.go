@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -32,8 +34,11 @@ func pickedRelease() (release, error) {
 		return release{}, fmt.Errorf("%s=%s is not a version such as %s or 3.9.2-zk", Variable, name, defaultVersion)
 	}
 	r := release{version: match[1], zooKeeper: match[2] != ""}
-	if r.zooKeeper && !r.isVersion3() {
-		return release{}, fmt.Errorf("%s=%s: only Kafka 3 runs with ZooKeeper", Variable, name)
+	if r.zooKeeper && !r.before("4") {
+		return release{}, fmt.Errorf("%s=%s: Kafka 4 and later run without ZooKeeper", Variable, name)
+	}
+	if !r.zooKeeper && r.before("3.3") {
+		return release{}, fmt.Errorf("%s=%s: Kafka before 3.3 needs ZooKeeper: write %[2]s-zk", Variable, name)
 	}
 	if _, err := exec.LookPath("java"); err != nil {
 		return release{}, fmt.Errorf("running Kafka needs Java 17 or later: %w", err)
@@ -49,7 +54,17 @@ func pickedRelease() (release, error) {
 // The cache is found before any test can point HOME elsewhere.
 var cacheDir, errNoCache = os.UserCacheDir()
 
-func (r release) isVersion3() bool { return strings.HasPrefix(r.version, "3.") }
+// before compares with a version such as 4 or 3.9.
+func (r release) before(version string) bool {
+	numbers := func(version string) (parts []int) {
+		for part := range strings.SplitSeq(version, ".") {
+			number, _ := strconv.Atoi(part)
+			parts = append(parts, number)
+		}
+		return parts
+	}
+	return slices.Compare(numbers(r.version), numbers(version)) < 0
+}
 
 // fetch holds a lock because go test runs several packages at once. The jars
 // get their final name only when all have arrived.
@@ -80,7 +95,7 @@ func (r release) fetch(home string) error {
 	return os.Rename(partial, r.libs)
 }
 
-// log4jWarnings configures Kafka 3. Kafka 4 ships no logger, so it is given slf4j-simple.
+// log4jWarnings configures Kafka 3.9. The jars of other releases bring no logger, so they are given slf4j-simple.
 const log4jWarnings = `log4j.rootLogger=WARN, stderr
 log4j.appender.stderr=org.apache.log4j.ConsoleAppender
 log4j.appender.stderr.target=System.err
@@ -94,7 +109,7 @@ func (r release) pom() string {
 	}
 	dependencies := dependency("org.apache.kafka", "kafka_2.13", r.version) +
 		dependency("org.apache.kafka", "kafka-tools", r.version)
-	if !r.isVersion3() {
+	if r.before("3.9") || !r.before("4") {
 		dependencies += dependency("org.slf4j", "slf4j-simple", "1.7.36")
 	}
 	return `<project>

@@ -22,9 +22,16 @@ const (
 	ConsumerTool JavaTool = "org.apache.kafka.tools.consumer.ConsoleConsumer"
 )
 
-var classesInVersion3 = map[JavaTool]JavaTool{
-	ConfigsTool:  "kafka.admin.ConfigCommand",
-	ProducerTool: "kafka.tools.ConsoleProducer",
+// earlierClasses has the tools' names before they moved, and the first tested release in which they had.
+var earlierClasses = map[JavaTool]struct{ class, until string }{
+	TopicsTool:   {"kafka.admin.TopicCommand", "3.9"},
+	ReassignTool: {"kafka.admin.ReassignPartitionsCommand", "3.9"},
+	ElectTool:    {"kafka.admin.LeaderElectionCommand", "3.9"},
+	ConfigsTool:  {"kafka.admin.ConfigCommand", "4"},
+	LogDirsTool:  {"kafka.admin.LogDirsCommand", "3.9"},
+	GroupsTool:   {"kafka.admin.ConsumerGroupCommand", "3.9"},
+	ProducerTool: {"kafka.tools.ConsoleProducer", "4"},
+	ConsumerTool: {"kafka.tools.ConsoleConsumer", "3.9"},
 }
 
 // Tool runs one of Kafka's own tools against any cluster and returns its
@@ -42,8 +49,8 @@ func ToolCommand(t testing.TB, tool JavaTool, bootstrap string, args ...string) 
 	t.Helper()
 	picked, err := pickedRelease()
 	must(t, "find Kafka's tools", err)
-	if older, moved := classesInVersion3[tool]; moved && picked.isVersion3() {
-		tool = older
+	if earlier, moved := earlierClasses[tool]; moved && picked.before(earlier.until) {
+		tool = JavaTool(earlier.class)
 	}
 	command := picked.java(string(tool), append([]string{"--bootstrap-server", bootstrap}, args...)...)
 	return Command(t, command[0], command[1:]...)
