@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 )
 
@@ -19,6 +20,11 @@ const (
 	BrokerUp          EventKind = "broker up"
 	BrokerGone        EventKind = "broker removed"
 	ControllerChanged EventKind = "controller changed"
+	VoterDown         EventKind = "voter down"
+	VoterUp           EventKind = "voter up"
+	DirFailed         EventKind = "log directory failed"
+	BrokerSilent      EventKind = "broker silent"
+	BrokerAnswers     EventKind = "broker answers"
 	JobStep           EventKind = "job"
 )
 
@@ -30,7 +36,7 @@ type Event struct {
 	Partition PartitionID // zero if the event is not about partitions
 	Others    int         // how many more partitions had the same change
 	Flapping  bool        // this replica keeps leaving the ISR
-	Note      string      // the text of a job step
+	Note      string      // the text of a job step, or the details of a fault
 }
 
 // String tells the event in words.
@@ -54,6 +60,16 @@ func (e Event) String() string {
 		return fmt.Sprintf("broker %d is up", e.Broker)
 	case BrokerGone:
 		return fmt.Sprintf("broker %d is no longer a member", e.Broker)
+	case VoterDown:
+		return fmt.Sprintf("controller %d is down or behind", e.Broker)
+	case VoterUp:
+		return fmt.Sprintf("controller %d has caught up", e.Broker)
+	case DirFailed:
+		return fmt.Sprintf("broker %d has %s", e.Broker, e.Note)
+	case BrokerSilent:
+		return fmt.Sprintf("broker %d is still listed, but does not answer", e.Broker)
+	case BrokerAnswers:
+		return fmt.Sprintf("broker %d answers again", e.Broker)
 	case ControllerChanged:
 		if e.Broker == NoBroker {
 			return "the cluster has no controller"
@@ -69,7 +85,11 @@ func Changes(before, after *Snapshot) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		more := true
 		emit := func(kind EventKind, broker BrokerID, partition PartitionID) {
-			more = more && yield(Event{At: after.TakenAt, Kind: kind, Broker: broker, Partition: partition})
+			e := Event{At: after.TakenAt, Kind: kind, Broker: broker, Partition: partition}
+			if kind == DirFailed {
+				e.Note = after.FailedDirsInWords(after.Broker(broker))
+			}
+			more = more && yield(e)
 		}
 		memberChanges(before, after, emit)
 		for pair := range pairs(before, after) {
@@ -92,6 +112,20 @@ func memberChanges(before, after *Snapshot, emit emitFunc) {
 			emit(BrokerUp, b.ID, PartitionID{})
 		case was && !b.Alive:
 			emit(BrokerDown, b.ID, PartitionID{})
+		case before.Answers(b.ID) && !after.Answers(b.ID):
+			emit(BrokerSilent, b.ID, PartitionID{})
+		case !before.Answers(b.ID) && after.Answers(b.ID):
+			emit(BrokerAnswers, b.ID, PartitionID{})
+		}
+		if was := before.Broker(b.ID); b.OfflineDirs > 0 && (was == nil || b.OfflineDirs > was.OfflineDirs) {
+			emit(DirFailed, b.ID, PartitionID{})
+		}
+	}
+	for _, v := range after.Voters {
+		if v.Alive && slices.Contains(before.VotersDown(), v.ID) {
+			emit(VoterUp, v.ID, PartitionID{})
+		} else if !v.Alive && !slices.Contains(before.VotersDown(), v.ID) {
+			emit(VoterDown, v.ID, PartitionID{})
 		}
 	}
 	for _, b := range before.Brokers {
@@ -127,11 +161,10 @@ func pairs(before, after *Snapshot) iter.Seq[pair] {
 }
 
 func (p pair) changes(emit emitFunc) {
-	switch leader := p.after.Leader; leader {
-	case p.before.Leader:
-	case NoBroker:
+	switch leader := p.after.Leader; {
+	case p.after.Leaderless() && !p.before.Leaderless():
 		emit(WentOffline, NoBroker, p.id)
-	default:
+	case leader != NoBroker && leader != p.before.Leader:
 		emit(LeaderChanged, leader, p.id)
 	}
 	for _, id := range p.before.ISR {

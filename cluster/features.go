@@ -84,7 +84,7 @@ type Rules struct {
 	// ZooKeeper: there is no quorum to see and nothing to unregister, and concurrent list edits lose entries.
 	ZooKeeper bool `json:"zookeeper,omitempty"`
 	// IgnoresDefaultRate: before 3.9, a throttle rate that is set as the cluster's default is stored and not obeyed.
-	IgnoresDefaultRate bool `json:"ignores_default_rate,omitempty"`
+	IgnoresDefaultRate bool `json:"ignores_default_rate,omitzero"`
 }
 
 // Gap is a part of a snapshot that was asked for and could not be read.

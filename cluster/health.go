@@ -11,6 +11,9 @@ type Health struct {
 	Brokers    BrokerCounts    `json:"brokers"`
 	Unknown    []string        `json:"unknown"`
 	Partitions PartitionCounts `json:"partitions"`
+	// Faults names, in phrases, all that makes the cluster unhealthy. Doubts names what could hide a fault.
+	Faults []string `json:"faults"`
+	Doubts []string `json:"doubts"`
 }
 
 // BrokerCounts counts brokers by liveness.
@@ -40,20 +43,27 @@ func (c *PartitionCounts) fields() [len(States)]*Maybe[int] {
 	return [...]*Maybe[int]{&c.Offline, &c.UnderMinISR, &c.AtMinISR, &c.UnderReplicated, &c.NotPreferredLeader, &c.Moving}
 }
 
-// Health counts brokers and partitions, and says whether the cluster is healthy: it has a controller, no broker is
-// down, and no partition has a fault.
+// HealthQuery is what Health reads.
+func HealthQuery() Query { return Query{Want: Moves | Members | Configs | Liveness} }
+
+// Health counts brokers and partitions, and says whether the cluster is healthy: it has a controller, every voter is
+// caught up, no broker is down, no log directory has failed, and no partition has a fault.
 func (s *Snapshot) Health() Health {
 	h := Health{ClusterID: s.ClusterID, Controller: s.Controller, Brokers: s.countBrokers()}
 	var found, unknown State
 	h.Partitions, found, unknown = s.countPartitions()
 	h.Unknown = unknown.Keys()
-	if !s.Controller.Known && !s.ControllerAssumed {
+	if s.controllerUnknown() {
 		h.Unknown = append(h.Unknown, "controller")
 	}
+	if len(s.silent()) > 0 {
+		h.Unknown = append(h.Unknown, "brokers")
+	}
+	h.Faults, h.Doubts = s.faults(&h, found), s.doubts(unknown)
 	switch {
-	case found.Has(Faults) || h.Brokers.Down > 0 || s.Controller == Known(NoBroker):
+	case len(h.Faults) > 0:
 		h.Healthy = Known(false)
-	case len(h.Unknown) == 0:
+	case len(h.Doubts) == 0:
 		h.Healthy = Known(true)
 	}
 	return h

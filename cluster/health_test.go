@@ -56,7 +56,8 @@ func TestHealth(t *testing.T) {
 	s.Brokers[3].Alive = false
 	got, _ := json.Marshal(s.Health())
 	want := `{"healthy":null,"cluster_id":"x","controller":1,"brokers":{"alive":3,"down":0,"retired":1},"unknown":["at_min_isr"],` +
-		`"partitions":{"total":1,"offline":0,"under_min_isr":0,"at_min_isr":null,"under_replicated":0,"not_preferred_leader":0,"moving":0}}`
+		`"partitions":{"total":1,"offline":0,"under_min_isr":0,"at_min_isr":null,"under_replicated":0,"not_preferred_leader":0,"moving":0},` +
+		`"faults":[],"doubts":["cannot tell which partitions are at min ISR"]}`
 	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -23,10 +23,10 @@ func (s *Snapshot) Loads() Loads {
 	for i := range s.Brokers {
 		tallies[s.Brokers[i].ID] = &Load{Bytes: Known[int64](0)}
 	}
-	for _, p := range s.Partitions() {
+	for t, p := range s.Partitions() {
 		for position, id := range p.Replicas {
 			if load := tallies[id]; load != nil {
-				load.count(p, id, position == 0)
+				load.count(t, p, id, position == 0)
 			}
 		}
 	}
@@ -40,7 +40,7 @@ func (s *Snapshot) Loads() Loads {
 	return loads
 }
 
-func (l *Load) count(p *Partition, id BrokerID, first bool) {
+func (l *Load) count(t *Topic, p *Partition, id BrokerID, first bool) {
 	l.Replicas++
 	if first {
 		l.Preferred++
@@ -48,7 +48,7 @@ func (l *Load) count(p *Partition, id BrokerID, first bool) {
 	if p.Leader == id {
 		l.Leaders++
 	}
-	if !p.InSync(id) && !p.Adding(id) {
+	if t.Lags(p, id) {
 		l.OutOfSync++
 	}
 	size := p.Log(id).Size

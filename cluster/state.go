@@ -58,42 +58,23 @@ func (s State) String() string {
 	return strings.Join(labels, ", ")
 }
 
-// MinISR is how many in-sync replicas an acks=all write to the partition needs now.
-func (s *Snapshot) MinISR(t *Topic, p *Partition) Maybe[int] {
-	if s.Flavor == Redpanda {
-		return s.MinISRAt(t, len(p.Origin()))
-	}
-	return s.MinISRAt(t, len(p.Replicas))
-}
-
-// MinISRAt is the minimum in force for a partition of the topic with this many replicas. Kafka counts replicas that
-// are still being added; Redpanda ignores the setting and needs a majority.
-func (s *Snapshot) MinISRAt(t *Topic, replicas int) Maybe[int] {
-	switch {
-	case s.Flavor == Redpanda:
-		return Known(replicas/2 + 1)
-	case !t.MinISR.Known || s.Rules.UncappedMinISR:
-		return t.MinISR
-	}
-	return Known(min(t.MinISR.Value, replicas))
-}
-
 // State returns the conditions that a partition is known to be in, and those that cannot be told either way.
 func (s *Snapshot) State(t *Topic, p *Partition) (is, unknown State) {
-	if p.Leader == NoBroker {
+	if p.Leaderless() {
 		// Without ELR the last in-sync replica stays listed while dead, so the ISR says nothing here.
 		is = Offline | UnderMinISR
 	} else {
 		is, unknown = s.minISRState(t, p)
-		if s.Flavor == Redpanda && !s.Can(AdminAPI) {
-			unknown |= Offline // Metadata may name a former leader
+		// Without its Admin API, a server that has no ISR may name a former leader.
+		if p.LeaderUnknown || !s.Can(ISRReplication) && !s.Can(AdminAPI) {
+			unknown |= Offline
 		}
 	}
-	if len(p.Replicas) > 0 && p.Leader != NoBroker && p.Leader != p.Replicas[0] && s.Flavor != Redpanda {
+	if len(p.Replicas) > 0 && p.Leader != NoBroker && p.Leader != p.Replicas[0] && s.Can(PreferredLeaders) {
 		is |= NotPreferredLeader
 	}
 
-	expected := len(p.Replicas)
+	expected := len(p.Replicas) - t.Observers
 	if p.Move != nil {
 		is |= Moving
 		expected -= len(p.Move.Adding)
@@ -118,7 +99,7 @@ func (s *Snapshot) minISRState(t *Topic, p *Partition) (is, unknown State) {
 		inSync = min(inSync, len(p.Origin())-1)
 	}
 	switch {
-	case !minimum.Known && inSync == len(p.Replicas) && !s.Rules.UncappedMinISR:
+	case !minimum.Known && inSync == len(p.Replicas) && s.Can(CappedMinISR):
 		return 0, AtMinISR // a full ISR meets any capped minimum
 	case !minimum.Known:
 		return 0, UnderMinISR | AtMinISR

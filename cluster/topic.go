@@ -52,6 +52,12 @@ func (t *Topic) Partition(id int32) *Partition {
 	return &t.Partitions[i]
 }
 
+// Lags reports a replica that should be in the ISR and is not. One that is being added, or is an observer, does not lag.
+func (t *Topic) Lags(p *Partition, id BrokerID) bool {
+	observes := t.Observers > 0 && len(p.ISR) >= len(p.Origin())-t.Observers
+	return !p.InSync(id) && !p.Adding(id) && !observes
+}
+
 // IDOf names one of the topic's partitions.
 func (t *Topic) IDOf(p *Partition) PartitionID { return PartitionID{t.Name, p.ID} }
 
@@ -142,6 +148,9 @@ func (p *Partition) Origin() []BrokerID {
 
 // RF is the replication factor; for a moving partition, that of its target.
 func (p *Partition) RF() int { return len(p.Target()) }
+
+// Leaderless reports a partition that is known to have no leader.
+func (p *Partition) Leaderless() bool { return p.Leader == NoBroker && !p.LeaderUnknown }
 
 // Has reports whether the broker is among the replicas.
 func (p *Partition) Has(id BrokerID) bool { return slices.Contains(p.Replicas, id) }

@@ -1,22 +1,24 @@
 package cluster
 
-import (
-	"slices"
-	"strings"
-
-	"ballast/cluster/units"
-)
+import "slices"
 
 // Outlook is the cluster as it would be with some brokers stopped. Its JSON form is what `ballast whatif` prints.
 type Outlook struct {
 	Health
 	Stopped []BrokerID `json:"stopped"`
-	// Safe: no partition would newly go offline or under min ISR, and the quorum would hold.
-	Safe    Maybe[bool] `json:"safe"`
-	Quorum  Maybe[bool] `json:"quorum"`
-	Newly   Newly       `json:"newly"`
-	Summary string      `json:"summary"`
-	After   *Snapshot   `json:"-"`
+	// Safe: there is a controller and its quorum would hold, no partition would newly go offline or under min ISR,
+	// and none that is so already would lose a running replica.
+	Safe   Maybe[bool] `json:"safe"`
+	Quorum Maybe[bool] `json:"quorum"`
+	Newly  Newly       `json:"newly"`
+	// Weakened lists the partitions that are offline or under min ISR already, and would lose a running replica.
+	Weakened []PartitionID `json:"weakened"`
+	// Harmed lists the partitions that make the stop unsafe, and Excluded those that would, had the operator not
+	// accepted harm to their topics.
+	Harmed   []PartitionID `json:"-"`
+	Excluded []PartitionID `json:"excluded"`
+	Summary  string        `json:"summary"`
+	After    *Snapshot     `json:"-"`
 }
 
 // Newly lists the partitions that would enter each condition. One that would go offline is listed only as that.
@@ -42,26 +44,41 @@ func (s *Snapshot) RackBrokers(rack string) []BrokerID {
 }
 
 // WhatIf predicts what stopping these brokers together would do.
-func (s *Snapshot) WhatIf(stop []BrokerID) Outlook {
+func (s *Snapshot) WhatIf(stop []BrokerID) Outlook { return s.WhatIfExcluding(stop, TopicPattern{}) }
+
+// WhatIfExcluding is WhatIf for an operator who accepts harm to the topics that match. That harm is still reported.
+func (s *Snapshot) WhatIfExcluding(stop []BrokerID, excluded TopicPattern) Outlook {
 	stop = slices.Compact(slices.Sorted(slices.Values(stop)))
-	o := Outlook{Stopped: stop, After: s.withStopped(stop), Newly: Newly{[]PartitionID{}, []PartitionID{}, []PartitionID{}, []PartitionID{}}}
-	var tally stopTally
-	silent := s.silent()
-	for t, p := range o.After.Partitions() {
-		if !slices.ContainsFunc(stop, p.Has) {
-			continue
-		}
-		before, _ := s.State(t, p)
-		after := s.stopReplicas(t, p, stop, nil)
-		newly := tally.count(s, t, p, &after, before, silent)
-		o.Newly.add(t.IDOf(p), newly)
-		if newly.Has(UnderReplicated) && o.After.ReportedUnderReplicated.Known {
-			o.After.ReportedUnderReplicated.Value++
-		}
-		*p = after
+	o := Outlook{
+		Stopped: stop, After: s.withStopped(stop), Weakened: []PartitionID{}, Excluded: []PartitionID{},
+		Newly: Newly{[]PartitionID{}, []PartitionID{}, []PartitionID{}, []PartitionID{}},
 	}
-	verdict := s.verdict(tally, stop)
-	o.Safe, o.Quorum = verdict.Safe, verdict.Quorum
+	var counted, accepted stopTally
+	judge := stopJudge{s: s, silent: s.silent()}
+	for i := range o.After.Topics {
+		t := &o.After.Topics[i]
+		tally, harmed := &counted, &o.Harmed
+		if excluded.Matches(t.Name) {
+			tally, harmed = &accepted, &o.Excluded
+		}
+		for j := range t.Partitions {
+			p := &t.Partitions[j]
+			if !slices.ContainsFunc(stop, p.Has) {
+				continue
+			}
+			is, unknown := s.State(t, p)
+			after := judge.stopReplicas(t, p, stop, nil)
+			fate := judge.fate(t, p, &after, is, unknown, stop)
+			tally.add(fate)
+			o.add(t.IDOf(p), fate)
+			if fate.harms() {
+				*harmed = append(*harmed, t.IDOf(p))
+			}
+			*p = after
+		}
+	}
+	verdict := judge.verdict(counted, stop)
+	o.Safe, o.Quorum, o.Summary = verdict.Safe, verdict.Quorum, verdict.sentence(accepted.StopVerdict)
 	if o.Quorum == Known(false) {
 		o.After.Controller = Known(NoBroker)
 	}
@@ -69,7 +86,6 @@ func (s *Snapshot) WhatIf(stop []BrokerID) Outlook {
 	if controller := o.After.Controller; controller.Known && slices.Contains(stop, controller.Value) {
 		o.After.Controller, o.Controller = Maybe[BrokerID]{}, Maybe[BrokerID]{} // another takes over
 	}
-	o.Summary = verdict.sentence()
 	return o
 }
 
@@ -77,7 +93,7 @@ func (s *Snapshot) withStopped(stop []BrokerID) *Snapshot {
 	after := s.Clone()
 	for _, id := range stop {
 		if b := after.Broker(id); b != nil {
-			b.Alive = false
+			b.Alive, b.Unreachable = false, ""
 		}
 	}
 	for i := range after.Voters {
@@ -86,104 +102,17 @@ func (s *Snapshot) withStopped(stop []BrokerID) *Snapshot {
 	return after
 }
 
-func (n *Newly) add(id PartitionID, newly State) {
+func (o *Outlook) add(id PartitionID, f fate) {
+	n := &o.Newly
 	for i, list := range [...]*[]PartitionID{&n.Offline, &n.UnderMinISR, &n.AtMinISR, &n.UnderReplicated} {
-		if newly.Has(States[i]) {
+		if f.newly.Has(States[i]) {
 			*list = append(*list, id)
 		}
 	}
-}
-
-// stopReplicas returns the partition as it would be without these brokers. Its ISR is built in buffer.
-func (s *Snapshot) stopReplicas(t *Topic, p *Partition, stop, buffer []BrokerID) Partition {
-	after := *p
-	after.ISR = buffer[:0]
-	for _, id := range p.ISR {
-		if !slices.Contains(stop, id) {
-			after.ISR = append(after.ISR, id)
-		}
+	if f.weakened {
+		o.Weakened = append(o.Weakened, id)
 	}
-	if s.Flavor == Redpanda && len(after.ISR) < len(p.ISR) && len(after.ISR) < s.MinISR(t, p).Value {
-		after.Leader = NoBroker // Raft keeps no leader without a majority
-		return after
+	if f.newly.Has(UnderReplicated) && o.After.ReportedUnderReplicated.Known {
+		o.After.ReportedUnderReplicated.Value++
 	}
-	if !slices.Contains(stop, p.Leader) {
-		return after
-	}
-	after.Leader = firstOf(p.Replicas, after.ISR)
-	if after.Leader != NoBroker {
-		return after
-	}
-	// With the ISR empty, an eligible replica leads at no loss. An unclean election is not counted on: it loses data.
-	eligible := slices.DeleteFunc(Without(p.ELR, stop...), func(id BrokerID) bool { return !s.Alive(id) })
-	if after.Leader = firstOf(p.Replicas, eligible); after.Leader != NoBroker {
-		after.ISR = append(after.ISR[:0], after.Leader)
-	} else if len(after.ISR) == 0 && !s.Can(EligibleList) {
-		after.ISR = append(after.ISR, p.Leader) // without ELR, the last one in sync stays listed
-	}
-	return after
-}
-
-// firstOf picks a leader as Kafka does: the first candidate in the order of the replicas.
-func firstOf(replicas, candidates []BrokerID) BrokerID {
-	for _, id := range replicas {
-		if slices.Contains(candidates, id) {
-			return id
-		}
-	}
-	return NoBroker
-}
-
-// quorumWithout says whether a controller could still be elected.
-func (s *Snapshot) quorumWithout(stop []BrokerID) Maybe[bool] {
-	voters := s.Voters
-	if len(voters) == 0 {
-		survivor := slices.ContainsFunc(s.Brokers, func(b Broker) bool { return b.Alive && !slices.Contains(stop, b.ID) })
-		switch {
-		case s.Controller == Known(NoBroker):
-			return Known(false)
-		case s.Flavor == Redpanda: // every broker votes
-			for i := range s.Brokers {
-				voters = append(voters, Voter{s.Brokers[i].ID, s.Brokers[i].Alive})
-			}
-		case s.Rules.ZooKeeper: // any broker can take over
-			return Known(survivor)
-		case s.Gap(Members) != nil:
-			return Maybe[bool]{}
-		default: // a snapshot that names no voters is of a cluster whose controllers stand apart
-			return Known(true)
-		}
-	}
-	left := 0
-	for _, v := range voters {
-		if v.Alive && !slices.Contains(stop, v.ID) {
-			left++
-		}
-	}
-	return Known(left > len(voters)/2)
-}
-
-func (v StopVerdict) sentence() string {
-	var harms, warnings []string
-	note := func(list *[]string, n int, fate string) {
-		if n > 0 {
-			*list = append(*list, units.Count(n, "partition")+" would "+fate)
-		}
-	}
-	note(&harms, v.Offline, "go offline")
-	note(&harms, v.UnderMinISR, "fall under min ISR")
-	if v.Quorum == Known(false) {
-		harms = append(harms, "the controllers would have no quorum")
-	}
-	note(&warnings, v.AtMinISR, "be at min ISR")
-	note(&warnings, v.UnderReplicated, "be under-replicated")
-	switch {
-	case len(harms) > 0:
-		return "Not safe: " + strings.Join(harms, ", and ") + "."
-	case !v.Safe.Known:
-		return "Not known to be safe: " + v.doubt + "."
-	case len(warnings) > 0:
-		return "Safe: reads and writes go on, though " + strings.Join(warnings, " and ") + "."
-	}
-	return "Safe: no partition would be worse off."
 }

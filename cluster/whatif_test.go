@@ -53,7 +53,7 @@ func TestWhatIf(t *testing.T) {
 		"two":               {nil, ids{1, 2}, "Not safe: 1 partition would fall under min ISR."},
 		"all":               {nil, ids{1, 2, 3}, "Not safe: 1 partition would go offline."},
 		"the last in sync":  {func(_ S, _ T, p P) { p.ISR = ids{1} }, ids{1}, "Not safe: 1 partition would go offline."},
-		"with one eligible": {func(_ S, _ T, p P) { p.ISR, p.ELR = ids{1}, ids{2} }, ids{1}, "Safe: no partition would be worse off."},
+		"with one eligible": {func(_ S, _ T, p P) { p.ISR, p.ELR = ids{1}, ids{2} }, ids{1}, "Not safe: 1 partition already offline or under min ISR would lose another running replica."},
 		"one already out":   {func(_ S, _ T, p P) { p.ISR = ids{1, 2} }, ids{3}, "Safe: no partition would be worse off."},
 		"min ISR unknown":   {func(_ S, t T, _ P) { t.MinISR = cluster.Maybe[int]{} }, ids{1}, unsure},
 		"hidden topics": {func(s S, _ T, _ P) { s.Broker(4).Stored = cluster.Known(cluster.Storage{Unseen: 1}) }, ids{4},
@@ -92,7 +92,7 @@ func TestStopVerdictsAgreeWithWhatIf(t *testing.T) {
 		agree := func(v cluster.StopVerdict, stop ids) {
 			o := s.WhatIf(stop)
 			want := cluster.StopVerdict{Safe: o.Safe, Quorum: o.Quorum, Offline: len(o.Newly.Offline), UnderMinISR: len(o.Newly.UnderMinISR),
-				AtMinISR: len(o.Newly.AtMinISR), UnderReplicated: len(o.Newly.UnderReplicated)}
+				AtMinISR: len(o.Newly.AtMinISR), UnderReplicated: len(o.Newly.UnderReplicated), Weakened: len(o.Weakened)}
 			if v != want || v.UnderReplicated == 0 {
 				t.Errorf("seed %d, stopping %v: got %#v, want %#v", seed, stop, v, want)
 			}

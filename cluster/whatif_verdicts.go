@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strings"
 
 	"ballast/cluster/units"
 )
@@ -14,8 +15,10 @@ type StopVerdict struct {
 	UnderMinISR     int         `json:"under_min_isr"`
 	AtMinISR        int         `json:"at_min_isr"`
 	UnderReplicated int         `json:"under_replicated"`
+	Weakened        int         `json:"weakened"` // see Outlook.Weakened
 
-	doubt string // why Safe is unknown
+	noController bool   // there is none even now
+	doubt        string // why Safe is unknown
 }
 
 // String is the worst of it, short enough for a table's cell.
@@ -25,6 +28,10 @@ func (v StopVerdict) String() string {
 		return units.Number(v.Offline) + " offline"
 	case v.UnderMinISR > 0:
 		return units.Number(v.UnderMinISR) + " under min ISR"
+	case v.Weakened > 0:
+		return units.Number(v.Weakened) + " hurt further"
+	case v.noController:
+		return "no controller"
 	case v.Quorum == Known(false):
 		return "no quorum"
 	case !v.Safe.Known:
@@ -47,60 +54,38 @@ type stopTally struct {
 	leansOn []BrokerID
 }
 
-// silent lists the brokers that count as running and did not answer. One that has crashed or hangs stays in the ISR
-// until its session ends.
-func (s *Snapshot) silent() []BrokerID {
-	var ids []BrokerID
-	for _, gap := range s.Gaps {
-		if b := s.Broker(gap.Broker); b != nil && b.Alive && b.OfflineDirs == 0 && gap.Detail&Sizes != 0 {
-			ids = append(ids, b.ID)
-		}
-	}
-	return ids
-}
-
-// count adds one partition, and returns the conditions that it would newly be in.
-func (c *stopTally) count(s *Snapshot, t *Topic, before, after *Partition, was State, silent []BrokerID) State {
-	if len(after.ISR) == len(before.ISR) && after.Leader == before.Leader {
-		return 0
-	}
-	is, unknown := s.State(t, after)
-	// A replica that has just stopped is missing for certain, whatever is unknown of the others.
-	newly := (is | unknown&UnderReplicated) &^ was & (Faults | AtMinISR)
-	if newly.Has(Offline) {
-		c.Offline++
-		return Offline
-	}
-	if after.Sync == SyncBehind && len(before.ISR) == len(before.Origin()) && len(after.ISR) <= s.MinISR(t, after).Value {
-		unknown |= UnderMinISR // the replica that lags may be one of those left
-	}
-	c.unsure = c.unsure || unknown.Has(UnderMinISR) && !was.Has(UnderMinISR)
-	if len(silent) > 0 {
-		sure := Without(after.ISR, silent...)
-		if len(sure) == 0 || !was.Has(UnderMinISR) && len(sure) < s.MinISR(t, after).Value {
-			c.leansOn = append(c.leansOn, Without(Without(after.ISR, sure...), c.leansOn...)...)
-		}
-	}
-	for i, n := range [...]*int{&c.UnderMinISR, &c.AtMinISR, &c.UnderReplicated} {
-		if newly.Has(States[i+1]) {
+func (c *stopTally) add(f fate) {
+	for i, n := range [...]*int{&c.Offline, &c.UnderMinISR, &c.AtMinISR, &c.UnderReplicated} {
+		if f.newly.Has(States[i]) {
 			*n++
 		}
 	}
-	return newly
+	if f.weakened {
+		c.Weakened++
+	}
+	c.unsure = c.unsure || f.unsure
+	if len(f.leansOn) > 0 {
+		c.leansOn = append(c.leansOn, Without(f.leansOn, c.leansOn...)...)
+	}
 }
 
-func (s *Snapshot) verdict(tally stopTally, stop []BrokerID) StopVerdict {
-	v := tally.StopVerdict
-	v.Quorum = s.quorumWithout(stop)
+func (j stopJudge) verdict(tally stopTally, stop []BrokerID) StopVerdict {
+	s, v := j.s, tally.StopVerdict
+	v.Quorum, v.noController = s.quorumWithout(stop), s.Controller == Known(NoBroker)
+	if silent := Without(j.silent, stop...); v.Quorum.Value && len(silent) > 0 && !s.quorumWithout(slices.Concat(stop, silent)).Value {
+		v.Quorum, tally.leansOn = Maybe[bool]{}, append(tally.leansOn, silent...)
+	}
 	switch {
-	case v.Offline+v.UnderMinISR > 0 || v.Quorum == Known(false):
+	case v.Offline+v.UnderMinISR+v.Weakened > 0 || v.Quorum == Known(false):
 		v.Safe = Known(false)
 	case len(stop) == 0 || slices.ContainsFunc(stop, func(id BrokerID) bool { return s.Broker(id) == nil && !s.IsVoter(id) }):
 		v.doubt = "the cluster has no such broker"
-	case tally.unsure:
-		v.doubt = "the min ISR or the ISR of some partitions is unknown"
 	case len(tally.leansOn) > 0:
 		v.doubt = "it depends on broker " + slices.Min(tally.leansOn).String() + ", which does not answer"
+	case tally.unsure && s.Gap(Leaders) != nil:
+		v.doubt = "the leader of some partitions is unknown"
+	case tally.unsure:
+		v.doubt = "the min ISR or the ISR of some partitions is unknown"
 	case slices.ContainsFunc(stop, s.mayHide):
 		v.doubt = "this user cannot see every topic that would be affected"
 	case !v.Quorum.Known:
@@ -111,16 +96,58 @@ func (s *Snapshot) verdict(tally stopTally, stop []BrokerID) StopVerdict {
 	return v
 }
 
+// sentence words the verdict, and then the harm that the operator has accepted.
+func (v StopVerdict) sentence(accepted StopVerdict) string {
+	harms, excluded := v.harms(), accepted.harms()
+	if v.noController {
+		harms = append(harms, "the cluster has no controller to choose new leaders")
+	} else if v.Quorum == Known(false) {
+		harms = append(harms, "the controllers would have no quorum")
+	}
+	atMinimum, behind := v.AtMinISR, v.UnderReplicated
+	if len(excluded) == 0 {
+		atMinimum, behind = atMinimum+accepted.AtMinISR, behind+accepted.UnderReplicated
+	}
+	warnings := slices.Concat(would(atMinimum, "be at min ISR"), would(behind, "be under-replicated"))
+	var text string
+	switch {
+	case len(harms) > 0:
+		text = "Not safe: " + strings.Join(harms, ", and ") + "."
+	case !v.Safe.Known:
+		text = "Not known to be safe: " + v.doubt + "."
+	case len(excluded) > 0:
+		text = "Safe for the topics that are not excluded."
+	case len(warnings) > 0:
+		text = "Safe: reads and writes go on, though " + strings.Join(warnings, " and ") + "."
+	default:
+		text = "Safe: no partition would be worse off."
+	}
+	if len(excluded) > 0 {
+		text += " In the excluded topics, " + strings.Join(excluded, ", and ") + "."
+	}
+	return text
+}
+
+func (v StopVerdict) harms() []string {
+	harms := slices.Concat(would(v.Offline, "go offline"), would(v.UnderMinISR, "fall under min ISR"))
+	if v.Weakened > 0 {
+		harms = append(harms, units.Count(v.Weakened, "partition")+" already offline or under min ISR would lose another running replica")
+	}
+	return harms
+}
+
+func would(partitions int, fate string) []string {
+	if partitions == 0 {
+		return nil
+	}
+	return []string{units.Count(partitions, "partition") + " would " + fate}
+}
+
 // mayHide reports a running broker that holds topics which this user cannot see, or cannot say while others do.
 func (s *Snapshot) mayHide(id BrokerID) bool {
 	hides := func(b Broker) bool { return b.Stored.Value.Unseen > 0 }
 	b := s.Broker(id)
 	return b != nil && b.Alive && (hides(*b) || !b.Stored.Known && slices.ContainsFunc(s.Brokers, hides))
-}
-
-// IsVoter reports whether the node is in the controller quorum.
-func (s *Snapshot) IsVoter(id BrokerID) bool {
-	return slices.ContainsFunc(s.Voters, func(v Voter) bool { return v.ID == id })
 }
 
 // stopGroup is brokers that stop together.
@@ -142,9 +169,9 @@ func (s *Snapshot) StopVerdicts() StopVerdicts {
 		groups[b.ID] = [2]*stopGroup{{brokers: []BrokerID{b.ID}}, racks[b.Rack]}
 	}
 	var lost, buffer []BrokerID
-	silent := s.silent()
+	judge := stopJudge{s: s, silent: s.silent()}
 	for t, p := range s.Partitions() {
-		was, _ := s.State(t, p)
+		is, unknown := s.State(t, p)
 		for _, id := range p.Replicas {
 			for _, g := range groups[id] {
 				if g == nil || g.last == p {
@@ -157,18 +184,18 @@ func (s *Snapshot) StopVerdicts() StopVerdicts {
 						lost = append(lost, replica)
 					}
 				}
-				after := s.stopReplicas(t, p, lost, buffer)
-				g.count(s, t, p, &after, was, silent)
+				after := judge.stopReplicas(t, p, lost, buffer)
+				g.add(judge.fate(t, p, &after, is, unknown, lost))
 				buffer = after.ISR
 			}
 		}
 	}
 	v := StopVerdicts{Brokers: make(map[BrokerID]StopVerdict, len(groups)), Racks: make(map[string]StopVerdict, len(racks))}
 	for id, g := range groups {
-		v.Brokers[id] = s.verdict(g[0].stopTally, g[0].brokers)
+		v.Brokers[id] = judge.verdict(g[0].stopTally, g[0].brokers)
 	}
 	for name, g := range racks {
-		v.Racks[name] = s.verdict(g.stopTally, g.brokers)
+		v.Racks[name] = judge.verdict(g.stopTally, g.brokers)
 	}
 	return v
 }

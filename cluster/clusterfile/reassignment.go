@@ -1,7 +1,6 @@
 package clusterfile
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"strconv"
@@ -40,25 +39,13 @@ func ReadReassignment(r io.Reader) ([]cluster.Assignment, error) {
 	}
 	var file reassignmentFile
 	if err := decode(text, &file, &file.Version); err != nil {
-		return nil, explainGenerated(text, err)
+		return nil, notReassignment(text, err)
 	}
 	assignments, fault := file.assignments()
 	if fault != nil {
-		return nil, fault.in(text)
+		return nil, notReassignment(text, fault.in(text))
 	}
 	return assignments, nil
-}
-
-// explainGenerated recognises the output of --generate. Its first document is today's assignment and its second the
-// proposal; people apply either, so choosing one would be a guess.
-func explainGenerated(text []byte, otherwise error) error {
-	for _, heading := range []string{"Proposed partition reassignment configuration", "Current partition replica assignment"} {
-		if at := bytes.Index(text, []byte(heading)); at >= 0 {
-			return fmt.Errorf("%s: this is the output of kafka-reassign-partitions, not one JSON document: "+
-				"keep only the JSON that you want to apply, such as that below %q", position(text, int64(at)), heading)
-		}
-	}
-	return otherwise
 }
 
 func (f *reassignmentFile) assignments() ([]cluster.Assignment, *fault) {

@@ -23,6 +23,8 @@ type snapshotFile struct {
 	Voters            []voterEntry               `json:"voters,omitempty"`
 
 	DefaultMinISR           optional[int]  `json:"default_min_isr,omitzero"`
+	DefaultLeaderRate       int64          `json:"default_leader_throttle,omitzero"`
+	DefaultFollowerRate     int64          `json:"default_follower_throttle,omitzero"`
 	RackAware               optional[bool] `json:"rack_aware,omitzero"`
 	ReportedUnderReplicated optional[int]  `json:"reported_under_replicated,omitzero"`
 	MovesUnknown            bool           `json:"moves_unknown,omitzero"`
@@ -63,6 +65,18 @@ type brokerEntry struct {
 	Stored       optional[storageEntry] `json:"stored,omitzero"`
 	LeaderRate   int64                  `json:"leader_throttle,omitzero"`
 	FollowerRate int64                  `json:"follower_throttle,omitzero"`
+	Unreachable  string                 `json:"unreachable,omitzero"`
+	Demoted      bool                   `json:"demoted,omitzero"`
+	MinISR       optional[int]          `json:"min_isr,omitzero"`
+	Dirs         []dirEntry             `json:"dirs,omitempty"`
+}
+
+type dirEntry struct {
+	Path     string          `json:"path"`
+	Total    optional[int64] `json:"total_bytes,omitzero"`
+	Free     optional[int64] `json:"free_bytes,omitzero"`
+	Offline  bool            `json:"offline,omitzero"`
+	Cordoned bool            `json:"cordoned,omitzero"`
 }
 
 type storageEntry struct {
@@ -79,6 +93,8 @@ type topicEntry struct {
 	UID               string            `json:"uid,omitzero"`
 	Internal          optional[bool]    `json:"internal,omitzero"`
 	Unclean           bool              `json:"unclean_election,omitzero"`
+	Constraint        string            `json:"placement_constraint,omitzero"`
+	Observers         int               `json:"observers,omitzero"`
 	LeaderThrottled   string            `json:"leader_throttled,omitzero"`
 	FollowerThrottled string            `json:"follower_throttled,omitzero"`
 	Settings          []cluster.Setting `json:"settings,omitempty"`
@@ -93,12 +109,14 @@ type partitionEntry struct {
 	ISR      []brokerID                 `json:"isr"`
 	Size     optional[int64]            `json:"size_bytes"`
 
-	Epoch         int32           `json:"leader_epoch,omitzero"`
-	Sync          string          `json:"sync,omitzero"`
-	ELR           []brokerID      `json:"elr,omitempty"`
-	Move          *moveEntry      `json:"move,omitzero"`
-	HighWatermark optional[int64] `json:"high_watermark,omitzero"`
-	Logs          []logEntry      `json:"logs,omitempty"`
+	Epoch           int32           `json:"leader_epoch,omitzero"`
+	Sync            string          `json:"sync,omitzero"`
+	ELR             []brokerID      `json:"elr,omitempty"`
+	OfflineReplicas []brokerID      `json:"offline_replicas,omitempty"`
+	LeaderUnknown   bool            `json:"leader_unknown,omitzero"`
+	Move            *moveEntry      `json:"move,omitzero"`
+	HighWatermark   optional[int64] `json:"high_watermark,omitzero"`
+	Logs            []logEntry      `json:"logs,omitempty"`
 }
 
 type moveEntry struct {
@@ -119,7 +137,8 @@ var detailNames = []struct {
 	name   string
 }{
 	{cluster.Moves, "moves"}, {cluster.Members, "members"}, {cluster.Sizes, "sizes"}, {cluster.Configs, "configs"},
-	{cluster.Throttles, "throttles"}, {cluster.Eligible, "elr"}, {cluster.Lag, "lag"},
+	{cluster.Throttles, "throttles"}, {cluster.Eligible, "elr"}, {cluster.Lag, "lag"}, {cluster.Leaders, "leaders"},
+	{cluster.Liveness, "liveness"},
 }
 
 // kafkaInternal reports the topics that count as internal in a file that does not say.

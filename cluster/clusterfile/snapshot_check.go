@@ -71,7 +71,15 @@ func (e *brokerEntry) check() (brokerID, *fault) {
 		return 0, faultAt("membership", "must be cordoned, draining, maintenance or unregistered, or left out")
 	}
 	return e.ID.Value, cmp.Or(required("id", e.ID), required("alive", e.Alive),
-		notNegative("disk_total_bytes", e.DiskTotal), notNegative("disk_free_bytes", e.DiskFree))
+		notNegative("disk_total_bytes", e.DiskTotal), notNegative("disk_free_bytes", e.DiskFree), notNegative("min_isr", e.MinISR),
+		checkList("dirs", e.Dirs, "path", (*dirEntry).check))
+}
+
+func (e *dirEntry) check() (string, *fault) {
+	if e.Path == "" {
+		return "", faultAt("path", "is missing or empty")
+	}
+	return e.Path, cmp.Or(notNegative("total_bytes", e.Total), notNegative("free_bytes", e.Free))
 }
 
 func (e *topicEntry) check(flavor cluster.Flavor) (string, *fault) {
@@ -82,7 +90,7 @@ func (e *topicEntry) check(flavor cluster.Flavor) (string, *fault) {
 	case e.Partitions == nil:
 		return "", missing("partitions")
 	}
-	return name, cmp.Or(notNegative("min_isr", e.MinISR),
+	return name, cmp.Or(notNegative("min_isr", e.MinISR), notNegative("observers", given(e.Observers)),
 		checkList("partitions", e.Partitions, "id", func(p *partitionEntry) (int32, *fault) {
 			// Redpanda tells leaders and replicas in separate answers, which can disagree for a moment.
 			if fault := p.check(); fault != nil || flavor == cluster.Redpanda {
@@ -98,6 +106,8 @@ func (e *partitionEntry) check() *fault {
 		return missing("id")
 	case !e.Leader.Known || e.Leader.Value < cluster.NoBroker:
 		return faultAt("leader", "must be a broker id, or -1 for none")
+	case e.LeaderUnknown && e.Leader.Value != cluster.NoBroker:
+		return faultAt("leader", "must be -1 where leader_unknown is set")
 	case e.Replicas == nil:
 		return missing("replicas")
 	case e.ISR == nil:

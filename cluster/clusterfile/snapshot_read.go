@@ -18,10 +18,10 @@ func ReadSnapshot(r io.Reader) (*cluster.Snapshot, error) {
 	}
 	var file snapshotFile
 	if err := decode(text, &file, &file.Version); err != nil {
-		return nil, err
+		return nil, notSnapshot(text, err)
 	}
 	if fault := file.check(); fault != nil {
-		return nil, fault.in(text)
+		return nil, notSnapshot(text, fault.in(text))
 	}
 	return file.model(), nil
 }
@@ -33,6 +33,7 @@ func (f *snapshotFile) model() *cluster.Snapshot {
 		ControllerAssumed: !f.Controller.Known && !f.ControllerUnknown,
 		DefaultMinISR:     f.DefaultMinISR.maybe(), RackAware: f.RackAware.maybe(),
 		ReportedUnderReplicated: f.ReportedUnderReplicated.maybe(), MovesUnknown: f.MovesUnknown, Rules: f.Rules,
+		DefaultLeaderRate: f.DefaultLeaderRate, DefaultFollowerRate: f.DefaultFollowerRate,
 		Voters: models(f.Voters, (*voterEntry).model), Gaps: models(f.Gaps, (*gapEntry).model),
 		Brokers: models(f.Brokers, (*brokerEntry).model), Topics: models(f.Topics, (*topicEntry).model),
 	}
@@ -42,6 +43,12 @@ func (f *snapshotFile) model() *cluster.Snapshot {
 			s.Lacks[plain(feature)] = plain(reason)
 		}
 	}
+	for i := range f.Brokers {
+		f.Brokers[i].addDirs(s, &s.Brokers[i])
+	}
+	slices.SortFunc(s.LogDirs, func(a, b cluster.LogDir) int {
+		return cmp.Or(cmp.Compare(a.Broker, b.Broker), cmp.Compare(a.Path, b.Path))
+	})
 	s.Sort()
 	addUnlisted(s)
 	return s
@@ -98,7 +105,21 @@ func (e *brokerEntry) model() cluster.Broker {
 		DiskTotal: e.DiskTotal.maybe(), DiskFree: e.DiskFree.maybe(), OfflineDirs: e.OfflineDirs,
 		Stored:     cluster.Maybe[cluster.Storage]{Value: cluster.Storage(e.Stored.Value), Known: e.Stored.Known},
 		LeaderRate: e.LeaderRate, FollowerRate: e.FollowerRate,
+		Unreachable: plain(e.Unreachable), Demoted: e.Demoted, MinISR: e.MinISR.maybe(),
 	}
+}
+
+func (e *brokerEntry) addDirs(s *cluster.Snapshot, b *cluster.Broker) {
+	failed := 0
+	for _, dir := range e.Dirs {
+		s.LogDirs = append(s.LogDirs, cluster.LogDir{
+			Broker: b.ID, Path: plain(dir.Path), Total: dir.Total.maybe(), Free: dir.Free.maybe(), Offline: dir.Offline, Cordoned: dir.Cordoned,
+		})
+		if dir.Offline {
+			failed++
+		}
+	}
+	b.OfflineDirs = max(b.OfflineDirs, failed)
 }
 
 func (e *topicEntry) model() cluster.Topic {
@@ -106,6 +127,7 @@ func (e *topicEntry) model() cluster.Topic {
 		Name: plain(e.Name), UID: plain(e.UID), Internal: e.Internal.maybe().Or(kafkaInternal(e.Name)),
 		MinISR: e.MinISR.maybe(), MinISRSource: plain(e.MinISRSource), Unclean: e.Unclean,
 		LeaderThrottled: plain(e.LeaderThrottled), FollowerThrottled: plain(e.FollowerThrottled),
+		Constraint: plain(e.Constraint), Observers: e.Observers,
 		Settings: models(e.Settings, plainSetting), Partitions: models(e.Partitions, (*partitionEntry).model),
 	}
 }
@@ -119,6 +141,7 @@ func (e *partitionEntry) model() cluster.Partition {
 	p := cluster.Partition{
 		ID: e.ID.Value, Leader: e.Leader.Value, Epoch: e.Epoch, Sync: cluster.Sync(slices.Index(syncNames, e.Sync)),
 		Replicas: ids(e.Replicas), ISR: ids(e.ISR), ELR: ids(e.ELR),
+		OfflineReplicas: ids(e.OfflineReplicas), LeaderUnknown: e.LeaderUnknown,
 		Size: e.Size.maybe(), HighWatermark: e.HighWatermark.maybe(), Logs: models(e.Logs, (*logEntry).model),
 	}
 	if e.Move != nil {

@@ -83,7 +83,7 @@ func fullSnapshot() *cluster.Snapshot {
 	}
 }
 
-// A field that the model gains must reach the file too: this test fails until fullSnapshot sets it.
+// A field that the model gains must reach the file too: this test fails until a fixture sets it.
 func TestFullSnapshotSetsEveryField(t *testing.T) {
 	set := map[string]bool{}
 	var walk func(path string, v reflect.Value)
@@ -106,6 +106,7 @@ func TestFullSnapshotSetsEveryField(t *testing.T) {
 	}
 	walk("Snapshot", reflect.ValueOf(fullSnapshot()))
 	walk("Snapshot", reflect.ValueOf(readSnapshot(t, fixture(t, "snapshot-v1-minimal.json"))))
+	walk("Snapshot", reflect.ValueOf(readSnapshot(t, fixture(t, "snapshot-v1-hurt.json"))))
 	for path, isSet := range set {
 		if !isSet {
 			t.Errorf("no fixture sets %s", path)
@@ -122,6 +123,16 @@ func TestVersion1IsPinned(t *testing.T) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(string(file)+"\n", string(written(t, fullSnapshot()))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAHurtClusterIsWrittenAsItWasRead(t *testing.T) {
+	file := jsontext.Value(fixture(t, "snapshot-v1-hurt.json"))
+	if err := file.Compact(); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(file)+"\n", string(written(t, readSnapshot(t, file)))); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -187,7 +198,7 @@ func TestSnapshotFaults(t *testing.T) {
 		`{"brokers":"new form","version":2}`: "has version 2",
 		`{"version":0}`:                      "version must be 1",
 		`{"brokers":[],"topics":[]}`:         "version is missing",
-		`{"version":1,"partitions":[]}`:      "brokers is missing or null: is this the output of `ballast snapshot`?",
+		`{"version":1}`:                      "brokers is missing or null: is this the output of `ballast snapshot`?",
 		`{"version":1,"brokers":[]}`:         "topics is missing",
 		`{"version":1,"taken_at":"today"}`:   "taken_at must be a time such as",
 		`{"version":1,"brokers":[{"id":1,`:   "the file is cut short, in brokers[0]",

@@ -16,8 +16,10 @@ func WriteSnapshot(w io.Writer, s *cluster.Snapshot) error {
 		DefaultMinISR: optional[int](s.DefaultMinISR), RackAware: optional[bool](s.RackAware),
 		ReportedUnderReplicated: optional[int](s.ReportedUnderReplicated),
 		MovesUnknown:            s.MovesUnknown, Rules: s.Rules, Lacks: s.Lacks,
+		DefaultLeaderRate: s.DefaultLeaderRate, DefaultFollowerRate: s.DefaultFollowerRate,
 		Voters: entries(s.Voters, voterEntryOf), Gaps: entries(s.Gaps, gapEntryOf),
-		Brokers: entries(s.Brokers, brokerEntryOf), Topics: entries(s.Topics, topicEntryOf),
+		Brokers: entries(s.Brokers, func(b *cluster.Broker) brokerEntry { return brokerEntryOf(b, s.LogDirs) }),
+		Topics:  entries(s.Topics, topicEntryOf),
 	})
 }
 
@@ -46,22 +48,29 @@ func gapEntryOf(g *cluster.Gap) gapEntry {
 	return entry
 }
 
-func brokerEntryOf(b *cluster.Broker) brokerEntry {
-	return brokerEntry{
+func brokerEntryOf(b *cluster.Broker, dirs []cluster.LogDir) brokerEntry {
+	entry := brokerEntry{
 		ID: given(brokerID(b.ID)), Host: b.Host, Port: b.Port, Rack: optional[string]{Value: b.Rack, Known: b.Rack != ""},
 		Alive: given(b.Alive), DownSince: b.DownSince.UTC(), Membership: b.Membership,
 		Cores: optional[int](b.Cores), Version: b.Version,
 		DiskTotal: optional[int64](b.DiskTotal), DiskFree: optional[int64](b.DiskFree), OfflineDirs: b.OfflineDirs,
 		Stored:     optional[storageEntry]{Value: storageEntry(b.Stored.Value), Known: b.Stored.Known},
 		LeaderRate: b.LeaderRate, FollowerRate: b.FollowerRate,
+		Unreachable: b.Unreachable, Demoted: b.Demoted, MinISR: optional[int](b.MinISR),
 	}
+	for _, dir := range dirs {
+		if dir.Broker == b.ID {
+			entry.Dirs = append(entry.Dirs, dirEntry{dir.Path, optional[int64](dir.Total), optional[int64](dir.Free), dir.Offline, dir.Cordoned})
+		}
+	}
+	return entry
 }
 
 func topicEntryOf(t *cluster.Topic) topicEntry {
 	entry := topicEntry{
 		Name: t.Name, UID: t.UID, MinISR: optional[int](t.MinISR), MinISRSource: t.MinISRSource, Unclean: t.Unclean,
 		LeaderThrottled: t.LeaderThrottled, FollowerThrottled: t.FollowerThrottled, Settings: t.Settings,
-		Partitions: entries(t.Partitions, partitionEntryOf),
+		Constraint: t.Constraint, Observers: t.Observers, Partitions: entries(t.Partitions, partitionEntryOf),
 	}
 	if t.Internal || kafkaInternal(t.Name) {
 		entry.Internal = given(t.Internal)
@@ -73,6 +82,7 @@ func partitionEntryOf(p *cluster.Partition) partitionEntry {
 	entry := partitionEntry{
 		ID: given(p.ID), Leader: given(p.Leader), Epoch: p.Epoch, Sync: syncNames[p.Sync],
 		Replicas: idlist.Convert[brokerID](p.Replicas), ISR: idlist.Convert[brokerID](p.ISR), ELR: idlist.Convert[brokerID](p.ELR),
+		OfflineReplicas: idlist.Convert[brokerID](p.OfflineReplicas), LeaderUnknown: p.LeaderUnknown,
 		Size: optional[int64](p.Size), HighWatermark: optional[int64](p.HighWatermark), Logs: entries(p.Logs, logEntryOf),
 	}
 	if p.Move != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -22,12 +23,18 @@ const byteOrderMark = "\uFEFF"
 func readText(r io.Reader) ([]byte, error) { return readAtMost(r, maxBytes) }
 
 func readAtMost(r io.Reader, limit int64) ([]byte, error) {
+	tooLarge := fmt.Errorf("the file is larger than the limit of %s", units.Bytes(limit))
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > limit {
+			return nil, tooLarge
+		}
+	}
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
 		return nil, err
 	}
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("the file is larger than the limit of %s", units.Bytes(limit))
+		return nil, tooLarge
 	}
 	return DecodeText(data)
 }
