@@ -46,6 +46,8 @@ type Request struct {
 	AllowLower bool      `json:"allow_lower,omitempty"`
 	Strategy   string    `json:"strategy,omitempty"` // balanced (the default), shift or pattern
 	Unclean    bool      `json:"unclean,omitempty"`
+	// Leader is the replica to elect, in place of each partition's preferred one.
+	Leader cluster.Maybe[cluster.BrokerID] `json:"leader,omitzero"`
 
 	MaxMove     cluster.Maybe[int64] `json:"max_move,omitzero"`
 	LeadersOnly bool                 `json:"leaders_only,omitempty"`
@@ -163,6 +165,8 @@ type History struct {
 	Owing []string
 	// Unfinished is the job that moves data in the cluster and has not ended, or nil.
 	Unfinished *UnfinishedJob
+	// Target leads a suggested command to these journals and their cluster.
+	Target Target
 }
 
 // UnfinishedJob names a job and the moves that it has sent.

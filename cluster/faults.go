@@ -65,6 +65,9 @@ func (s *Snapshot) faults(h *Health, found State) []string {
 			faults = append(faults, "some partitions "+state.String())
 		}
 	}
+	for _, fault := range s.Server.Faults {
+		faults = append(faults, strings.TrimSuffix(fault, "."))
+	}
 	return faults
 }
 

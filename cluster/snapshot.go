@@ -47,6 +47,8 @@ type Snapshot struct {
 	ReportedUnderReplicated Maybe[int]
 	// MovesUnknown says that open reassignments could not be listed, so a copy may look like a lagging replica.
 	MovesUnknown bool
+	// Server is what a server that manages its own replicas says of its cluster.
+	Server Server
 
 	Rules Rules
 	Lacks Lacks
@@ -90,6 +92,11 @@ func (s *Snapshot) Alive(id BrokerID) bool {
 func (s *Snapshot) Answers(id BrokerID) bool {
 	b := s.Broker(id)
 	return b != nil && b.Alive && b.Unreachable == ""
+}
+
+// Serves reports whether the broker answers and loads partitions, so that a new replica on it would be filled.
+func (s *Snapshot) Serves(id BrokerID) bool {
+	return s.Answers(id) && !slices.Contains(s.Server.InRecoveryMode, id)
 }
 
 // Topic returns the topic with this name, or nil.

@@ -103,5 +103,5 @@ func (j stopJudge) fate(t *Topic, before, after *Partition, was, maybeWas State,
 
 // Runs reports whether the partition has a working replica on the broker, be it in sync or catching up.
 func (s *Snapshot) Runs(p *Partition, id BrokerID) bool {
-	return p.Has(id) && s.Alive(id) && !slices.Contains(p.OfflineReplicas, id)
+	return p.Has(id) && s.Alive(id) && !slices.Contains(p.OfflineReplicas, id) && !slices.Contains(s.Server.InRecoveryMode, id)
 }

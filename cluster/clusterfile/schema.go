@@ -29,6 +29,7 @@ type snapshotFile struct {
 	ReportedUnderReplicated optional[int]  `json:"reported_under_replicated,omitzero"`
 	MovesUnknown            bool           `json:"moves_unknown,omitzero"`
 	Rules                   cluster.Rules  `json:"rules,omitzero"`
+	Server                  cluster.Server `json:"server,omitzero"`
 	Lacks                   cluster.Lacks  `json:"lacks,omitempty"`
 	Gaps                    []gapEntry     `json:"gaps,omitempty"`
 

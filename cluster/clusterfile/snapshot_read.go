@@ -33,6 +33,7 @@ func (f *snapshotFile) model() *cluster.Snapshot {
 		ControllerAssumed: !f.Controller.Known && !f.ControllerUnknown,
 		DefaultMinISR:     f.DefaultMinISR.maybe(), RackAware: f.RackAware.maybe(),
 		ReportedUnderReplicated: f.ReportedUnderReplicated.maybe(), MovesUnknown: f.MovesUnknown, Rules: f.Rules,
+		Server:            plainServer(f.Server),
 		DefaultLeaderRate: f.DefaultLeaderRate, DefaultFollowerRate: f.DefaultFollowerRate,
 		Voters: models(f.Voters, (*voterEntry).model), Gaps: models(f.Gaps, (*gapEntry).model),
 		Brokers: models(f.Brokers, (*brokerEntry).model), Topics: models(f.Topics, (*topicEntry).model),
@@ -79,6 +80,19 @@ func models[Entry, Model any](list []Entry, modelOf func(*Entry) Model) []Model 
 }
 
 func plain[Text ~string](text Text) Text { return Text(cluster.Plain(string(text))) }
+
+func plainServer(s cluster.Server) cluster.Server {
+	plainAll := func(texts []string) []string { return models(texts, func(text *string) string { return plain(*text) }) }
+	s.Faults, s.Protected = plainAll(s.Faults), plainAll(s.Protected)
+	s.Balancer.Status, s.Balancer.Mode = plain(s.Balancer.Status), plain(s.Balancer.Mode)
+	for i := range s.Disabled {
+		s.Disabled[i].Topic = plain(s.Disabled[i].Topic)
+	}
+	for topic, racks := range s.LeaderRacks {
+		s.LeaderRacks[topic] = plainAll(racks)
+	}
+	return s
+}
 
 func (e *voterEntry) model() cluster.Voter {
 	return cluster.Voter{ID: cluster.BrokerID(e.ID.Value), Alive: e.Alive.Value}

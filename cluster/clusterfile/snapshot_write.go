@@ -15,7 +15,7 @@ func WriteSnapshot(w io.Writer, s *cluster.Snapshot) error {
 		Controller: optional[cluster.BrokerID](s.Controller), ControllerUnknown: !s.Controller.Known && !s.ControllerAssumed,
 		DefaultMinISR: optional[int](s.DefaultMinISR), RackAware: optional[bool](s.RackAware),
 		ReportedUnderReplicated: optional[int](s.ReportedUnderReplicated),
-		MovesUnknown:            s.MovesUnknown, Rules: s.Rules, Lacks: s.Lacks,
+		MovesUnknown:            s.MovesUnknown, Rules: s.Rules, Server: s.Server, Lacks: s.Lacks,
 		DefaultLeaderRate: s.DefaultLeaderRate, DefaultFollowerRate: s.DefaultFollowerRate,
 		Voters: entries(s.Voters, voterEntryOf), Gaps: entries(s.Gaps, gapEntryOf),
 		Brokers: entries(s.Brokers, func(b *cluster.Broker) brokerEntry { return brokerEntryOf(b, s.LogDirs) }),

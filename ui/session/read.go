@@ -79,9 +79,11 @@ func (s *shared) Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, 
 func (s *shared) History() (actions.History, error) {
 	id, known := s.knownID()
 	if !known || s.store == nil {
-		return actions.History{}, nil
+		return actions.History{Target: s.target}, nil
 	}
-	return s.store.History(id)
+	history, err := s.store.History(id)
+	history.Target = s.target
+	return history, err
 }
 
 func (s *shared) knownID() (string, bool) {
