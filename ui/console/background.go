@@ -18,9 +18,9 @@ type background struct {
 	answer    string
 }
 
-func (m *Model) askBackground() tea.Cmd {
-	terminal := m.options.Clipboard
-	if terminal == nil || m.options.ASCII || m.options.Renderer.ColorProfile() == termenv.Ascii {
+func askBackground(options Options) tea.Cmd {
+	terminal := options.Clipboard
+	if terminal == nil || options.ASCII || options.Renderer.ColorProfile() == termenv.Ascii {
 		return nil
 	}
 	return func() tea.Msg {

@@ -163,11 +163,11 @@ func TestCopyAndSave(t *testing.T) {
 
 func TestACopiedCommandNamesItsCluster(t *testing.T) {
 	var terminal strings.Builder
-	r := newRig(t, nil, Options{Clipboard: &terminal})
-	r.cluster, r.now = healthy(), func() time.Time { return now }
-	r.enter(&link{source: r.cluster, close: func() {}}, &Cluster{Flags: " --profile prod"})
-	r.poll(r.cluster.reading)
-	if r.keys("2 d enter y"); terminal.String() != ansi.SetSystemClipboard("ballast decommission 1 --profile prod") {
+	s := session.Offline("prod", sample())
+	defer s.Close()
+	r := newRig(t, nil, Options{Clipboard: &terminal, Cluster: &Cluster{Session: s, Flags: " --profile prod -F 'my client.properties'"}})
+	r.settle(r.workspace.Take(readingOf(sample())))
+	if r.keys("2 d d enter y"); terminal.String() != ansi.SetSystemClipboard("ballast decommission 1 --profile prod -F 'my client.properties'") {
 		t.Errorf("copied %q", terminal.String())
 	}
 }
@@ -209,8 +209,8 @@ func TestSwitchingClosesTheClusterThatIsLeft(t *testing.T) {
 		return next
 	}
 	open(r.press(keyOf("enter")))
-	open(r.shows("staging").switchTo("typo"))
-	leaving := open(r.shows("staging", "there is no profile typo").switchTo("prod"))
+	open(r.workspace.Do(r.shows("staging").switcher.switchTo("typo")))
+	leaving := open(r.workspace.Do(r.shows("staging", "there is no profile typo").switcher.switchTo("prod")))
 	leaving().(tea.BatchMsg)[1]()
 	if r.shows("prod"); !slices.Equal(closed, []string{"staging"}) {
 		t.Errorf("closed %v", closed)
@@ -220,10 +220,17 @@ func TestSwitchingClosesTheClusterThatIsLeft(t *testing.T) {
 	}
 }
 
+type faultLog []string
+
+func (f *faultLog) Do(command string) error {
+	*f = append(*f, command)
+	return nil
+}
+
 func TestFaultMenu(t *testing.T) {
 	r := newRig(t, healthy(), Options{}).keys("F").shows("only a demo cluster")
-	var done []string
-	r.desk.Fault = func(command string) error { done = append(done, command); return nil }
+	var done faultLog
+	r.open(healthy(), &Cluster{Faults: &done})
 	r.keys("F s 3 F r b F a enter F C :fault space slow space 2 enter").shows("embedded cluster")
 	if want := []string{"stop 3", "stop-rack b", "add a", "controller none", "slow 2"}; !slices.Equal(done, want) {
 		t.Errorf("faults %q", done)

@@ -143,9 +143,9 @@ func BenchmarkFilter(b *testing.B) {
 		b.Run(filter, func(b *testing.B) {
 			r := largeTable(b)
 			for b.Loop() {
-				r.settle(r.desk.Page().Rows.SetFilter(filter))
+				r.settle(r.workspace.Pages.Open().Layout().Rows.SetFilter(filter))
 				r.View()
-				r.settle(r.desk.Page().Rows.SetFilter(""))
+				r.settle(r.workspace.Pages.Open().Layout().Rows.SetFilter(""))
 			}
 		})
 	}

@@ -14,71 +14,51 @@ import (
 	"ballast/ui/console/internal/task"
 )
 
-// startScreen offers the clusters when none was named.
-type startScreen struct {
-	menu *form.Menu
+// switcher offers other clusters to a console, and opens the one that is chosen.
+type switcher struct {
+	model    *Model
+	clusters *Clusters // nil if there are no others
+	opening  string    // the cluster being opened, or ""
 }
 
-func (m *Model) newStartScreen() *startScreen {
-	menu := m.clusterMenu()
-	menu.Items = append(menu.Items, form.Item{Key: "q", Label: "Quit", Do: m.quit})
-	return &startScreen{menu}
-}
-
-func (s *startScreen) press(press tea.KeyMsg) tea.Cmd {
-	if _, then := s.menu.Press(press); then != nil {
-		return then()
-	}
-	return nil
-}
-
-func (s *startScreen) draw(width, height int) []draw.Line {
-	box := min(width-2, dialogWidth)
-	intro := []draw.Line{draw.Badge.Of(" ballast "), nil, draw.Muted.Of("Keeps Kafka and Redpanda clusters level.")}
-	menu := draw.Box(draw.Title.Of("Open a cluster"), nil, s.menu.Rows(box-draw.BoxPadding, height-len(intro)-5), box)
-	hints := []draw.Line{draw.Join(draw.Space(2), form.Hint("↑↓", "choose"), form.Hint("enter", "open"))}
-	lines := draw.Indent(draw.Stack(intro, menu, hints), (width-box)/2)
-	return append(draw.Height(nil, (height-len(lines))/3), lines...)
-}
-
-func (m *Model) switchAction(do func() tea.Cmd) screen.Action {
+func (s *switcher) action(do func() screen.Intent) screen.Action {
 	action := screen.Action{Binding: keys.Clusters.As("switching clusters"), Do: do}
-	if m.options.Clusters == nil {
+	if s.clusters == nil {
 		action.Off = "this console is bound to its cluster"
 	}
 	return action
 }
 
-func (m *Model) pickCluster() tea.Cmd { return m.desk.Ask(m.clusterMenu()) }
+func (s *switcher) pick() screen.Intent { return screen.Ask(s.menu()) }
 
-func (m *Model) clusterMenu() *form.Menu {
-	menu, clusters := &form.Menu{Title: "Open a cluster"}, m.options.Clusters
+func (s *switcher) menu() *form.Menu {
+	menu, clusters := &form.Menu{Title: "Open a cluster"}, s.clusters
 	if clusters == nil {
 		return menu
 	}
 	if clusters.Profiles != nil {
 		profiles, err := clusters.Profiles()
 		if err != nil {
-			m.desk.Fail(err)
+			s.model.workspace.Do(screen.Fail(err))
 		}
 		for _, profile := range profiles {
 			note := profile.Address
 			if profile.ReadOnly {
 				note = "read-only · " + note
 			}
-			menu.Items = append(menu.Items, form.Item{Label: profile.Name, Note: note, Do: func() tea.Cmd { return m.open(profile.Name, clusters.OpenProfile) }})
+			menu.Items = append(menu.Items, form.Item{Label: profile.Name, Note: note, Do: func() screen.Intent { return s.open(profile.Name, clusters.OpenProfile) }})
 		}
 	}
 	return &form.Menu{Title: menu.Title, Items: append(menu.Items,
-		form.Item{Key: "d", Label: "Demo", Note: "a cluster in this process, to try and to break", Do: m.startDemo},
-		form.Item{Key: "a", Label: "Address…", Note: "connect to a broker by host:port", Do: m.askForAddress},
+		form.Item{Key: "d", Label: "Demo", Note: "a cluster in this process, to try and to break", Do: s.startDemo},
+		form.Item{Key: "a", Label: "Address…", Note: "connect to a broker by host:port", Do: s.askForAddress},
 	)}
 }
 
-func (m *Model) askForAddress() tea.Cmd {
+func (s *switcher) askForAddress() screen.Intent {
 	var address string
-	return m.desk.Ask(&form.Form{
-		Title: "Connect", Verb: "connect", Submit: func() tea.Cmd { return m.open(address, m.options.Clusters.OpenAddress) },
+	return screen.Ask(&form.Form{
+		Title: "Connect", Verb: "connect", Submit: func() screen.Intent { return s.open(address, s.clusters.OpenAddress) },
 		Fields: []*form.Field{{
 			Label: "Brokers", Value: "localhost:9092", Help: "host:port, or several with commas. For TLS or SASL, start ballast with -F or --profile.",
 			Take: func(value string) error {
@@ -91,55 +71,56 @@ func (m *Model) askForAddress() tea.Cmd {
 	})
 }
 
-func (m *Model) startDemo() tea.Cmd {
-	start := m.options.Clusters.StartDemo
+func (s *switcher) startDemo() screen.Intent {
+	start := s.clusters.StartDemo
 	if start == nil {
-		return m.open("the demo", nil)
+		return s.open("the demo", nil)
 	}
-	return m.open("the demo", func(ctx context.Context, _ string) (*Cluster, error) { return start(ctx) })
+	return s.open("the demo", func(ctx context.Context, _ string) (*Cluster, error) { return start(ctx) })
 }
 
-func (m *Model) switchTo(name string) tea.Cmd {
-	return m.desk.Perform(m.switchAction(func() tea.Cmd {
+func (s *switcher) switchTo(name string) screen.Intent {
+	return s.model.workspace.Perform(s.action(func() screen.Intent {
 		switch {
 		case name == "":
-			return m.pickCluster()
+			return s.pick()
 		case strings.Contains(name, ":"):
-			return m.open(name, m.options.Clusters.OpenAddress)
+			return s.open(name, s.clusters.OpenAddress)
 		}
-		return m.open(name, m.options.Clusters.OpenProfile)
+		return s.open(name, s.clusters.OpenProfile)
 	}))
 }
 
 // open leaves the present cluster only once the other is open.
-func (m *Model) open(name string, opener func(context.Context, string) (*Cluster, error)) tea.Cmd {
+func (s *switcher) open(name string, opener func(context.Context, string) (*Cluster, error)) screen.Intent {
 	switch {
 	case opener == nil:
-		return m.desk.Say(draw.Warning, "This console cannot open "+name+".")
-	case m.opening != "":
-		return m.desk.Say(draw.Warning, "Still opening "+m.opening+".")
+		return screen.Say(draw.Warning, "This console cannot open "+name+".")
+	case s.opening != "":
+		return screen.Say(draw.Warning, "Still opening "+s.opening+".")
 	}
-	return m.unlessDriving("Leave", func() tea.Cmd {
-		m.opening = name
-		m.desk.Say(draw.Accent, "Opening "+name+"…")
+	m := s.model
+	return m.unlessDriving("Leave", func() screen.Intent {
+		s.opening = name
 		var opened *link
-		return task.Try(func() (*Cluster, error) {
-			c, err := opener(m.ctx, name)
+		opening := task.Try(func() (*Cluster, error) {
+			c, err := opener(m.links.ctx, name)
 			if err == nil {
-				opened = m.hold(newLink(c))
+				opened = m.links.hold(newLink(c))
 			}
 			return c, err
 		}, func(c *Cluster, err error) tea.Cmd {
-			if m.opening = ""; err != nil {
-				return m.desk.Fail(err)
+			if s.opening = ""; err != nil {
+				return m.workspace.Do(screen.Fail(err))
 			}
 			left := m.link
 			m.leave()
 			m.enter(opened, c)
 			return tea.Batch(m.follow(), func() tea.Msg {
-				m.release(left)
+				m.links.release(left)
 				return nil
 			})
 		})
+		return screen.Several{screen.Say(draw.Accent, "Opening "+name+"…"), screen.Background(opening)}
 	})
 }

@@ -7,10 +7,12 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ballast/themes"
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/form"
 	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/screen/browse"
+	"ballast/ui/console/internal/screen/change"
+	"ballast/ui/console/internal/workspace"
 )
 
 // Command is something that can be typed after a colon.
@@ -21,7 +23,7 @@ type Command struct {
 
 type command struct {
 	Command
-	run      func(m *Model, args string) tea.Cmd
+	run      func(m *Model, args string) screen.Intent
 	anyState bool // it needs no answer from the cluster
 }
 
@@ -36,31 +38,50 @@ func Commands() []Command {
 
 func commands() []command {
 	var all []command
-	for tab, name := range screen.Tabs {
-		all = append(all, command{Command{Name: strings.ToLower(name), Args: "[FILTER]", Help: "Go to " + name}, func(m *Model, filter string) tea.Cmd {
-			loading := m.desk.GoTo(tab)
-			if !m.desk.Page().Tabular() {
-				return loading
+	for i, tab := range workspace.Tabs {
+		all = append(all, command{Command{Name: strings.ToLower(tab.Name), Args: "[FILTER]", Help: "Go to " + tab.Name}, func(m *Model, filter string) screen.Intent {
+			loading := m.workspace.GoTo(i)
+			if layout := m.workspace.Pages.Open().Layout(); layout.Tabular() {
+				loading = tea.Batch(loading, layout.Rows.SetFilter(filter))
 			}
-			return tea.Batch(loading, m.desk.Page().Rows.SetFilter(filter))
+			return screen.Background(loading)
 		}, true})
 	}
-	for _, op := range screen.Operations() {
-		all = append(all, command{Command{op.Command, op.Args, op.Help, true}, func(m *Model, args string) tea.Cmd { return m.desk.Begin(op, args) }, false})
+	for _, op := range change.Operations() {
+		all = append(all, onCluster(Command{op.Command, op.Args, op.Help, true}, op.Begin))
 	}
 	return append(all, []command{
-		{Command{"apply", "[FILE]", "Carry out a file of Kafka's reassignment JSON", true}, func(m *Model, file string) tea.Cmd { return m.desk.Apply(file) }, false},
-		{Command{"whatif", "[ID,...|RACK]", "What if these brokers stopped?", false}, func(m *Model, args string) tea.Cmd { return m.desk.WhatIf(args) }, false},
-		{Command{"assess", "", "How few brokers can this cluster have?", false}, func(m *Model, _ string) tea.Cmd { return m.desk.Assess() }, false},
-		{Command{"moves", "", "Show all open moves", false}, func(m *Model, _ string) tea.Cmd { return m.desk.ShowMoves() }, false},
-		{Command{"snapshot", "[FILE]", "Save the cluster as a snapshot", false}, func(m *Model, file string) tea.Cmd { return m.desk.SaveSnapshot(file) }, false},
-		{Command{"fault", "[COMMAND]", "Break or mend the demo, as in: fault stop 3", true}, func(m *Model, line string) tea.Cmd { return m.desk.Perform(m.desk.FaultAction(line)) }, false},
-		{Command{"cluster", "[PROFILE|HOST:PORT]", "Switch to another cluster", false}, (*Model).switchTo, true},
-		{Command{"demo", "", "Switch to a new demo cluster", false}, func(m *Model, _ string) tea.Cmd { return m.desk.Perform(m.switchAction(m.startDemo)) }, true},
-		{Command{"theme", "[NAME|FILE]", "Change the colours", false}, (*Model).changeTheme, true},
-		{Command{"help", "", "Show keys and commands", false}, func(m *Model, _ string) tea.Cmd { return m.toggleHelp() }, true},
-		{Command{"quit", "", "Quit", false}, func(m *Model, _ string) tea.Cmd { return m.quit() }, true},
+		onCluster(Command{"apply", "[FILE]", "Carry out a file of Kafka's reassignment JSON", true}, change.Apply),
+		onCluster(Command{"whatif", "[ID,...|RACK]", "What if these brokers stopped?", false}, browse.WhatIf),
+		opens(Command{"assess", "", "How few brokers can this cluster have?", false}, browse.Assessment),
+		opens(Command{"moves", "", "Show all open moves", false}, browse.OpenMoves),
+		performs(Command{"snapshot", "[FILE]", "Save the cluster as a snapshot", false}, workspace.SnapshotAction),
+		performs(Command{"fault", "[COMMAND]", "Break or mend the demo, as in: fault stop 3", true}, browse.FaultAction),
+		{Command{"cluster", "[PROFILE|HOST:PORT]", "Switch to another cluster", false}, func(m *Model, name string) screen.Intent { return m.switcher.switchTo(name) }, true},
+		{Command{"demo", "", "Switch to a new demo cluster", false}, func(m *Model, _ string) screen.Intent {
+			return m.workspace.Perform(m.switcher.action(m.switcher.startDemo))
+		}, true},
+		{Command{"theme", "[NAME|FILE]", "Change the colours", false}, func(m *Model, name string) screen.Intent { return m.colours.choose(name) }, true},
+		{Command{"help", "", "Show keys and commands", false}, func(m *Model, _ string) screen.Intent { return toggleHelp(m.workspace) }, true},
+		{Command{"quit", "", "Quit", false}, func(m *Model, _ string) screen.Intent { return m.quit() }, true},
 	}...)
+}
+
+// onCluster is a command that needs only the view of the cluster.
+func onCluster(c Command, run func(c *screen.Cluster, args string) screen.Intent) command {
+	return command{Command: c, run: func(m *Model, args string) screen.Intent { return run(m.workspace.Cluster, args) }}
+}
+
+// opens is a command that opens a screen.
+func opens(c Command, newScreen func() screen.Screen) command {
+	return command{Command: c, run: func(*Model, string) screen.Intent { return screen.Open(newScreen()) }}
+}
+
+// performs is a command that may be off, like a key.
+func performs(c Command, action func(c *screen.Cluster, args string) screen.Action) command {
+	return command{Command: c, run: func(m *Model, args string) screen.Intent {
+		return m.workspace.Perform(action(m.workspace.Cluster, args))
+	}}
 }
 
 // matching is the commands that start with a word, or the one of that very name.
@@ -80,8 +101,9 @@ func names(found []command) string {
 	return strings.Join(all, " ")
 }
 
-func (m *Model) askForCommand() tea.Cmd {
-	return m.setPrompt(&prompt{Input: form.NewInput(""), sign: ":", submit: m.runCommand, suggest: suggestCommand})
+func (m *Model) askForCommand() screen.Intent {
+	m.setPrompt(&prompt{Input: form.NewInput(""), sign: ":", submit: m.runCommand, suggest: suggestCommand})
+	return nil
 }
 
 func suggestCommand(text string) (completion string, help draw.Line) {
@@ -99,40 +121,18 @@ func suggestCommand(text string) (completion string, help draw.Line) {
 	return completion, draw.Join(draw.Space(1), draw.Title.Of(found[0].Name), draw.Text.Of(found[0].Args), draw.Muted.Of(" "+found[0].Help))
 }
 
-func (m *Model) runCommand(text string) tea.Cmd {
+func (m *Model) runCommand(text string) screen.Intent {
 	word, args, _ := strings.Cut(strings.TrimSpace(text), " ")
 	switch found := matching(word); {
 	case word == "":
 		return nil
 	case len(found) == 0:
-		return m.desk.Say(draw.Warning, fmt.Sprintf("There is no command %q. ? lists them all.", word))
+		return screen.Say(draw.Warning, fmt.Sprintf("There is no command %q. ? lists them all.", word))
 	case len(found) > 1:
-		return m.desk.Say(draw.Warning, fmt.Sprintf("%q could be any of: %s", word, names(found)))
-	case !found[0].anyState && (m.desk.View == nil || m.desk.Snapshot == nil):
-		return m.desk.Say(draw.Warning, "That has to wait: the cluster has not answered yet.")
+		return screen.Say(draw.Warning, fmt.Sprintf("%q could be any of: %s", word, names(found)))
+	case !found[0].anyState && !m.workspace.Cluster.Answered():
+		return screen.Say(draw.Warning, "That has to wait: the cluster has not answered yet.")
 	default:
 		return found[0].run(m, strings.TrimSpace(args))
 	}
-}
-
-func (m *Model) changeTheme(name string) tea.Cmd {
-	if name == "" {
-		menu := &form.Menu{Title: "Theme"}
-		for _, name := range append(themes.Names(), "auto") {
-			menu.Items = append(menu.Items, form.Item{Label: name, Do: func() tea.Cmd { return m.changeTheme(name) }})
-		}
-		return m.desk.Ask(menu)
-	}
-	theme, found := themes.Named(name)
-	if !found && !m.options.Files {
-		return m.desk.Say(draw.Warning, "Files cannot be opened over SSH. The themes are "+strings.Join(themes.Names(), ", ")+".")
-	}
-	if !found {
-		var err error
-		if theme, err = themes.Load(name); err != nil {
-			return m.desk.Fail(err)
-		}
-	}
-	m.setTheme(theme)
-	return nil
 }

@@ -1,8 +1,8 @@
 // Package console is ballast's terminal console: live screens of a cluster, and its operations from a form through
 // checks and confirmation to their progress.
 //
-// This package holds the frame, the keys, the command line and the choice of a cluster. The screens, the table and
-// the dialogs are in the packages beneath it.
+// This package holds the frame, the keys, the command line and the choice of a cluster. Beneath it, package workspace
+// keeps the open screens and carries out their intents, and package screen says how a screen is written.
 package console
 
 import (
@@ -11,8 +11,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
+	"github.com/anmitsu/go-shlex"
 	"github.com/charmbracelet/lipgloss"
 
 	"ballast/actions"
@@ -42,8 +44,18 @@ type Cluster struct {
 	Faults  Faults       // nil unless it is a demo
 	Pace    actions.Pace // what forms start with; zero is the default pace
 	Theme   string       // the name or file of its profile's theme
-	Flags   string       // what leads a command line to it, such as " --profile prod"; may be empty
+	Flags   string       // what leads a command line to it, such as " --profile prod", if its session has no Target
 	Close   func()       // called once, when the console leaves the cluster; may be nil
+}
+
+// target spells the commands that the console suggests for the cluster.
+func (c *Cluster) target() actions.Target {
+	if target := c.Session.Target(); target != (actions.Target{}) {
+		return target
+	}
+	flags, _, secrets := strings.Cut(c.Flags, " # ")
+	words, _ := shlex.Split(flags, true) // flags that no shell could read name no cluster
+	return actions.NewTarget(words, secrets)
 }
 
 // Faults breaks and mends an embedded cluster.
@@ -80,12 +92,12 @@ func Run(ctx context.Context, options Options) error {
 	program := model.Program(os.Stdout)
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err := program.Run()
-	last, flags := model.link, model.desk.Flags
+	last := model.link
 	model.Close()
 	for _, status := range last.driving() {
 		if !last.demo {
 			fmt.Fprintf(os.Stderr, "%s is unfinished. Open moves go on, and any throttle, cordon or lowered min ISR stays in place.\n"+
-				"To resume it, open this cluster again, or run: ballast jobs resume %s%s\n", cluster.Plain(status.Title), status.ID, flags)
+				"To resume it, open this cluster again, or run: %s\n", cluster.Plain(status.Title), last.target.Command("jobs", "resume", status.ID))
 		}
 	}
 	if ctx.Err() != nil {

@@ -4,100 +4,110 @@ import (
 	"slices"
 	"strconv"
 
-	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/form"
 	"ballast/ui/console/internal/keys"
 	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/screen/browse"
+	"ballast/ui/console/internal/screen/jobs"
+	"ballast/ui/console/internal/workspace"
 )
 
 const dialogWidth = 72
 
-// frame is the screen: the header and the tabs, the page, and beneath it the progress, any notice and the keys.
-func (m *Model) frame() []draw.Line {
+// frame is the whole terminal at one moment: the header and the tabs, the page, and beneath it the progress of a job,
+// any notice and the keys.
+type frame struct {
+	workspace     *workspace.Workspace
+	start         *startScreen // shown in place of the workspace's pages, if it is not nil
+	prompt        *prompt
+	width, height int
+}
+
+func (f frame) lines() []draw.Line {
 	var top, bottom, body []draw.Line
-	if m.start != nil {
-		bottom = m.notice()
-		body = m.start.draw(m.width, m.height-len(bottom))
+	if f.start != nil {
+		bottom = f.notice()
+		body = f.start.draw(f.width, f.height-len(bottom))
 	} else {
 		const tall = 32
-		if top = []draw.Line{m.header(), m.tabs(), nil}; m.height >= tall {
+		if top = []draw.Line{f.header(), f.tabs(), nil}; f.height >= tall {
 			top = append(top, nil)
 		}
-		top = append(top, m.staleBanner()...)
-		body = m.body(m.height - len(top) - len(m.footer()))
-		top[2], bottom = m.trail(), m.footer() // after the body, which works out how much there is to scroll
+		top = append(top, f.staleBanner()...)
+		body = f.body(f.height - len(top) - len(f.footer()))
+		top[2], bottom = f.trail(), f.footer() // after the body, which works out how much there is to scroll
 	}
-	lines := draw.Height(slices.Concat(top, draw.Height(body, m.height-len(top)-len(bottom)), bottom), m.height)
-	if m.desk.Dialog == nil {
+	lines := draw.Height(slices.Concat(top, draw.Height(body, f.height-len(top)-len(bottom)), bottom), f.height)
+	if f.workspace.Dialog == nil {
 		return lines
 	}
 	// The header stays bright, for it names the cluster and its health.
-	box := m.desk.Dialog.Draw(min(m.width, dialogWidth), m.height-1)
-	return append(lines[:1:1], draw.Overlay(lines[1:], box, m.width)...)
+	box := f.workspace.Dialog.Draw(min(f.width, dialogWidth), f.height-1)
+	return append(lines[:1:1], draw.Overlay(lines[1:], box, f.width)...)
 }
 
-func (m *Model) body(height int) []draw.Line {
-	d := m.desk
+func (f frame) body(height int) []draw.Line {
+	c, page := f.workspace.Cluster, f.workspace.Pages.Open()
 	switch {
-	case d.Ready():
-		return d.Page().Draw(m.width, max(height, 1))
-	case d.View == nil || d.Err == nil:
-		return []draw.Line{nil, draw.Muted.Of("  Connecting to " + d.Session.Name() + "…")}
+	case page.Ready():
+		return page.Draw(f.width, max(height, 1))
+	case c.View == nil || c.Err == nil:
+		return []draw.Line{nil, draw.Muted.Of("  Connecting to " + c.Name + "…")}
 	}
 	return draw.Indent(slices.Concat(
-		[]draw.Line{nil, draw.Danger.Of("✖ Cannot read " + d.Session.Name()), nil},
-		draw.Wrap(draw.Text.Of(d.Err.Error()), m.width-4),
+		[]draw.Line{nil, draw.Danger.Of("✖ Cannot read " + c.Name), nil},
+		draw.Wrap(draw.Text.Of(c.Err.Error()), f.width-4),
 		[]draw.Line{nil, draw.Muted.Of("ballast keeps trying.")},
 	), 2)
 }
 
-func (m *Model) header() draw.Line {
-	d := m.desk
+func (f frame) header() draw.Line {
+	c := f.workspace.Cluster
 	var badges, product draw.Line
 	var alerts []draw.Line
-	if d.View != nil && d.Snapshot != nil {
-		product, alerts = draw.Muted.Of(d.Snapshot.Product()), d.Alerts()
-		if d.Fault != nil {
+	if c.Answered() {
+		product, alerts = draw.Muted.Of(c.Snapshot.Product()), browse.Alerts(c)
+		if c.Demo {
 			product = draw.Muted.Of("embedded cluster")
 		}
-		if d.Stale(d.Now()) {
-			badges = draw.DangerBadge.Of(" STALE " + units.Duration(d.Now().Sub(d.Snapshot.TakenAt)) + " ")
+		if c.Stale(c.Now()) {
+			badges = draw.DangerBadge.Of(" STALE " + c.Age(c.Snapshot.TakenAt) + " ")
 			for i, alert := range alerts {
 				alerts[i] = draw.Muted.Of(alert.String())
 			}
 		}
 	}
-	if !d.Session.Live() {
+	if !c.Live {
 		badges = draw.Join(draw.Space(1), badges, draw.Badge.Of(" FILE "))
 	}
-	if d.Session.ReadOnly() != "" {
+	if c.ReadOnly != "" {
 		badges = draw.Join(draw.Space(1), badges, draw.WarningBadge.Of(" READ-ONLY "))
 	}
-	name := draw.Cat(draw.Badge.Of(" ballast "), draw.Space(1), draw.Strong.Of(d.Session.Name()).Clip(max(12, m.width/4)))
-	room := m.width - badges.Width() - 1
+	name := draw.Cat(draw.Badge.Of(" ballast "), draw.Space(1), draw.Strong.Of(c.Name).Clip(max(12, f.width/4)))
+	room := f.width - badges.Width() - 1
 	line := draw.Join(draw.Space(2), append([]draw.Line{name, product}, alerts...)...)
 	for n := len(alerts); line.Width() > room && n > 0; n-- {
 		line = draw.Join(draw.Space(2), append([]draw.Line{name}, alerts[:n]...)...)
 	}
-	return draw.Ends(line, badges, m.width)
+	return draw.Ends(line, badges, f.width)
 }
 
-func (m *Model) tabs() draw.Line {
+func (f frame) tabs() draw.Line {
 	const roomy = 84
 	var line draw.Line
-	for i, name := range screen.Tabs {
-		number := strconv.Itoa(i + 1)
+	for i := range workspace.Tabs {
+		number, name := strconv.Itoa(i+1), workspace.Tabs[i].Name
 		tab := draw.Cat(draw.Accent.Of(number), draw.Muted.Of(" "+name))
-		if i == m.desk.Tab() {
+		if i == f.workspace.Pages.Tab() {
 			tab = draw.Cat(draw.Title.Of(number), draw.Strong.Of(" "+name))
 		}
-		if m.width >= roomy {
+		if f.width >= roomy {
 			tab = draw.Cat(draw.Space(1), tab, draw.Space(1))
 		} else {
 			line = draw.Cat(line, draw.Space(1))
 		}
-		if i == m.desk.Tab() {
+		if i == f.workspace.Pages.Tab() {
 			tab = tab.Select()
 		}
 		line = draw.Cat(line, tab)
@@ -105,77 +115,75 @@ func (m *Model) tabs() draw.Line {
 	return line
 }
 
-func (m *Model) trail() draw.Line {
-	pages := m.desk.Trail()
+func (f frame) trail() draw.Line {
+	pages := f.workspace.Pages.Trail()
 	crumbs := make([]draw.Line, len(pages))
 	for i, page := range pages {
-		crumbs[i] = draw.Muted.Of(page.Title)
+		crumbs[i] = draw.Muted.Of(page.Layout().Title)
 	}
-	crumbs[len(pages)-1] = draw.Strong.Of(m.desk.Page().Title)
-	var summary draw.Line
-	if m.desk.Ready() {
-		summary = m.desk.Page().Summary()
-	}
+	open := pages[len(pages)-1]
+	crumbs[len(pages)-1] = draw.Strong.Of(open.Layout().Title)
+	summary := open.Summary()
 	trail := draw.Join(draw.Muted.Of(" › "), crumbs...)
-	for len(crumbs) > 1 && trail.Width()+summary.Width()+8 > m.width {
+	for len(crumbs) > 1 && trail.Width()+summary.Width()+8 > f.width {
 		crumbs = crumbs[1:]
 		trail = draw.Cat(draw.Muted.Of("… › "), draw.Join(draw.Muted.Of(" › "), crumbs...))
 	}
-	return draw.Rule(trail, summary, m.width)
+	return draw.Rule(trail, summary, f.width)
 }
 
-func (m *Model) staleBanner() []draw.Line {
-	d := m.desk
-	if d.View == nil || d.Snapshot == nil || !d.Stale(d.Now()) {
+func (f frame) staleBanner() []draw.Line {
+	c := f.workspace.Cluster
+	if !c.Answered() || !c.Stale(c.Now()) {
 		return nil
 	}
 	why := "The cluster is slow to answer."
-	if d.Err != nil {
-		why = d.Err.Error()
+	if c.Err != nil {
+		why = c.Err.Error()
 	}
-	lines := draw.Hang(draw.Danger.Of("  ✖ "), draw.Cat(draw.Danger.Of("Old data; changes are off. Reconnecting. "), draw.Text.Of(why)), m.width-2)
+	lines := draw.Hang(draw.Danger.Of("  ✖ "), draw.Cat(draw.Danger.Of("Old data; changes are off. Reconnecting. "), draw.Text.Of(why)), f.width-2)
 	return append(lines[:min(len(lines), 3)], nil)
 }
 
-func (m *Model) notice() []draw.Line {
-	text := m.desk.Notice.Text
+func (f frame) notice() []draw.Line {
+	text := f.workspace.Notice
 	if text == nil {
 		return nil
 	}
-	lines := draw.Hang(draw.Cat(draw.Space(1), text.Cut(0, 2)), text.Cut(2, text.Width()), m.width-1)
+	lines := draw.Hang(draw.Cat(draw.Space(1), text.Cut(0, 2)), text.Cut(2, text.Width()), f.width-1)
 	return lines[:min(len(lines), 5)]
 }
 
 // footer is always as high for one width, apart from the progress and notices, so that the page does not jump.
-func (m *Model) footer() []draw.Line {
-	lines := []draw.Line{draw.Rule(nil, nil, m.width)}
-	if strip := m.desk.Strip(m.width - 2); strip != nil {
+func (f frame) footer() []draw.Line {
+	lines := []draw.Line{draw.Rule(nil, nil, f.width)}
+	if strip := jobs.Strip(f.workspace.Cluster, f.workspace.Pages.Open().Layout().Job, f.width-2); strip != nil {
 		lines = append(lines, draw.Cat(draw.Space(1), strip))
 	}
-	if m.prompt != nil {
-		_, help := m.prompt.suggest(m.prompt.Text())
-		return append(lines, draw.Cat(draw.Title.Of(" "+m.prompt.sign), m.prompt.Draw(m.width-3)), draw.Cat(draw.Space(1), help))
+	if f.prompt != nil {
+		_, help := f.prompt.suggest(f.prompt.Text())
+		return append(lines, draw.Cat(draw.Title.Of(" "+f.prompt.sign), f.prompt.Draw(f.width-3)), draw.Cat(draw.Space(1), help))
 	}
-	own, general := m.hints()
-	if notice := m.notice(); notice != nil {
+	own, general := f.hints()
+	if notice := f.notice(); notice != nil {
 		return slices.Concat(lines, notice, []draw.Line{own})
 	}
 	return append(lines, own, general)
 }
 
 // hints is a line of the page's own keys and one of the general keys. What does not fit, the help has.
-func (m *Model) hints() (own, general draw.Line) {
-	d := m.desk
+func (f frame) hints() (own, general draw.Line) {
+	c, page := f.workspace.Cluster, f.workspace.Pages.Open()
 	var ofPage, ofFrame []draw.Line
-	for _, action := range m.pageActions() {
+	for _, action := range page.Actions() {
 		if !action.Hidden {
-			ofPage = append(ofPage, m.hint(action))
+			ofPage = append(ofPage, f.hint(action))
 		}
 	}
-	rows := draw.Flow(ofPage, 2, m.width-2)
+	rows := draw.Flow(ofPage, 2, f.width-2)
 	if len(rows) > 0 {
 		own, ofFrame = rows[0], rows[1:]
-	} else if d.Page().Tabular() {
+	} else if page.Layout().Tabular() {
 		own = form.Hint("↑↓", "move")
 	}
 	hint := func(bindings ...keys.Binding) {
@@ -183,28 +191,28 @@ func (m *Model) hints() (own, general draw.Line) {
 			ofFrame = append(ofFrame, form.Hint(binding.Keys[0], binding.Hint))
 		}
 	}
-	if len(d.Trail()) > 1 {
+	if len(f.workspace.Pages.Trail()) > 1 {
 		hint(keys.Back)
 	}
-	if fault := d.FaultAction(""); !fault.Hidden {
-		ofFrame = append(ofFrame, m.hint(fault))
+	if fault := browse.FaultAction(c, ""); !fault.Hidden {
+		ofFrame = append(ofFrame, f.hint(fault))
 	}
 	switch {
-	case d.Page().Tabular():
+	case page.Layout().Tabular():
 		hint(keys.Filter, keys.Command, keys.Mark, keys.Sort, keys.Copy, keys.Save)
-	case d.Page().Summary() != nil:
+	case page.Summary() != nil:
 		ofFrame = append(ofFrame, form.Hint("↑↓", "scroll"), form.Hint(":", "command"))
 	default:
 		ofFrame = append(ofFrame, form.Hint("1-8", "screens"), form.Hint(":", "command"))
 	}
 	always := draw.Join(draw.Space(2), form.Hint("?", "help"), form.Hint("q", "quit"))
-	general = draw.Flow(ofFrame, 2, m.width-always.Width()-4)[0]
-	return draw.Cat(draw.Space(1), own), draw.Cat(draw.Space(1), draw.Ends(general, always, m.width-2))
+	general = draw.Flow(ofFrame, 2, f.width-always.Width()-4)[0]
+	return draw.Cat(draw.Space(1), own), draw.Cat(draw.Space(1), draw.Ends(general, always, f.width-2))
 }
 
 // hint puts a key that is off in brackets. Pressing it says why.
-func (m *Model) hint(action screen.Action) draw.Line {
-	if m.desk.WhyOff(action) != "" {
+func (f frame) hint(action screen.Action) draw.Line {
+	if action.WhyOff(f.workspace.Cluster) != "" {
 		return draw.Muted.Of("(" + action.Keys[0] + " " + action.Hint + ")")
 	}
 	return form.Hint(action.Keys[0], action.Hint)

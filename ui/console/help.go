@@ -4,11 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/keys"
 	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/workspace"
 )
 
 // Key is the keys for one thing.
@@ -37,16 +36,25 @@ func Keys() []KeyGroup {
 	return groups
 }
 
-const helpTitle = "Help"
+// help is the screen of all keys and commands.
+type help struct{}
 
-func (m *Model) toggleHelp() tea.Cmd {
-	if page := m.desk.Page(); page.Standalone && page.Title == helpTitle {
-		return m.desk.Back()
-	}
-	return m.desk.Open(screen.TextPage(helpTitle, helpText))
+func (help) Layout() screen.Layout {
+	return screen.Layout{Title: "Help", Standalone: true, Head: helpText}
 }
 
-func helpText(width int) []draw.Line {
+func (help) Load(*screen.Cluster) screen.Intent { return nil }
+
+func (help) Actions(*screen.Cluster) []screen.Action { return nil }
+
+func toggleHelp(w *workspace.Workspace) screen.Intent {
+	if w.Pages.Open().Shows(help{}) {
+		return screen.Pop{}
+	}
+	return screen.Open(help{})
+}
+
+func helpText(_ *screen.Cluster, width int) []draw.Line {
 	const twoColumns, gap = 130, 4
 	column := width
 	if width >= twoColumns {
@@ -62,7 +70,7 @@ func helpText(width int) []draw.Line {
 	}
 	var commandLines []draw.Line
 	screens := Command{Name: "SCREEN", Args: "[FILTER]", Help: "Go to a screen, as in :topics orders"}
-	for _, c := range append([]Command{screens}, Commands()[len(screen.Tabs):]...) {
+	for _, c := range append([]Command{screens}, Commands()[len(workspace.Tabs):]...) {
 		commandLines = append(commandLines, helpLine(draw.Cat(draw.Accent.Of(":"+c.Name), draw.Muted.Of(" "+c.Args)), 30, c.Help, column)...)
 	}
 	symbols := draw.Flow([]draw.Line{

@@ -13,10 +13,7 @@ import (
 
 // input takes what the terminal sent. Keys typed in quick succession come as one message, and are taken one by one.
 func (m *Model) input(message tea.KeyMsg) tea.Cmd {
-	if wasLight := m.background.light; m.background.swallows(message) {
-		if m.background.light != wasLight {
-			m.setTheme(m.theme)
-		}
+	if m.colours.takesAnswer(message) {
 		return nil
 	}
 	if message.Paste || message.Type != tea.KeyRunes && !message.Alt {
@@ -36,73 +33,79 @@ func (m *Model) input(message tea.KeyMsg) tea.Cmd {
 	return tea.Batch(cmds...)
 }
 
-// press hands a key to whatever is in front. Pasted text matches no key, so it can only go into a field.
 func (m *Model) press(press tea.KeyMsg) tea.Cmd {
-	m.desk.Notice = screen.Notice{}
-	switch {
+	m.workspace.Notice = nil
+	return m.workspace.Do(m.intentOf(press))
+}
+
+// intentOf hands a key to whatever is in front. Pasted text matches no key, so it can only go into a field.
+func (m *Model) intentOf(press tea.KeyMsg) screen.Intent {
+	w := m.workspace
+	switch p := m.prompt; {
 	case press.Type == tea.KeyCtrlC:
-		return tea.Quit
-	case m.desk.Dialog != nil:
-		closed, then := m.desk.Dialog.Press(press)
+		return screen.Background(tea.Quit)
+	case w.Dialog != nil:
+		closed, then := w.Dialog.Press(press)
 		if closed {
-			m.desk.Dialog = nil
+			w.Dialog = nil
 		}
 		if then == nil {
 			return nil
 		}
 		return then()
-	case m.prompt != nil:
-		return m.pressInPrompt(press)
+	case p != nil:
+		closed, then := p.press(press)
+		if closed {
+			m.setPrompt(nil)
+		}
+		if then == nil {
+			return nil
+		}
+		return then(p.Text())
 	case m.start != nil:
 		return m.start.press(press)
 	}
-	if m.desk.Ready() {
-		if cmd, handled := m.desk.Page().Press(press); handled {
-			return cmd
-		}
+	if cmd, handled := w.Pages.Open().Press(press); handled {
+		return screen.Background(cmd)
 	}
-	for _, action := range slices.Concat(m.pageActions(), m.desk.TableActions(), m.desk.Anywhere(), m.frameActions(press)) {
-		if action.Matches(press) {
-			return m.desk.Perform(action)
+	for _, action := range slices.Concat(w.Pages.Open().Actions(), w.SharedActions(), m.frameActions(press)) {
+		if action.Do != nil && action.Matches(press) {
+			return w.Perform(action)
 		}
 	}
 	return nil
 }
 
-func (m *Model) pageActions() []screen.Action {
-	if !m.desk.Ready() {
-		return nil
-	}
-	return m.desk.Page().Actions()
-}
-
-// frameActions is the keys that belong to no page.
+// frameActions is the keys that belong to no screen and need no cluster.
 func (m *Model) frameActions(press tea.KeyMsg) []screen.Action {
-	d := m.desk
-	filter := screen.Action{Binding: keys.Filter, Do: m.askForFilter}
-	if !d.Page().Tabular() || !d.Ready() {
-		filter.Off = "there is no table here"
+	w, page := m.workspace, m.workspace.Pages.Open()
+	goTo := func(tab int) func() screen.Intent {
+		return func() screen.Intent { return screen.Background(w.GoTo(tab)) }
 	}
 	return []screen.Action{
-		filter, d.FaultAction(""), m.switchAction(m.pickCluster),
-		{Binding: keys.Screen, Do: func() tea.Cmd { return d.GoTo(slices.Index(keys.Screen.Keys, press.String())) }},
-		{Binding: keys.Next, Do: func() tea.Cmd { return d.GoTo(d.Tab() + 1) }},
-		{Binding: keys.Previous, Do: func() tea.Cmd { return d.GoTo(d.Tab() - 1) }},
-		{Binding: keys.Back, Do: d.Back},
-		{Binding: keys.Command, Do: m.askForCommand},
-		{Binding: keys.Help, Do: m.toggleHelp},
-		{Binding: keys.Quit, Do: m.quit},
-		{Binding: keys.Refresh, Do: func() tea.Cmd {
-			d.Session.Refresh()
-			return d.Say(draw.Muted, "Reading the cluster.")
+		{Binding: keys.Filter, Off: screen.Unless(page.Layout().Tabular() && page.Ready(), "there is no table here"), Do: func() screen.Intent {
+			m.setPrompt(filterPrompt(page.Layout().Rows))
+			return nil
 		}},
+		m.switcher.action(m.switcher.pick),
+		{Binding: keys.Screen, Do: goTo(slices.Index(keys.Screen.Keys, press.String()))},
+		{Binding: keys.Next, Do: goTo(w.Pages.Tab() + 1)},
+		{Binding: keys.Previous, Do: goTo(w.Pages.Tab() - 1)},
+		{Binding: keys.Back, Do: func() screen.Intent { return screen.Pop{} }},
+		{Binding: keys.Command, Do: m.askForCommand},
+		{Binding: keys.Help, Do: func() screen.Intent { return toggleHelp(w) }},
+		{Binding: keys.Quit, Do: m.quit},
 	}
 }
 
-func (m *Model) quit() tea.Cmd { return m.unlessDriving("Quit", func() tea.Cmd { return tea.Quit }) }
+func (m *Model) setPrompt(p *prompt) { m.prompt, m.workspace.Typing = p, p != nil }
+
+func (m *Model) quit() screen.Intent {
+	return m.unlessDriving("Quit", func() screen.Intent { return screen.Background(tea.Quit) })
+}
 
 // unlessDriving asks before leaving a cluster whose job would stop with it.
-func (m *Model) unlessDriving(verb string, leave func() tea.Cmd) tea.Cmd {
+func (m *Model) unlessDriving(verb string, leave func() screen.Intent) screen.Intent {
 	driving := m.link.driving()
 	if !m.ownsJobs || len(driving) == 0 {
 		return leave()
@@ -111,53 +114,8 @@ func (m *Model) unlessDriving(verb string, leave func() tea.Cmd) tea.Cmd {
 	if m.link.demo {
 		consequence = "The demo cluster ends, and the job with it."
 	}
-	return m.desk.Ask(&form.Confirm{
-		Title: verb + " while a job runs?", Cluster: m.desk.Session.Name(), Yes: leave,
+	return screen.Ask(&form.Confirm{
+		Title: verb + " while a job runs?", Cluster: m.workspace.Cluster.Name, Yes: leave,
 		Text: []draw.Line{draw.Strong.Of(driving[0].Title), draw.Text.Of(consequence)},
-	})
-}
-
-// prompt is the line on which a filter or a command is typed.
-type prompt struct {
-	*form.Input
-	sign    string
-	changed func(text string) tea.Cmd // may be nil
-	submit  func(text string) tea.Cmd
-	suggest func(text string) (completion string, help draw.Line)
-}
-
-func (m *Model) setPrompt(p *prompt) tea.Cmd {
-	m.prompt, m.desk.Typing = p, p != nil
-	return nil
-}
-
-func (m *Model) pressInPrompt(press tea.KeyMsg) tea.Cmd {
-	p := m.prompt
-	switch press.Type {
-	case tea.KeyEnter:
-		m.setPrompt(nil)
-		return p.submit(p.Text())
-	case tea.KeyEsc:
-		m.setPrompt(nil)
-		p.Set("")
-	case tea.KeyTab:
-		if completion, _ := p.suggest(p.Text()); completion != "" {
-			p.Set(completion)
-		}
-	default:
-		p.Press(press)
-	}
-	if p.changed == nil {
-		return nil
-	}
-	return p.changed(p.Text())
-}
-
-func (m *Model) askForFilter() tea.Cmd {
-	rows := m.desk.Page().Rows
-	help := draw.Join(draw.Space(2), form.Hint("enter", "keep"), form.Hint("esc", "clear"), draw.Muted.Of("words · !not · column=word · column>10GiB"))
-	return m.setPrompt(&prompt{
-		Input: form.NewInput(rows.Filter()), sign: "/", changed: rows.SetFilter, submit: rows.SetFilter,
-		suggest: func(string) (string, draw.Line) { return "", help },
 	})
 }

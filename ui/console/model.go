@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"sync"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -13,9 +12,9 @@ import (
 
 	"ballast/actions"
 	"ballast/themes"
-	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/task"
+	"ballast/ui/console/internal/workspace"
 )
 
 // Model is one user's console. Program puts it on a terminal.
@@ -24,19 +23,13 @@ type Model struct {
 	ownsJobs bool // they stop when the console does
 	now      func() time.Time
 
-	ctx   context.Context
-	end   context.CancelFunc
-	link  *link
-	desk  *screen.Desk
-	leave context.CancelFunc // ends what is under way for the desk
-	// held guards the links that are open, for Close may come from another goroutine.
-	held    sync.Mutex
-	links   map[*link]bool
-	opening string // the cluster being opened, or ""
+	links     *links
+	switcher  *switcher
+	link      *link // to the cluster that is shown
+	workspace *workspace.Workspace
+	leave     context.CancelFunc // ends the workspace's work in the background
 
-	painter       *draw.Painter
-	theme         themes.Theme // zero while it follows the background
-	background    background
+	colours       colours
 	width, height int
 	prompt        *prompt
 	start         *startScreen // nil while a cluster is open
@@ -47,97 +40,63 @@ func New(options Options) *Model {
 	if options.Renderer == nil {
 		options.Renderer = lipgloss.DefaultRenderer()
 	}
-	m := &Model{options: options, now: time.Now, links: map[*link]bool{}, width: 80, height: 24}
-	m.ctx, m.end = context.WithCancel(context.Background())
+	m := &Model{options: options, now: time.Now, links: newLinks(), width: 80, height: 24}
+	m.switcher, m.colours = &switcher{model: m, clusters: options.Clusters}, colours{options: &m.options}
 	if options.Cluster != nil {
-		m.enter(m.hold(newLink(options.Cluster)), options.Cluster)
+		m.enter(m.links.hold(newLink(options.Cluster)), options.Cluster)
 	} else {
 		m.enter(&link{close: func() {}}, &Cluster{})
-		m.start = m.newStartScreen()
+		m.start = newStartScreen(m.switcher.menu(), m.quit)
 	}
 	return m
 }
 
 // Close ends the console's background work and closes its cluster. It may be called from any goroutine.
-func (m *Model) Close() {
-	m.held.Lock()
-	defer m.held.Unlock()
-	m.end()
-	for l := range m.links {
-		l.close()
-	}
-	clear(m.links)
-}
+func (m *Model) Close() { m.links.closeAll() }
 
-// hold has Close close a link, or closes it now if that is past.
-func (m *Model) hold(l *link) *link {
-	m.held.Lock()
-	defer m.held.Unlock()
-	if m.links[l] = true; m.ctx.Err() != nil {
-		l.close()
-	}
-	return l
-}
-
-func (m *Model) release(l *link) {
-	l.close()
-	m.held.Lock()
-	defer m.held.Unlock()
-	delete(m.links, l)
-}
-
-// enter clears the desk for a cluster.
+// enter opens a new workspace on a cluster.
 func (m *Model) enter(l *link, c *Cluster) {
-	ctx, leave := context.WithCancel(m.ctx)
-	m.link, m.leave, m.start, m.prompt = l, leave, nil, nil
-	m.desk = &screen.Desk{Ctx: ctx, Session: l.source, Pace: cmp.Or(c.Pace, actions.DefaultPace()), Flags: c.Flags, Files: m.options.Files, Now: m.now}
+	options := workspace.Options{Session: l.source, Target: l.target, Pace: cmp.Or(c.Pace, actions.DefaultPace()), Files: m.options.Files, Now: m.now}
 	if c.Faults != nil {
-		m.desk.Fault = c.Faults.Do
+		options.Fault = c.Faults.Do
 	}
 	if terminal := m.options.Clipboard; terminal != nil {
-		m.desk.Clipboard = func(text string) error {
+		options.Clipboard = func(text string) error {
 			_, err := io.WriteString(terminal, ansi.SetSystemClipboard(text))
 			return err
 		}
 	}
+	ctx, leave := context.WithCancel(m.links.ctx)
+	m.link, m.workspace, m.leave, m.start, m.prompt = l, workspace.New(ctx, options), leave, nil, nil
 	theme := m.options.Theme
 	if theme.Auto() {
 		var err error
 		if theme, err = themes.Load(c.Theme); err != nil {
-			m.desk.Fail(err)
+			m.workspace.Do(screen.Fail(err))
 		}
 	}
-	m.setTheme(theme)
-}
-
-func (m *Model) setTheme(theme themes.Theme) {
-	if m.theme = theme; theme.Auto() && m.background.light {
-		theme = themes.Light()
-	} else if theme.Auto() {
-		theme = themes.Dark()
-	}
-	m.painter = draw.NewPainter(m.options.Renderer, theme, m.options.ASCII)
+	m.colours.set(theme)
 }
 
 // Init starts following the cluster.
-func (m *Model) Init() tea.Cmd { return tea.Batch(m.follow(), m.tick(), m.askBackground()) }
+func (m *Model) Init() tea.Cmd { return tea.Batch(m.follow(), m.tick(), askBackground(m.options)) }
 
 // follow waits for the next poll.
 func (m *Model) follow() tea.Cmd {
-	desk, source := m.desk, m.link.source
+	w, source := m.workspace, m.link.source
 	if source == nil {
 		return nil
 	}
 	return func() tea.Msg {
-		reading, ok := source.Next(desk.Ctx)
+		reading, ok := source.Next(w.Context())
 		if !ok {
 			return nil
 		}
 		return task.Done(func() tea.Cmd {
-			if desk != m.desk {
+			if w != m.workspace {
 				return nil
 			}
-			return tea.Batch(desk.Take(reading), m.follow())
+			return tea.Batch(w.Take(reading), m.follow())
 		})
 	}
 }
@@ -146,10 +105,10 @@ func (m *Model) follow() tea.Cmd {
 func (m *Model) tick() tea.Cmd {
 	return func() tea.Msg {
 		select {
-		case <-m.ctx.Done():
+		case <-m.links.ctx.Done():
 			return nil
 		case <-time.After(500 * time.Millisecond):
-			return task.Done(func() tea.Cmd { return tea.Batch(m.desk.Tick(), m.tick()) })
+			return task.Done(func() tea.Cmd { return tea.Batch(m.workspace.Tick(), m.tick()) })
 		}
 	}
 }
@@ -171,4 +130,7 @@ func (m *Model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 // View is the whole screen.
-func (m *Model) View() string { return m.painter.Paint(m.frame(), m.width) }
+func (m *Model) View() string {
+	f := frame{workspace: m.workspace, start: m.start, prompt: m.prompt, width: m.width, height: m.height}
+	return m.colours.painter.Paint(f.lines(), m.width)
+}

@@ -16,6 +16,7 @@ import (
 	"ballast/actions"
 	"ballast/actions/job"
 	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/workspace"
 )
 
 // standIn is a cluster that plans for real and records what it is told to do.
@@ -23,6 +24,7 @@ type standIn struct {
 	reading  screen.Reading
 	jobs     []*job.Status
 	readOnly string
+	target   actions.Target
 
 	focus   []string
 	started []*actions.Plan
@@ -43,14 +45,29 @@ func (s *standIn) Prepare(_ context.Context, r actions.Request) (*actions.Plan, 
 	return actions.Prepare(s.reading.Snapshot, s.reading.History, r)
 }
 
-func (s *standIn) Start(_ context.Context, plan *actions.Plan) (string, error) {
+func (s *standIn) Start(_ context.Context, plan *actions.Plan) (workspace.Job, error) {
 	s.started = append(s.started, plan)
-	return "new", nil
+	return endedJob{id: "new"}, nil
 }
 
-func (s *standIn) Resume(_ context.Context, id string) error {
+func (s *standIn) Resume(_ context.Context, id string) (workspace.Job, error) {
 	s.resumed = append(s.resumed, id)
-	return nil
+	return endedJob{id: id}, nil
+}
+
+// endedJob is a job that the session no longer drives, so that a test need not wait for it.
+type endedJob struct {
+	id  string
+	err error
+}
+
+func (j endedJob) ID() string { return j.id }
+func (j endedJob) Err() error { return j.err }
+
+func (endedJob) Done() <-chan struct{} {
+	done := make(chan struct{})
+	close(done)
+	return done
 }
 
 func (s *standIn) Send(_ context.Context, _ string, order job.Order) error {
@@ -84,16 +101,22 @@ func newRig(t testing.TB, cluster *standIn, options Options) *rig {
 	r := &rig{Model: New(options), t: t, cluster: cluster, clock: now}
 	t.Cleanup(r.Close)
 	if cluster != nil {
-		r.now = func() time.Time { return r.clock }
-		r.enter(&link{source: cluster, close: func() {}}, &Cluster{})
-		r.poll(cluster.reading)
+		r.open(cluster, &Cluster{})
 	}
+	return r
+}
+
+// open shows a stand-in as the given cluster.
+func (r *rig) open(source *standIn, c *Cluster) *rig {
+	r.cluster, r.now = source, func() time.Time { return r.clock }
+	r.enter(&link{source: source, target: source.target, close: func() {}}, c)
+	r.poll(source.reading)
 	return r
 }
 
 func (r *rig) poll(reading screen.Reading) {
 	r.cluster.reading = reading
-	r.settle(r.desk.Take(reading))
+	r.settle(r.workspace.Take(reading))
 }
 
 func (r *rig) settle(cmd tea.Cmd) {

@@ -6,6 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/screen"
 )
 
 // Confirm asks whether to go ahead on a cluster. Its answer starts as No.
@@ -16,7 +17,7 @@ type Confirm struct {
 	Warnings []string
 	// Typed is what must be typed instead of answering yes, for what cannot be undone.
 	Typed string
-	Yes   func() tea.Cmd
+	Yes   func() screen.Intent
 
 	yes      bool
 	input    *Input
@@ -24,7 +25,7 @@ type Confirm struct {
 }
 
 // Press takes the answer.
-func (c *Confirm) Press(press tea.KeyMsg) (bool, func() tea.Cmd) {
+func (c *Confirm) Press(press tea.KeyMsg) (bool, func() screen.Intent) {
 	if c.Typed != "" {
 		return c.pressTyped(press)
 	}
@@ -44,7 +45,7 @@ func (c *Confirm) Press(press tea.KeyMsg) (bool, func() tea.Cmd) {
 	return false, nil
 }
 
-func (c *Confirm) pressTyped(press tea.KeyMsg) (bool, func() tea.Cmd) {
+func (c *Confirm) pressTyped(press tea.KeyMsg) (bool, func() screen.Intent) {
 	typed := strings.TrimSpace(c.typing().Text())
 	c.mistyped = press.Type == tea.KeyEnter
 	switch {

@@ -8,15 +8,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/screen"
 )
-
-// Dialog takes all keys until it closes.
-type Dialog interface {
-	// Press handles a key. What a closing dialog leads to is then, which is nil if it leads to nothing.
-	Press(tea.KeyMsg) (closed bool, then func() tea.Cmd)
-	// Draw is the dialog with its frame, within a width and if it can a height.
-	Draw(width, height int) []draw.Line
-}
 
 // Hint is a key and what it does.
 func Hint(key, does string) draw.Line { return draw.Cat(draw.Title.Of(key), draw.Muted.Of(" "+does)) }
@@ -51,14 +44,14 @@ type Form struct {
 	Verb   string // what Enter does
 	// Check looks at the values together, once each has been taken. It may be nil.
 	Check  func() error
-	Submit func() tea.Cmd
+	Submit func() screen.Intent
 
 	focus   int
 	problem error
 }
 
 // Press edits the field in focus, moves to another, or submits.
-func (f *Form) Press(press tea.KeyMsg) (bool, func() tea.Cmd) {
+func (f *Form) Press(press tea.KeyMsg) (bool, func() screen.Intent) {
 	f.problem = nil
 	switch press.Type {
 	case tea.KeyEsc:

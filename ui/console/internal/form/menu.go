@@ -5,6 +5,7 @@ import (
 
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/keys"
+	"ballast/ui/console/internal/screen"
 )
 
 // Item is one entry of a menu.
@@ -12,7 +13,7 @@ type Item struct {
 	Key   string // picks it at once; may be empty
 	Label string
 	Note  string
-	Do    func() tea.Cmd
+	Do    func() screen.Intent
 }
 
 // Menu offers a choice of items.
@@ -24,7 +25,7 @@ type Menu struct {
 }
 
 // Press moves the cursor or picks an item.
-func (m *Menu) Press(press tea.KeyMsg) (bool, func() tea.Cmd) {
+func (m *Menu) Press(press tea.KeyMsg) (bool, func() screen.Intent) {
 	for i, item := range m.Items {
 		if item.Key == press.String() || press.Type == tea.KeyEnter && i == m.cursor {
 			return true, item.Do

@@ -99,11 +99,11 @@ var (
 
 // Keys of a plan's preview.
 var (
-	Run    = change("run", "Go on to the confirmation", "enter")
-	Edit   = view("edit", "Go back to the form", "e")
-	Offer  = view("take offer", "Take a way past a refusal", "a", "b", "c", "d")
-	Export = view("export", "Save the plan as Kafka's reassignment JSON", "x")
-	Recipe = view("copy command", "Copy the command line that does the same", "y")
+	Run         = change("run", "Go on to the confirmation", "enter")
+	Edit        = view("edit", "Go back to the form", "e")
+	Offer       = view("take offer", "Take a way past a refusal", "a", "b", "c", "d")
+	Export      = view("export", "Save the plan as Kafka's reassignment JSON", "x")
+	CopyCommand = view("copy command", "Copy the command line that does the same", "y")
 )
 
 // Keys of jobs.
@@ -123,7 +123,7 @@ func Groups() []Group {
 		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix}},
 		{"Questions", []Binding{WhatIf, Assess, State, Settings, Moves}},
 		{"Tables", []Binding{Down, Up, PageDown, PageUp, Top, Bottom, Filter, Sort, Reverse, Mark, MarkAll, Copy, Save}},
-		{"Plan preview", []Binding{Run, Edit, Offer, Export, Recipe}},
+		{"Plan preview", []Binding{Run, Edit, Offer, Export, CopyCommand}},
 		{"Jobs", []Binding{Pause, Resume, Throttle, Cancel, Rollback, Log}},
 	}
 }

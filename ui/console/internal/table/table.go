@@ -47,7 +47,7 @@ type Table[R any, K comparable] struct {
 
 	source func() []R // builds all rows, once
 	size   int
-	lane   task.Lane
+	work   task.Latest
 	view   view
 	shown  arranged[R]
 
@@ -78,9 +78,12 @@ func (t *Table[R, K]) Load(size int, build func() []R) tea.Cmd {
 	return t.rearrange()
 }
 
+// Set replaces the rows with some that are built already.
+func (t *Table[R, K]) Set(rows []R) tea.Cmd { return t.Load(len(rows), func() []R { return rows }) }
+
 // Release lets go of the rows, and so of the snapshot behind them. The cursor, the marks and the filter stay.
 func (t *Table[R, K]) Release() {
-	t.lane.Drop()
+	t.work.Drop()
 	t.source, t.shown = nil, arranged[R]{}
 	clear(t.widths)
 }
@@ -90,7 +93,7 @@ func (t *Table[R, K]) rearrange() tea.Cmd {
 		return nil
 	}
 	spec, source, view := t.Spec, t.source, t.view
-	return t.lane.Run(t.size, func() func() {
+	return t.work.Run(t.size, func() func() {
 		result := spec.arrange(source(), view)
 		return func() { t.show(result) }
 	})
@@ -117,8 +120,12 @@ func (t *Table[R, K]) moveTo(row int) {
 // Rewind puts the cursor on whichever row comes first after the next load.
 func (t *Table[R, K]) Rewind() { t.cursor, t.follows = 0, nil }
 
-// AtTop reports whether the cursor is on the first row.
-func (t *Table[R, K]) AtTop() bool { return t.cursor == 0 }
+// StayAtTop keeps a cursor that is on the first row there after the next load, whichever row that then is.
+func (t *Table[R, K]) StayAtTop() {
+	if t.cursor == 0 {
+		t.Rewind()
+	}
+}
 
 // Len is the number of rows that pass the filter.
 func (t *Table[R, K]) Len() int { return len(t.shown.rows) }
@@ -219,9 +226,9 @@ func (t *Table[R, K]) sortByNext() tea.Cmd {
 
 // resort shows the head of the new order, unless the operator had picked a row.
 func (t *Table[R, K]) resort() tea.Cmd {
-	if t.AtTop() {
+	if t.cursor == 0 {
 		t.Rewind()
-		t.lane.Drop()
+		t.work.Drop()
 	}
 	return t.rearrange()
 }

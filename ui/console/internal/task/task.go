@@ -25,16 +25,16 @@ func Try[T any](work func() (T, error), then func(T, error) tea.Cmd) tea.Cmd {
 // Heavy is the number of rows or partitions from which going through them would delay a frame.
 const Heavy = 2000
 
-// Lane runs work whose newest result is the only one of use. Nothing piles up in it: one piece runs, and at most one
+// Latest runs work whose newest result is the only one of use. Nothing piles up in it: one piece runs, and at most one
 // waits. Light work is done at once, so that small clusters never show an empty frame.
-type Lane struct {
-	busy    bool
-	waiting func() tea.Cmd
-	era     int
+type Latest struct {
+	busy       bool
+	waiting    func() tea.Cmd
+	generation int
 }
 
 // Run does work of a size. The work returns what to do with its result.
-func (l *Lane) Run(size int, work func() (then func())) tea.Cmd {
+func (l *Latest) Run(size int, work func() (then func())) tea.Cmd {
 	if size < Heavy {
 		l.Drop()
 		work()()
@@ -45,11 +45,11 @@ func (l *Lane) Run(size int, work func() (then func())) tea.Cmd {
 		return nil
 	}
 	l.busy = true
-	era := l.era
+	generation := l.generation
 	return Go(work, func(then func()) tea.Cmd {
 		next := l.waiting
 		l.busy, l.waiting = false, nil
-		if era == l.era {
+		if generation == l.generation {
 			then()
 		}
 		if next == nil {
@@ -60,7 +60,7 @@ func (l *Lane) Run(size int, work func() (then func())) tea.Cmd {
 }
 
 // Drop forgets the work under way.
-func (l *Lane) Drop() {
-	l.era++
+func (l *Latest) Drop() {
+	l.generation++
 	l.waiting = nil
 }

@@ -1,0 +1,97 @@
+package browse
+
+import (
+	"slices"
+
+	"ballast/actions"
+	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/keys"
+	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/screen/change"
+	"ballast/ui/console/internal/show"
+	"ballast/ui/console/internal/table"
+)
+
+// audit is the screen of the cluster's weaknesses.
+type audit struct {
+	rows *table.Table[actions.Finding, string]
+}
+
+// Audit makes the Audit screen.
+func Audit(*screen.Cluster) screen.Screen {
+	return &audit{table.New(table.Spec[actions.Finding, string]{
+		Noun: "finding", Empty: "The audit found nothing to put right.",
+		Key: func(f actions.Finding) string { return f.Name + string(f.Severity) },
+		Columns: []table.Column[actions.Finding]{
+			{
+				Title: "SEVERITY", Cell: func(f actions.Finding) draw.Line { return show.Sign(severityRole(f.Severity), string(f.Severity)) },
+				Number: func(f actions.Finding) int64 { return -int64(severityRole(f.Severity)) },
+			},
+			table.TextColumn("NAME", 1, func(f actions.Finding) string { return f.Name }),
+			{Title: "FINDING", Shrink: 60, Cell: func(f actions.Finding) draw.Line { return draw.Text.Of(f.Summary) }},
+		},
+	})}
+}
+
+func (s *audit) Layout() screen.Layout {
+	return screen.Layout{Title: "Audit", Rows: s.rows, Foot: screen.About(s.rows, findingCard), MinFoot: 10}
+}
+
+func (s *audit) Load(c *screen.Cluster) screen.Intent {
+	reading := c.Reading
+	return screen.Background(s.rows.Load(reading.Health.Partitions.Total, func() []actions.Finding { return actions.Audit(reading.Snapshot, reading.History) }))
+}
+
+func (s *audit) Actions(c *screen.Cluster) []screen.Action {
+	current, _ := s.rows.Current()
+	return []screen.Action{screen.Opens(s.rows, func(f actions.Finding) screen.Screen { return &finding{f} }), fixAction(c, current)}
+}
+
+// finding is the screen of one finding in full.
+type finding struct{ actions.Finding }
+
+func (s *finding) Layout() screen.Layout { return screen.Layout{Title: s.Name, Head: s.draw} }
+
+func (s *finding) Load(*screen.Cluster) screen.Intent { return nil }
+
+func (s *finding) Actions(c *screen.Cluster) []screen.Action {
+	return []screen.Action{fixAction(c, s.Finding)}
+}
+
+func (s *finding) draw(c *screen.Cluster, width int) []draw.Line {
+	const mostNamed = 300
+	card := s.Finding
+	card.AtFault = nil
+	return draw.Stack(findingCard(c, card, width), show.Paragraph("Where", show.Some(s.AtFault, mostNamed), width), show.Paragraph("From a shell", s.Command, width))
+}
+
+func fixAction(c *screen.Cluster, finding actions.Finding) screen.Action {
+	return screen.Action{
+		Binding: keys.Fix, Plans: true, Off: screen.Unless(finding.Request != nil, "there is no fix here that ballast can make"),
+		Do: func() screen.Intent {
+			request := *finding.Request
+			request.Pace = c.Pace
+			return change.Preview(request, nil)
+		},
+	}
+}
+
+func findingCard(_ *screen.Cluster, f actions.Finding, width int) []draw.Line {
+	return slices.Concat(
+		draw.Hang(show.Symbol(severityRole(f.Severity)), draw.Strong.Of(f.Summary), width),
+		draw.Indent(draw.Facts(width-2,
+			draw.Fact{Label: "Risk", Value: draw.Text.Of(f.Consequence)},
+			draw.Fact{Label: "Fix", Value: draw.Text.Of(f.Fix)},
+			draw.Fact{Label: "Where", Value: draw.Muted.Of(show.Some(f.AtFault, 6))},
+		), 2))
+}
+
+func severityRole(severity actions.Severity) draw.Role {
+	switch severity {
+	case actions.Danger:
+		return draw.Danger
+	case actions.Warning:
+		return draw.Warning
+	}
+	return draw.Muted
+}

@@ -1,0 +1,133 @@
+package browse
+
+import (
+	"slices"
+
+	"ballast/actions/job/progress"
+	"ballast/cluster"
+	"ballast/cluster/units"
+	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/keys"
+	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/screen/change"
+	"ballast/ui/console/internal/screen/jobs"
+	"ballast/ui/console/internal/show"
+	"ballast/ui/console/internal/table"
+	"ballast/ui/console/internal/xslices"
+)
+
+// overview is the screen that says whether anything is wrong, why, and what to do next.
+type overview struct {
+	states *table.Table[tally, cluster.State]
+	digest digest
+}
+
+// Overview makes the Overview screen.
+func Overview(*screen.Cluster) screen.Screen {
+	return &overview{states: table.New(table.Spec[tally, cluster.State]{
+		Noun: "state", Key: func(t tally) cluster.State { return t.state },
+		Columns: []table.Column[tally]{
+			{Title: "PARTITIONS", Cell: tally.label},
+			{Title: "MEANING", Shrink: 10, Cell: func(t tally) draw.Line { return draw.Muted.Of(meanings[t.state]) }},
+		},
+	})}
+}
+
+func (s *overview) Layout() screen.Layout {
+	return screen.Layout{Title: "Overview", Rows: s.states, Whole: s.draw}
+}
+
+func (s *overview) Load(c *screen.Cluster) screen.Intent {
+	s.states.StayAtTop()
+	return screen.Several{screen.Background(s.states.Set(tallies(c.Health.Partitions))), s.digest.update(c.Reading)}
+}
+
+func (s *overview) Actions(c *screen.Cluster) []screen.Action {
+	open := screen.Opens(s.states, func(t tally) screen.Screen { return partitionsIn(t.state) })
+	open.Binding = keys.Open.As("show them")
+	return []screen.Action{
+		open.HintedIf(s.states.Len() > 0),
+		change.Unregister.On(c, c.Drained).HintedIf(len(c.Drained()) > 0),
+		change.Decommission.On(c, func() []cluster.BrokerID { return downBrokers(c) }),
+		change.Scale.Action(c, nil), change.Elect.Action(c, nil), change.Rebalance.Action(c, nil), screen.Hint(keys.Assess),
+	}
+}
+
+// pane draws a part of the Overview in at most this many lines.
+type pane func(c *screen.Cluster, width, room int) []draw.Line
+
+// draw sets out the most important parts first, and leaves out those at the end for which there is no room.
+func (s *overview) draw(c *screen.Cluster, width, height int) []draw.Line {
+	var states []draw.Line
+	if s.states.Len() > 0 {
+		states = s.states.Draw(width, len(cluster.States)+1)[1:]
+	}
+	lines := draw.Stack(screen.Block(verdict).Draw(c, width), states, screen.Block(gaps).Draw(c, width))
+	add := func(gap int, part pane) {
+		if room := height - len(lines) - gap; room > 0 {
+			lines = slices.Concat(lines, draw.Height(nil, gap), screen.Clip(draw.Indent(part(c, width-2*screen.Margin, room), screen.Margin), room))
+		}
+	}
+	add(1, func(c *screen.Cluster, width, room int) []draw.Line {
+		return rackMap(c, width, max(room-len(trendLines), min(room, 5)))
+	})
+	add(0, trends)
+	add(1, s.lesserPanes)
+	return lines
+}
+
+func (s *overview) lesserPanes(c *screen.Cluster, width, room int) []draw.Line {
+	const twoColumns, gap = 110, 3
+	if width < twoColumns {
+		return fill(c, width, room, firstOpenMoves, recentEvents, s.digest.draw)
+	}
+	column := (width - gap) / 2
+	return draw.Beside(column, gap, fill(c, column, room, firstOpenMoves, s.digest.draw), recentEvents(c, column, room))
+}
+
+// fill gives each pane the room that those before it have left.
+func fill(c *screen.Cluster, width, room int, panes ...pane) []draw.Line {
+	var lines []draw.Line
+	for _, part := range panes {
+		lines = draw.Stack(lines, part(c, width, room-len(lines)-min(1, len(lines))))
+	}
+	return lines
+}
+
+func firstOpenMoves(c *screen.Cluster, width, room int) []draw.Line {
+	moves := c.Moves.Moves
+	if room < 4 || len(moves) == 0 {
+		return nil
+	}
+	shown := moves[:min(len(moves), room-2)]
+	grid := draw.Grid([]string{"", "", ""}, xslices.Map(shown, func(m progress.Move) []draw.Line {
+		return []draw.Line{draw.Text.Of(m.String()).Clip(width / 3), show.Route(m.From, m.To), jobs.MoveState(asOpen(m))}
+	}))
+	return draw.Section("Open moves", show.AndMore(grid[1:], len(moves)-len(shown), ": `v` lists all"))
+}
+
+func gaps(c *screen.Cluster, width int) []draw.Line {
+	const most = 3
+	var reasons []string
+	for _, gap := range c.Snapshot.Gaps {
+		if !slices.Contains(reasons, gap.Reason) {
+			reasons = append(reasons, gap.Reason)
+		}
+	}
+	if len(reasons) > most {
+		reasons = append(reasons[:most-1], units.Number(len(reasons)-most+1)+" more things could not be read.")
+	}
+	return slices.Concat(xslices.Map(reasons, func(reason string) []draw.Line {
+		return draw.Hang(draw.Warning.Of("? "), draw.Muted.Of(reason), width)
+	})...)
+}
+
+func recentEvents(c *screen.Cluster, width, room int) []draw.Line {
+	if room < 3 {
+		return nil
+	}
+	events := timeline(c, room-1)
+	return draw.Section("Latest events", xslices.Map(events, func(e cluster.Event) draw.Line {
+		return draw.Cat(draw.Muted.Of(show.Clock(e.At, c.Now())+"  "), show.Symbol(eventRole(e)), eventText(e)).Clip(width)
+	}))
+}

@@ -1,0 +1,77 @@
+package change
+
+import (
+	"slices"
+
+	"ballast/actions"
+	"ballast/cluster"
+	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/form"
+	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/show"
+)
+
+// Action is the operation's key. Subject, which may be nil, gives what its form starts with.
+func (op Operation) Action(c *screen.Cluster, subject func() string) screen.Action {
+	return screen.Action{Binding: op.Binding, Plans: true, Off: c.Snapshot.Lacks[op.needs], Do: func() screen.Intent {
+		if subject == nil {
+			return op.Begin(c, "")
+		}
+		return op.Begin(c, subject())
+	}}
+}
+
+// On is the operation's key for some brokers.
+func (op Operation) On(c *screen.Cluster, brokers func() []cluster.BrokerID) screen.Action {
+	return op.Action(c, func() string { return cluster.JoinIDs(brokers()) })
+}
+
+// Begin opens the operation's form.
+func (op Operation) Begin(c *screen.Cluster, subject string) screen.Intent {
+	request := actions.Request{Kind: op.kind, Pace: c.Pace}
+	dialog := &form.Form{Title: op.title, Verb: "check and preview", Fields: op.fields(c, &request, subject)}
+	if op.paced {
+		dialog.Fields = append(dialog.Fields, copyFields(c, &request)...)
+	}
+	if why := c.Locked(); why != "" {
+		dialog.Intro = show.Sign(draw.Warning, "Plan only: "+show.Sentence(why))
+	}
+	if subject != "" && (op.kind == actions.Scale || op.kind == actions.Configure) {
+		dialog.Focus(1)
+	}
+	dialog.Check = func() error { return request.Validate() } //nolint:gocritic // a method value would copy the request before it is filled in
+	dialog.Submit = func() screen.Intent { return Preview(request, dialog) }
+	return screen.Ask(dialog)
+}
+
+// Apply asks for a file of Kafka's reassignment JSON, and previews it like any other plan.
+func Apply(c *screen.Cluster, name string) screen.Intent {
+	if why := c.WhyNoFiles(); why != "" {
+		return screen.Say(draw.Warning, "Apply is off: "+show.Sentence(why))
+	}
+	var path string
+	request := actions.Request{Kind: actions.Apply, Pace: c.Pace}
+	fields := []*form.Field{form.Parsed("File", name, "", "Kafka's reassignment JSON.", &path, form.ParsePath)}
+	dialog := &form.Form{Title: "Apply a reassignment", Verb: "check and preview", Fields: append(fields, copyFields(c, &request)...)}
+	dialog.Submit = func() screen.Intent {
+		return screen.ReadReassignment{Path: path, Then: func(assignments []cluster.Assignment) screen.Intent {
+			request.Assignments = assignments
+			return Preview(request, dialog)
+		}}
+	}
+	return screen.Ask(dialog)
+}
+
+// LastStep offers to unregister the brokers that have been drained.
+func LastStep(c *screen.Cluster) draw.Line {
+	drained := c.Drained()
+	switch {
+	case len(drained) == 0:
+		return nil
+	case !slices.ContainsFunc(drained, c.Snapshot.Alive):
+		return show.Prose("%s empty and stopped: `U` unregisters, the last step.", show.BrokersAre(drained))
+	case c.Demo:
+		return show.Prose("%s empty. `F` stops a broker of the demo; then `U` unregisters it.", show.BrokersAre(drained))
+	}
+	return show.Prose("%s empty. Once a broker has stopped, `U` unregisters it.", show.BrokersAre(drained))
+}

@@ -1,0 +1,67 @@
+// Package jobs holds the screens of jobs: their list, the progress and log of each, and the keys that control them.
+package jobs
+
+import (
+	"slices"
+	"time"
+
+	"ballast/actions/job"
+	"ballast/cluster/units"
+	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/keys"
+	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/show"
+	"ballast/ui/console/internal/table"
+)
+
+// list is the screen of every job that the journals hold.
+type list struct {
+	rows *table.Table[*job.Status, string]
+}
+
+// List makes the Jobs screen.
+func List(c *screen.Cluster) screen.Screen {
+	return &list{table.New(table.Spec[*job.Status, string]{
+		Noun: "job", Key: func(s *job.Status) string { return s.ID },
+		Empty: "No job has run on this cluster yet. Every change that ballast makes is listed here.",
+		Columns: []table.Column[*job.Status]{
+			table.TextColumn("ID", 3, func(s *job.Status) string { return s.ID }),
+			{Title: "JOB", Shrink: 26, Cell: func(s *job.Status) draw.Line { return show.Text(s.Title) }},
+			{Title: "STATE", Cell: jobState},
+			{
+				Title: "DONE", Right: true, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Percent(s.Share())) },
+				Number: func(s *job.Status) int64 { return int64(s.Share() * 100) },
+			},
+			table.TimeColumn("STARTED", draw.Text, c.Now, func(s *job.Status) time.Time { return s.Started }),
+			{
+				Title: "TOOK", Right: true, Optional: 2, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Duration(took(s))) },
+				Number: func(s *job.Status) int64 { return int64(took(s).Seconds()) },
+			},
+			table.TextColumn("BY", 1, func(s *job.Status) string { return s.By }),
+		},
+	})}
+}
+
+func (s *list) Layout() screen.Layout {
+	return screen.Layout{Title: "Jobs", Head: unreadable, Rows: s.rows, Foot: screen.About(s.rows, jobCard), ShowsJobs: true}
+}
+
+func (s *list) Load(c *screen.Cluster) screen.Intent {
+	if s.rows.Len() == 0 {
+		s.rows.StayAtTop() // coming back to the screen, start at the newest job
+	}
+	return screen.Background(s.rows.Set(c.Jobs.All))
+}
+
+func (s *list) Actions(c *screen.Cluster) []screen.Action {
+	current, _ := s.rows.Current()
+	open := screen.Opens(s.rows, func(status *job.Status) screen.Screen { return Progress(status.ID) })
+	return slices.Concat([]screen.Action{open}, jobActions(c, current), []screen.Action{screen.Hint(keys.Moves)})
+}
+
+func unreadable(c *screen.Cluster, width int) []draw.Line {
+	if c.Jobs.Err == nil {
+		return nil
+	}
+	return show.Bullet(draw.Danger, "The journals cannot be read: "+c.Jobs.Err.Error(), width)
+}

@@ -1,0 +1,54 @@
+package jobs
+
+import (
+	"cmp"
+
+	"ballast/actions/job"
+	"ballast/cluster"
+	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/show"
+	"ballast/ui/console/internal/table"
+	"ballast/ui/console/internal/xslices"
+)
+
+// progressScreen follows one job.
+type progressScreen struct {
+	id, title string
+	moves     *table.Table[job.MoveStatus, cluster.PartitionID]
+}
+
+// Progress makes the screen of one job.
+func Progress(id string) screen.Screen {
+	return &progressScreen{id: id, title: "Job", moves: MoveTable()}
+}
+
+func (s *progressScreen) Layout() screen.Layout {
+	return screen.Layout{Title: s.title, Head: s.head, Rows: s.moves, Foot: s.latestSent, Job: s.id, ShowsJobs: true}
+}
+
+func (s *progressScreen) Load(c *screen.Cluster) screen.Intent {
+	status := cmp.Or(c.Jobs.Find(s.id), &job.Status{})
+	s.title = cmp.Or(status.Title, s.title)
+	s.moves.StayAtTop() // with the open moves, rather than follow one down as it ends
+	return screen.Background(s.moves.Set(status.Moves))
+}
+
+func (s *progressScreen) Actions(c *screen.Cluster) []screen.Action {
+	return jobActions(c, c.Jobs.Find(s.id))
+}
+
+func (s *progressScreen) head(c *screen.Cluster, width int) []draw.Line {
+	if status := c.Jobs.Find(s.id); status != nil {
+		return jobCard(c, status, width)
+	}
+	return show.Bullet(draw.Accent, "Starting…", width)
+}
+
+func (s *progressScreen) latestSent(c *screen.Cluster, width int) []draw.Line {
+	const most = 10
+	log := newestFirst(c, s.id)
+	return draw.Section("Sent to the cluster", xslices.Map(log[:min(most, len(log))], func(entry job.Entry) draw.Line {
+		return draw.Cat(draw.Muted.Of(show.Clock(entry.At, c.Now())+"  "), draw.Text.Of(entry.Text)).Clip(width)
+	}))
+}

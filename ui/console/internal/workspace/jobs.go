@@ -1,0 +1,76 @@
+package workspace
+
+import (
+	tea "github.com/charmbracelet/bubbletea"
+
+	"ballast/actions/job"
+	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/screen/jobs"
+	"ballast/ui/console/internal/task"
+)
+
+// jobWatcher keeps the jobs in a workspace's view of the cluster up to date, and announces their ends.
+type jobWatcher struct {
+	workspace *Workspace
+	watched   map[string]bool // the jobs whose end is to be announced
+
+	reading  bool // a read is under way
+	again    bool // another was asked for meanwhile
+	readOnce bool
+}
+
+// read lists the jobs in the background, one read at a time.
+func (j *jobWatcher) read() tea.Cmd {
+	w := j.workspace
+	if j.again = j.reading; j.reading || !w.Cluster.Live {
+		return nil
+	}
+	j.reading = true
+	return task.Try(func() ([]*job.Status, error) { return w.options.Session.Jobs(w.ctx) }, func(all []*job.Status, err error) tea.Cmd {
+		var cmds []tea.Cmd
+		if j.reading, w.Cluster.Jobs.Err = false, err; err == nil {
+			w.Cluster.Jobs.All = all
+			cmds = append(cmds, w.Do(j.announceEnds()), w.Do(j.offerToResume()))
+		}
+		if w.Pages.Open().Layout().ShowsJobs {
+			cmds = append(cmds, w.load())
+		}
+		if j.again {
+			cmds = append(cmds, j.read())
+		}
+		return tea.Batch(cmds...)
+	})
+}
+
+// follow watches a job that this console has started or resumed.
+func (j *jobWatcher) follow(started Job) tea.Cmd {
+	j.watched[started.ID()] = true
+	return j.read()
+}
+
+func (j *jobWatcher) announceEnds() (notice screen.Intent) {
+	w := j.workspace
+	for _, status := range w.Cluster.Jobs.All {
+		switch {
+		case !status.State.Ended():
+			j.watched[status.ID] = true
+		case j.watched[status.ID]:
+			delete(j.watched, status.ID)
+			w.options.Session.Refresh()
+			if w.Pages.Open().Layout().Job != status.ID {
+				notice = screen.Say(jobs.Role(status), status.Title+": "+string(status.State)+".")
+			}
+		}
+	}
+	return notice
+}
+
+// offerToResume asks about a job that nobody drives, after the first read only.
+func (j *jobWatcher) offerToResume() screen.Intent {
+	w, first := j.workspace, !j.readOnce
+	j.readOnce = true
+	if status := w.Cluster.Jobs.Unfinished(); first && status != nil && status.Driver == "" && w.Cluster.Locked() == "" && w.Dialog == nil && !w.Typing {
+		return jobs.AskToResume(w.Cluster, status)
+	}
+	return nil
+}
