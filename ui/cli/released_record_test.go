@@ -98,6 +98,7 @@ func TestPin(t *testing.T) {
 	useChosenProgram(t)
 	home := filepath.Join(releasedDir, *pin)
 	noError(t, os.Mkdir(home, 0o755)) // pins are never replaced
+	pinSurfaces(t, filepath.Join(home, "surface"))
 	for name, leaveJob := range recordings {
 		c, dir := rebuild(t, untouched()), t.TempDir()
 		ballast := newOperator(t, strings.Join(c.Addrs(), ",")).within(dir)
