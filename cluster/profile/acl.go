@@ -2,38 +2,51 @@ package profile
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// operations gives the ACL operation that Kafka checks for a call. Calls that
-// are not listed need Describe.
-var operations = map[kmsg.Key]string{
-	kmsg.AlterPartitionAssignments: "Alter",
-	kmsg.ElectLeaders:              "Alter",
-	kmsg.UnregisterBroker:          "Alter",
-	kmsg.CreateTopics:              "Create",
-	kmsg.DescribeConfigs:           "DescribeConfigs",
-	kmsg.IncrementalAlterConfigs:   "AlterConfigs",
+// operationOf gives the ACL operation that Kafka checks for a call.
+func operationOf(call kmsg.Key) string {
+	switch call {
+	case kmsg.AlterPartitionAssignments, kmsg.AlterReplicaLogDirs, kmsg.ElectLeaders, kmsg.UnregisterBroker:
+		return "Alter"
+	case kmsg.CreateTopics:
+		return "Create"
+	case kmsg.DescribeConfigs:
+		return "DescribeConfigs"
+	case kmsg.IncrementalAlterConfigs:
+		return "AlterConfigs"
+	}
+	return "Describe"
 }
 
 // MissingACL names the ACL that a denied call needs. Other errors pass through.
-func MissingACL(call kmsg.Key, err error) error {
-	resource := "Topic"
+func MissingACL(call kmsg.Key, err error) error { return new(Connection).MissingPermission(call, err) }
+
+// MissingPermission is MissingACL in the terms of this connection's login: for MSK IAM, it names the policy's action.
+func (c *Connection) MissingPermission(call kmsg.Key, err error) error {
+	var resource string
 	switch {
 	case errors.Is(err, kerr.ClusterAuthorizationFailed):
 		resource = "Cluster"
-	case !errors.Is(err, kerr.TopicAuthorizationFailed):
+	case errors.Is(err, kerr.TopicAuthorizationFailed):
+		resource = "Topic"
+	case errors.Is(err, kerr.GroupAuthorizationFailed):
+		resource = "Group"
+	default:
 		return err
 	}
-	operation, listed := operations[call]
-	if !listed {
-		operation = "Describe"
+	operation := operationOf(call)
+	remedy := "it needs the ACL " + operation + " on " + resource
+	if c.login.iam {
+		action := operation + resource
+		if verb, ok := strings.CutSuffix(operation, "Configs"); ok {
+			action = verb + resource + "DynamicConfiguration"
+		}
+		remedy = "its IAM policy needs kafka-cluster:" + action
 	}
-	return &Diagnosis{
-		Cause:  "this user is not permitted to call " + call.Name(),
-		Remedy: "it needs the ACL " + operation + " on " + resource,
-		Err:    err,
-	}
+	return &Diagnosis{Cause: "this user is not permitted to call " + call.Name(), Remedy: remedy, Err: err}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -16,7 +15,7 @@ const (
 	adminPort = "9644"
 )
 
-var hostName = regexp.MustCompile(`^\w[\w.-]*$`)
+var hostName = pattern(`^\w[\w.-]*$`)
 
 // parseAddress returns host:port from that or a bare host.
 func parseAddress(text, defaultPort string) (string, error) {
@@ -29,7 +28,7 @@ func parseAddress(text, defaultPort string) (string, error) {
 	}
 	_, notIP := netip.ParseAddr(host)
 	number, _ := strconv.ParseUint(port, 10, 64)
-	if (notIP != nil && !hostName.MatchString(host)) || number < 1 || number > 65535 {
+	if (notIP != nil && !hostName().MatchString(host)) || number < 1 || number > 65535 {
 		// What follows "=" is another setting, joined on by a stray backslash.
 		shown, _, _ := strings.Cut(text, "=")
 		return "", fmt.Errorf("%q is not host:port", shown)
@@ -44,7 +43,7 @@ func parseBootstrap(list, protocol string) ([]string, error) {
 	for _, item := range splitList(strings.Trim(list, `"'`)) {
 		if prefix, rest, found := strings.Cut(item, "://"); found {
 			prefix = strings.ToUpper(prefix)
-			if secureProtocol.MatchString(prefix) && protocol == protocolPlaintext {
+			if secureProtocol().MatchString(prefix) && protocol == protocolPlaintext {
 				return nil, fmt.Errorf("an address begins with %s:// but the connection would be plaintext: set %s", prefix, keyProtocol)
 			}
 			item = strings.TrimSuffix(rest, "/")

@@ -88,6 +88,8 @@ func (s settings) adminURLs(hosts []string, secure bool) ([]string, error) {
 
 func (s settings) adminCredentials(kafka credentials) (credentials, error) {
 	switch key := s.winner(keyAdminToken, keyAdminUsername, keyAdminPassword); {
+	case s.is(keyAdminAuth, "none"):
+		return credentials{}, nil
 	case key == "":
 		return kafka, nil
 	case key == keyAdminToken:

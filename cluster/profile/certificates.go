@@ -25,7 +25,7 @@ func (s settings) winner(candidates ...string) string {
 
 // material returns the bytes that a setting holds or points to.
 func (s settings) material(key string) ([]byte, error) {
-	if key == keyTrustPEM || key == keyKeyPEM || key == keyCertPEM {
+	if key == keyTrustPEM || key == keyKeyPEM || key == keyCertPEM || key == keyAssertionKeyPEM {
 		return []byte(s.get(key)), nil
 	}
 	path := s.path(key)

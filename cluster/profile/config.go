@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -58,9 +57,9 @@ func parseConfig(text string) (Config, error) {
 }
 
 var (
-	unknownField = regexp.MustCompile(`field ([\w.-]*).*? not found in type \S+`)
-	wrongType    = regexp.MustCompile(`(?s)cannot (unmarshal|decode) .*`)
-	quotedValue  = regexp.MustCompile(`anchor '.*'`)
+	unknownField = pattern(`field ([\w.-]*).*? not found in type \S+`)
+	wrongType    = pattern(`(?s)cannot (unmarshal|decode) .*`)
+	quotedValue  = pattern(`anchor '.*'`)
 )
 
 // withoutValues rewords the parser's errors, which quote values and Go types.
@@ -70,7 +69,7 @@ func withoutValues(err error) error {
 		message = typeError.Errors[0]
 	}
 	message = strings.Replace(message, "found character that cannot start any token", "a tab or a backtick is not YAML here: indent with spaces, and quote a value that begins with a symbol", 1)
-	message = unknownField.ReplaceAllString(message, "unknown field $1")
-	message = wrongType.ReplaceAllString(message, "this kind of value does not belong here")
-	return errors.New(quotedValue.ReplaceAllString(message, "anchor (put a value that begins with * in quotes)"))
+	message = unknownField().ReplaceAllString(message, "unknown field $1")
+	message = wrongType().ReplaceAllString(message, "this kind of value does not belong here")
+	return errors.New(quotedValue().ReplaceAllString(message, "anchor (put a value that begins with * in quotes)"))
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl"
 )
 
 // Connection is all that it takes to reach one cluster.
@@ -34,11 +35,12 @@ type Connection struct {
 	// Dial opens the connections beneath TLS, those of a diagnosis too. Nil means TCP.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 
-	dialTimeout  time.Duration // for TCP, and again for TLS
-	loginTimeout time.Duration // for a server that hands out credentials
-	clientID     string
-	tls          *tlsPolicy // nil for plaintext
-	login        login      // without a mechanism for no SASL
+	dialTimeout    time.Duration // for TCP, and again for TLS
+	loginTimeout   time.Duration // for a server that hands out credentials
+	canonicalSeeds bool
+	clientID       string
+	tls            *tlsPolicy // nil for plaintext
+	login          login      // without a mechanism for no SASL
 }
 
 // Plaintext returns a connection with neither TLS nor SASL.
@@ -48,21 +50,25 @@ func Plaintext(name string, bootstrap ...string) *Connection {
 
 // Options configures a Kafka client: seeds, dialer, TLS and SASL.
 func (c *Connection) Options() []kgo.Opt {
-	options := []kgo.Opt{kgo.SeedBrokers(c.Bootstrap...), kgo.ClientID(c.clientName()), kgo.Dialer(c.dial)}
+	options := []kgo.Opt{kgo.SeedBrokers(c.seeds()...), kgo.ClientID(c.clientName()), kgo.Dialer(c.dial)}
 	if c.login.mechanism != nil {
-		options = append(options, kgo.SASL(c.login.mechanism))
+		options = append(options, kgo.SASL(c.mechanism()))
 	}
 	return options
 }
 
 // Prepare gets what a login needs from servers other than Kafka, such as a token, within their own time limits. Call
-// it before a request with a short deadline. It returns at once while the last result lasts.
+// it before a request with a short deadline. Once it has succeeded it returns at once, and keeps the
+// credentials renewed in the background for as long as it goes on being called.
 func (c *Connection) Prepare(ctx context.Context) error {
-	if c.login.token == nil {
+	if c.login.prepare == nil {
 		return nil
 	}
-	_, err := c.login.token(ctx)
-	return err
+	return explained(c.login.prepare(ctx))
+}
+
+func (c *Connection) mechanism() sasl.Mechanism {
+	return namedMechanism{c.login.mechanism, c.advertised}
 }
 
 func (c *Connection) clientName() string { return cmp.Or(c.clientID, "ballast") }
@@ -125,15 +131,17 @@ func (c *Connection) route(addr string) string {
 	return cmp.Or(c.AddressMap[strings.ToLower(addr)], addr)
 }
 
-// serverName is the name that a broker's certificate must have: the advertised
-// one, also when the near end of its tunnel is given as a bootstrap address.
-func (c *Connection) serverName(addr string) string {
+// advertised returns the address that a broker's certificate and principal are for, also when the near end of its
+// tunnel is given as a bootstrap address.
+func (c *Connection) advertised(addr string) string {
 	if c.route(addr) == addr {
 		for _, advertised := range slices.Sorted(maps.Keys(c.AddressMap)) {
 			if c.AddressMap[advertised] == addr {
-				return hostOf(advertised)
+				return advertised
 			}
 		}
 	}
-	return hostOf(addr)
+	return addr
 }
+
+func (c *Connection) serverName(addr string) string { return hostOf(c.advertised(addr)) }

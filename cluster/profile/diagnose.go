@@ -89,9 +89,10 @@ func diagnosisContext(parent context.Context) (context.Context, context.CancelFu
 func (c *Connection) probeBootstrap(ctx context.Context) ([]kmsg.MetadataResponseBroker, *Diagnosis) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	results := make([]probe, len(c.Bootstrap))
+	seeds := c.seeds()
+	results := make([]probe, len(seeds))
 	finished := make(chan int, len(results))
-	for i, addr := range c.Bootstrap {
+	for i, addr := range seeds {
 		go func() {
 			results[i] = c.probe(ctx, addr)
 			finished <- i

@@ -5,6 +5,7 @@
 // Connection configures a Kafka client and explains why one cannot connect.
 // Store keeps the named profiles.
 //
-// Three rules hold throughout. A security setting is honoured or refused, never
-// ignored. Nothing falls back to plaintext. No error holds a secret.
+// Three rules hold throughout. A security setting is honoured or refused, unless
+// it cannot weaken or change the login. Nothing falls back to plaintext.
+// No error holds a secret.
 package profile

@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -87,9 +89,15 @@ func (p *probe) strangerFault(err error) *Diagnosis {
 	return diagnosis(err, "check the port, and the far end of any tunnel or proxy", "%s closes the connection without an answer", p.addr)
 }
 
+var brokenSignatures = []x509.SignatureAlgorithm{x509.SHA1WithRSA, x509.ECDSAWithSHA1, x509.MD5WithRSA}
+
 // certificateFault returns nil unless the server's certificate is at fault.
 func (p *probe) certificateFault(err error) *Diagnosis {
 	if unknown, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		if signature := unknown.Cert.SignatureAlgorithm; slices.Contains(brokenSignatures, signature) && !bytes.Equal(unknown.Cert.RawIssuer, unknown.Cert.RawSubject) {
+			return diagnosis(err, "have it reissued with SHA-256; until then, put that certificate itself in "+keyTrustStore,
+				"%s presents a certificate, %s, that is signed with %s, which can be forged", p.addr, unknown.Cert.Subject, signature)
+		}
 		return diagnosis(err, "put that CA in "+keyTrustStore+" or ssl.ca.location",
 			"the certificate of %s is signed by an unknown CA, %s", p.addr, unknown.Cert.Issuer)
 	}
@@ -103,6 +111,9 @@ func (p *probe) certificateFault(err error) *Diagnosis {
 		}
 		return diagnosis(err, "connect by such a name, or check only the CA with -X "+keyCheckHost+"=",
 			"the certificate of %s is for %s, not %s", p.addr, strings.Join(names[:min(len(names), 5)], ", "), mismatch.Host)
+	}
+	if _, flaw, unreadable := strings.Cut(err.Error(), "failed to parse certificate from server: "); unreadable { // Go has no type for it
+		return diagnosis(err, "have it reissued", "the certificate of %s is malformed (%s)", p.addr, flaw)
 	}
 	invalid, ok := errors.AsType[x509.CertificateInvalidError](err)
 	switch {
@@ -144,18 +155,15 @@ func (p *probe) loginFault(err error) *Diagnosis {
 	if explained, ok := errors.AsType[*Diagnosis](err); ok {
 		return new(*explained)
 	}
-	name := p.login.mechanism.Name()
-	remedy := "check them"
-	switch {
-	case isTimeout(err):
+	if isTimeout(err) {
 		return diagnosis(err, "check the broker, and whatever it checks credentials with"+orWaitLonger,
-			"%s does not answer the %s login within %s", p.addr, name, p.patience)
-	case name == mechanismOAuth:
-		remedy = "check its expiry, audience, issuer and scope"
-	case name != mechanismPlain:
-		remedy += ", and that the user has a " + name + " credential"
+			"%s does not answer the %s login within %s", p.addr, p.login.mechanism.Name(), p.patience)
 	}
-	return diagnosis(kerr.SaslAuthenticationFailed, remedy, "%s rejected %s", p.addr, p.login.describe())
+	var reason, remedy string
+	if rejected, ok := errors.AsType[rejection](err); ok && p.login.iam {
+		reason, remedy = iamRejection(rejected.message.reveal())
+	}
+	return diagnosis(kerr.SaslAuthenticationFailed, cmp.Or(remedy, p.login.doubt), "%s rejected %s%s", p.addr, p.login.proof, reason)
 }
 
 func (p *probe) metadataFault(ctx context.Context, config *tls.Config, err error) *Diagnosis {

@@ -45,11 +45,15 @@ func cannotRead(path string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
-	// A key pasted in place of its path, or a line joined on by a stray backslash.
+	return fmt.Errorf("cannot read %s: %w", quotablePath(path), err)
+}
+
+// quotablePath hides a key that was pasted in place of its path, or a line joined on by a stray backslash.
+func quotablePath(path string) string {
 	if strings.ContainsAny(path, "=\n") || strings.Contains(path, "-----") {
-		path = "the file named"
+		return "the file named"
 	}
-	return fmt.Errorf("cannot read %s: %w", path, err)
+	return path
 }
 
 func readText(path string) (string, error) {
@@ -64,12 +68,12 @@ func readText(path string) (string, error) {
 	return text, nil
 }
 
-func readProperties(path string) ([]props.Entry, error) {
+func readEntries(path string, parse func(string) ([]props.Entry, error)) ([]props.Entry, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := props.Parse(text)
+	entries, err := parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", path, err)
 	}

@@ -1,15 +1,10 @@
 package profile
 
-import (
-	"regexp"
-	"slices"
-	"strings"
-)
-
-// The settings that ballast reads. Other spellings are in aliases.
+// The settings that ballast reads. Their other spellings are in the catalog.
 const (
 	keyBootstrap  = "bootstrap.servers"
 	keyClientID   = "client.id"
+	keyDNSLookup  = "client.dns.lookup"
 	keyProtocol   = "security.protocol"
 	keyAddressMap = "ballast.address.map"
 	keyClusterID  = "ballast.cluster.id"
@@ -24,17 +19,40 @@ const (
 
 	keyMechanism     = "sasl.mechanism"
 	keyJAAS          = "sasl.jaas.config"
+	keyLoginHandler  = "sasl.login.callback.handler.class"
+	keyClientHandler = "sasl.client.callback.handler.class"
 	keyUsername      = "sasl.username"
 	keyPassword      = "sasl.password"
 	keyDelegation    = "sasl.scram.tokenauth"
-	keyToken         = "sasl.oauthbearer.token"
-	keyTokenURL      = "sasl.oauthbearer.token.endpoint.url"
-	keyOAuthID       = "sasl.oauthbearer.client.id"
-	keyOAuthSecret   = "sasl.oauthbearer.client.secret"
-	keyOAuthScope    = "sasl.oauthbearer.scope"
-	keyOAuthExtras   = "sasl.oauthbearer.extensions"
+
+	keyService   = "sasl.kerberos.service.name"
+	keyPrincipal = "sasl.kerberos.principal"
+	keyKeytab    = "sasl.kerberos.keytab"
+
+	keyToken          = "sasl.oauthbearer.token"
+	keyTokenURL       = "sasl.oauthbearer.token.endpoint.url"
+	keyOAuthID        = "sasl.oauthbearer.client.id"
+	keyOAuthSecret    = "sasl.oauthbearer.client.secret"
+	keyOAuthScope     = "sasl.oauthbearer.scope"
+	keyOAuthExtras    = "sasl.oauthbearer.extensions"
+	keyOAuthMethod    = "sasl.oauthbearer.method"
+	keyOAuthEncode    = "sasl.oauthbearer.header.urlencode"
+	keyGrantType      = "sasl.oauthbearer.grant.type"
+	keyRetriever      = "sasl.oauthbearer.jwt.retriever.class"
+	keyUnsecured      = "enable.sasl.oauthbearer.unsecure.jwt"
+	keyUnsecuredToken = "sasl.oauthbearer.config"
+
+	keyAssertionFile       = "sasl.oauthbearer.assertion.file"
+	keyAssertionKeyFile    = "sasl.oauthbearer.assertion.private.key.file"
+	keyAssertionKeyPEM     = "sasl.oauthbearer.assertion.private.key.pem"
+	keyAssertionPassphrase = "sasl.oauthbearer.assertion.private.key.passphrase"
+	keyAssertionAlgorithm  = "sasl.oauthbearer.assertion.algorithm"
+	keyAssertionTemplate   = "sasl.oauthbearer.assertion.template.file"
+	keyAssertionClaim      = "sasl.oauthbearer.assertion.claim." // and the claim's name
+
 	keyAdminHosts    = "admin.hosts"
 	keyAdminTLS      = "admin.tls"
+	keyAdminAuth     = "admin.auth"
 	keyAdminUsername = "admin.username"
 	keyAdminPassword = "admin.password"
 	keyAdminToken    = "admin.token"
@@ -56,88 +74,47 @@ const (
 	keyCiphers       = "ssl.cipher.suites"
 )
 
+// inJAAS, before the name of a JAAS option, makes the key for one that no setting stands for.
+const inJAAS = keyJAAS + " "
+
+// The JAAS options that ballast reads and that no setting stands for.
+const (
+	optionUseKeytab = inJAAS + "useKeyTab"
+	optionUseCache  = inJAAS + "useTicketCache"
+	optionCache     = inJAAS + "ticketCache"
+
+	optionAWSProfile    = inJAAS + "awsProfileName"
+	optionAWSRole       = inJAAS + "awsRoleArn"
+	optionAWSSession    = inJAAS + "awsRoleSessionName"
+	optionAWSExternalID = inJAAS + "awsRoleExternalId"
+	optionAWSKeyID      = inJAAS + "awsRoleAccessKeyId"
+	optionAWSSecret     = inJAAS + "awsRoleSecretAccessKey"
+	optionAWSToken      = inJAAS + "awsRoleSessionToken"
+	optionAWSSTSRegion  = inJAAS + "awsStsRegion"
+	optionAWSFIPS       = inJAAS + "awsShouldUseFips"
+	optionAWSDefaults   = inJAAS + "awsAddDefaultProviders"
+
+	optionTokenFile      = inJAAS + "oauth.access.token.location"
+	optionRefresh        = inJAAS + "oauth.refresh.token"
+	optionRefreshFile    = inJAAS + "oauth.refresh.token.location"
+	optionAssertion      = inJAAS + "oauth.client.assertion"
+	optionAssertionType  = inJAAS + "oauth.client.assertion.type"
+	optionGrantUser      = inJAAS + "oauth.password.grant.username"
+	optionGrantPassword  = inJAAS + "oauth.password.grant.password"
+	optionGrantType      = inJAAS + "oauth.client.credentials.grant.type"
+	optionAudience       = inJAAS + "oauth.audience"
+	optionTokenLife      = inJAAS + "oauth.max.token.expiry.seconds"
+	optionConnectTimeout = inJAAS + "oauth.connect.timeout.seconds"
+	optionReadTimeout    = inJAAS + "oauth.read.timeout.seconds"
+
+	// These are followed by a name that the user chooses.
+	optionExtension        = inJAAS + "extension_"
+	optionStrimziExtension = inJAAS + "oauth.sasl.extension."
+	optionUnsecured        = inJAAS + "unsecuredLogin"
+)
+
 // Before an ssl.* key, these prefixes aim it at another server than Kafka.
 const (
 	forAdminAPI    = "admin."
 	forTokenServer = "https."
 )
-
-var readKeys = []string{
-	keyBootstrap, keyClientID, keyProtocol, keyAddressMap, keyClusterID, keyReadOnly,
-	keyRequestTimeout, keySocketTimeout, keySetupTimeout, keySetupTimeoutMax,
-	keyMechanism, keyJAAS, keyUsername, keyPassword, keyDelegation,
-	keyToken, keyTokenURL, keyOAuthID, keyOAuthSecret, keyOAuthScope, keyOAuthExtras,
-	keyAdminHosts, keyAdminTLS, keyAdminUsername, keyAdminPassword, keyAdminToken,
-	keyTrustStore, keyTrustPassword, keyTrustPEM, keyKeyStore, keyStorePassword, keyKeyPassword,
-	keyKeyFile, keyKeyPEM, keyCertFile, keyCertPEM,
-	keyCheckHost, keyCheckCert, keyTLSVersion, keyTLSVersions, keyCiphers,
-}
-
-var aliases = map[string]string{
-	"metadata.broker.list":                keyBootstrap,
-	"cluster-id":                          keyClusterID,
-	"address-map":                         keyAddressMap,
-	"brokers":                             keyBootstrap,
-	"sasl.mechanisms":                     keyMechanism,
-	"ssl.ca.location":                     keyTrustStore,
-	"ssl.ca.pem":                          keyTrustPEM,
-	"ssl.key.pem":                         keyKeyPEM,
-	"ssl.certificate.pem":                 keyCertPEM,
-	"enable.ssl.certificate.verification": keyCheckCert,
-	"admin.tls.enabled":                   keyAdminTLS,
-	"https.ca.location":                   forTokenServer + keyTrustStore,
-	"https.ca.pem":                        forTokenServer + keyTrustPEM,
-
-	"sasl.oauthbearer.client.credentials.client.id":     keyOAuthID,
-	"sasl.oauthbearer.client.credentials.client.secret": keyOAuthSecret,
-}
-
-// choices are settings whose listed values describe what ballast does anyway.
-// A class is listed by its name without the package.
-var choices = map[string][]string{
-	"ssl.keystore.type":                    {"JKS", "PKCS12", "PEM"},
-	"ssl.truststore.type":                  {"JKS", "PKCS12", "PEM"},
-	"ssl.keymanager.algorithm":             {"SunX509", "PKIX"},
-	"ssl.trustmanager.algorithm":           {"PKIX", "SunX509"},
-	"sasl.oauthbearer.method":              {"oidc", "default"},
-	"sasl.oauthbearer.grant.type":          {"client_credentials"},
-	"sasl.oauthbearer.header.urlencode":    {"true", "false"},
-	"sasl.oauthbearer.jwt.retriever.class": {"DefaultJwtRetriever", "ClientCredentialsJwtRetriever", "FileJwtRetriever"},
-	"sasl.login.callback.handler.class":    {"OAuthBearerLoginCallbackHandler", "JaasClientOauthLoginCallbackHandler"},
-	"enable.sasl.oauthbearer.unsecure.jwt": {"false"},
-}
-
-var (
-	securityKey = regexp.MustCompile(`^(enable\.|admin\.)?(ssl|sasl|tls|security|https|oauthbearer|plugin)[._-]`)
-	// inertKey matches what cannot make a connection safer or less safe: timing,
-	// Kerberos details beside another mechanism, and settings that only brokers read.
-	inertKey = regexp.MustCompile(`^(sasl\.(kerberos\.|login\.(refresh|retry|connect|read)\.|oauthbearer\.(scope|sub)\.claim\.name$|` +
-		`enabled\.mechanisms$|mechanism\.(inter\.broker|controller)\.protocol$)|ssl\.client\.auth$|security\.inter\.broker\.protocol$|config\.providers)`)
-	secretKey = regexp.MustCompile(`(password|pass|secret|token|jaas\.config|keystore\.key)$`)
-)
-
-// splitTarget separates forAdminAPI or forTokenServer from an ssl.* key.
-func splitTarget(key string) (target, rest string) {
-	for _, prefix := range []string{forAdminAPI, forTokenServer} {
-		if strings.HasPrefix(key, prefix+"ssl.") {
-			return prefix, key[len(prefix):]
-		}
-	}
-	return "", key
-}
-
-func canonical(key string) string {
-	if readOnlyKey.MatchString(key) {
-		return keyReadOnly
-	}
-	target, rest := splitTarget(strings.ToLower(key))
-	if preferred, ok := aliases[rest]; ok {
-		rest = preferred
-	}
-	return target + rest
-}
-
-func isRead(key string) bool {
-	_, rest := splitTarget(key)
-	return slices.Contains(readKeys, rest) || choices[rest] != nil
-}

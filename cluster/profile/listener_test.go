@@ -23,6 +23,8 @@ type listener struct {
 	mechanism  string // the one that it requires, if any
 	credential string // what a good login message contains
 	advertised string // its own address by default
+	// judge takes the place of credential. It returns the broker's answer to a login, or why it is refused.
+	judge func(login string) (string, error)
 }
 
 func serve(t *testing.T, handle func(net.Conn)) string {
@@ -102,6 +104,13 @@ func (l listener) answer(request kmsg.Request, loggedIn *bool) kmsg.Response {
 		}
 		return &kmsg.SASLHandshakeResponse{ErrorCode: kerr.UnsupportedSaslMechanism.Code, SupportedMechanisms: []string{l.mechanism}}
 	case *kmsg.SASLAuthenticateRequest:
+		if l.judge != nil {
+			answer, err := l.judge(string(request.SASLAuthBytes))
+			if *loggedIn = err == nil; err != nil {
+				return &kmsg.SASLAuthenticateResponse{ErrorCode: kerr.SaslAuthenticationFailed.Code, ErrorMessage: new(err.Error())}
+			}
+			return &kmsg.SASLAuthenticateResponse{SASLAuthBytes: []byte(answer)}
+		}
 		if *loggedIn = strings.Contains(string(request.SASLAuthBytes), l.credential); *loggedIn {
 			return &kmsg.SASLAuthenticateResponse{}
 		}

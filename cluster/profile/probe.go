@@ -69,7 +69,7 @@ func (p *probe) run(ctx context.Context) *Diagnosis {
 		if offered, err := w.offer(p.login.mechanism.Name()); err != nil {
 			return p.mechanismFault(offered, err)
 		}
-		if err := w.authenticate(ctx, p.login.mechanism, p.target); err != nil {
+		if err := w.authenticate(ctx, p.mechanism(), p.target); err != nil {
 			return p.loginFault(err)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -54,13 +53,17 @@ func FromSources(sources Sources) (Profile, error) {
 	return p, p.refuseSecrets()
 }
 
-var fileReference = regexp.MustCompile(`\$\{file:[^:}]+`)
+var fileReference = pattern(`\$\{file:[^:}]+`)
+
+func isPathKey(key string) bool {
+	return strings.HasSuffix(key, ".location") || strings.HasSuffix(key, ".file") || key == keyKeytab
+}
 
 func anchorPaths(key, value string) string {
-	if strings.HasSuffix(key, ".location") && value != "probe" && !reference.MatchString(value) {
+	if isPathKey(key) && value != "probe" && !reference().MatchString(value) {
 		return absolute(value)
 	}
-	return fileReference.ReplaceAllStringFunc(value, func(match string) string {
+	return fileReference().ReplaceAllStringFunc(value, func(match string) string {
 		return "${file:" + absolute(strings.TrimPrefix(match, "${file:"))
 	})
 }
@@ -69,14 +72,14 @@ func anchorPaths(key, value string) string {
 func (p Profile) literalSecret() string {
 	for _, key := range slices.Sorted(maps.Keys(p.Settings)) {
 		value := p.Settings[key].reveal()
-		if secretKey.MatchString(canonical(key)) && value != "" && !ownReference.MatchString(value) {
+		if secretKey().MatchString(canonical(key)) && value != "" && !ownReference().MatchString(value) {
 			return key
 		}
 	}
 	return ""
 }
 
-var ownReference = regexp.MustCompile(`\$\{(env|file):[^}]+\}`)
+var ownReference = pattern(`\$\{(env|file):[^}]+\}`)
 
 func (p Profile) refuseSecrets() error {
 	if key := quotable(p.literalSecret(), ""); key != "" {
@@ -125,7 +128,7 @@ func (p Profile) validate(name, dir string) error {
 	if _, err := s.vet(); err != nil {
 		return err
 	}
-	if list := s.get(keyBootstrap); !reference.MatchString(list) {
+	if list := s.get(keyBootstrap); !reference().MatchString(list) {
 		if _, err := parseBootstrap(list, ""); err != nil {
 			return s.errorf(keyBootstrap, "%w", err)
 		}

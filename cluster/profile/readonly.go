@@ -1,12 +1,12 @@
 package profile
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
-// readOnlyKey matches the flag's, the variable's and the profile's spelling, and their mixtures.
-var readOnlyKey = regexp.MustCompile(`(?i)^-*(ballast[._-])?read[._-]?only$`)
+// isReadOnlyKey matches the flag's, the variable's and the profile's spelling, and their mixtures.
+func isReadOnlyKey(key string) bool {
+	words := strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return strings.ContainsRune("._-", r) })
+	return strings.TrimPrefix(strings.Join(words, ""), "ballast") == "readonly"
+}
 
 // put replaces a setting, except that read-only from any source stays on.
 func (s settings) put(key string, set setting) {

@@ -117,9 +117,7 @@ func (s settings) connect(c *Connection) (*Connection, error) {
 		return nil, err
 	}
 	c.ReadOnly = c.ReadOnly || readOnly
-	if err := s.limitWaits(c); err != nil {
-		return nil, err
-	}
+	c.canonicalSeeds = s.is(keyDNSLookup, canonicalBootstrap)
 	protocol, err := s.secure(c)
 	if err != nil {
 		return nil, err
@@ -160,20 +158,23 @@ func (s settings) secure(c *Connection) (string, error) {
 		return "", s.unsupported(keyProtocol, protocols...)
 	}
 	useTLS, useSASL := strings.HasSuffix(protocol, "SSL"), strings.HasPrefix(protocol, "SASL")
+	var mechanism string
+	var strayOptions []string
 	if useSASL {
 		// An unsupported mechanism comes first: it explains the settings that go with it.
-		if _, err := s.mechanismName(); err != nil {
+		var err error
+		if mechanism, err = s.mechanismName(); err != nil {
 			return "", err
 		}
-		if err := s.unpackLogin(); err != nil {
+		if strayOptions, err = s.unpackLogin(mechanism); err != nil {
 			return "", err
 		}
 	}
 	warnings, err := s.vet()
-	if err != nil {
+	if err = cmp.Or(err, s.limitWaits(c)); err != nil {
 		return "", err
 	}
-	c.Warnings = append(c.Warnings, warnings...)
+	c.Warnings = slices.Concat(c.Warnings, strayOptions, warnings)
 	if err := s.noteUnused(c, useTLS, useSASL); err != nil {
 		return "", err
 	}
@@ -186,7 +187,9 @@ func (s settings) secure(c *Connection) (string, error) {
 		}
 	}
 	if useSASL {
-		c.login, err = s.login(c.loginTimeout)
+		if c.login, err = s.login(mechanism, c); err != nil && len(strayOptions) > 0 {
+			err = fmt.Errorf("%w (%s)", err, strayOptions[0]) // a misspelled option may be what is missing
+		}
 	}
 	return protocol, err
 }

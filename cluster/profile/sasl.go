@@ -1,16 +1,19 @@
 package profile
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/sasl"
-	"github.com/twmb/franz-go/pkg/sasl/oauth"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"ballast/cluster"
+	"ballast/cluster/profile/internal/credential"
 )
 
 const (
@@ -18,11 +21,13 @@ const (
 	mechanismScram256 = "SCRAM-SHA-256"
 	mechanismScram512 = "SCRAM-SHA-512"
 	mechanismOAuth    = "OAUTHBEARER"
+	mechanismKerberos = "GSSAPI"
+	mechanismIAM      = "AWS_MSK_IAM"
 )
 
-var mechanisms = []string{mechanismPlain, mechanismScram256, mechanismScram512, mechanismOAuth}
+var mechanisms = []string{mechanismPlain, mechanismScram256, mechanismScram512, mechanismOAuth, mechanismKerberos, mechanismIAM}
 
-// credentials is a user and password, a source of tokens, or nothing.
+// credentials is what the Admin API can borrow: a user and password, a source of tokens, or nothing.
 type credentials struct {
 	user     string
 	password Secret
@@ -33,37 +38,47 @@ type credentials struct {
 type login struct {
 	credentials
 	mechanism sasl.Mechanism
+	// prepare gets what the mechanism needs from another server. It is nil if that is nothing.
+	prepare func(context.Context) error
+	// proof names what a broker is shown, and doubt says what to check if it is rejected.
+	proof, doubt string
+	iam          bool
 }
 
 func (s settings) mechanismName() (string, error) {
-	name := strings.ToUpper(s.get(keyMechanism))
-	if name == "" {
-		return "", s.errorf(keyProtocol, "SASL needs %s, whose default is Kerberos, which ballast does not support: set it to one of %s",
-			keyMechanism, strings.Join(mechanisms, ", "))
-	}
+	name := cmp.Or(strings.ToUpper(s.get(keyMechanism)), mechanismKerberos)
 	if !slices.Contains(mechanisms, name) {
 		return "", s.unsupported(keyMechanism, mechanisms...)
 	}
 	return name, nil
 }
 
-func (s settings) login(timeout time.Duration) (login, error) {
-	name, err := s.mechanismName()
-	if err != nil {
-		return login{}, err
+// login may add to the connection's warnings.
+func (s settings) login(mechanism string, c *Connection) (login, error) {
+	switch {
+	case mechanism == mechanismKerberos:
+		return s.kerberosLogin()
+	case mechanism == mechanismIAM, mechanism == mechanismOAuth && s.is(keyLoginHandler, iamTokenHandler):
+		return s.iamLogin(mechanism, c)
+	case mechanism == mechanismOAuth:
+		return s.oauthLogin(c)
 	}
-	if name == mechanismOAuth {
-		return s.oauthLogin(timeout)
-	}
+	return s.passwordLogin(mechanism)
+}
+
+func (s settings) passwordLogin(mechanism string) (login, error) {
 	user, password := s.get(keyUsername), s.get(keyPassword)
 	if user == "" || password == "" {
-		return login{}, s.errorf(keyMechanism, "%s needs a user and a password: set %s, or %s and %s", name, keyJAAS, keyUsername, keyPassword)
+		return login{}, s.errorf(keyMechanism, "%s needs a user and a password: set %s, or %s and %s", mechanism, keyJAAS, keyUsername, keyPassword)
 	}
 	delegated, err := s.boolean(keyDelegation, false)
-	l := login{credentials: credentials{user: user, password: newSecret(password)}}
-	switch name {
+	l := login{
+		credentials: credentials{user: user, password: newSecret(password)},
+		proof:       fmt.Sprintf("the user %q or its password", user), doubt: "check them, and that the user has a " + mechanism + " credential",
+	}
+	switch mechanism {
 	case mechanismPlain:
-		l.mechanism = plain.Auth{User: user, Pass: password}.AsMechanism()
+		l.mechanism, l.doubt = plain.Auth{User: user, Pass: password}.AsMechanism(), "check them"
 	case mechanismScram256:
 		l.mechanism = scram.Auth{User: user, Pass: password, IsToken: delegated}.AsSha256Mechanism()
 	default:
@@ -72,30 +87,21 @@ func (s settings) login(timeout time.Duration) (login, error) {
 	return l, err
 }
 
-func (s settings) oauthLogin(timeout time.Duration) (login, error) {
-	token, err := s.tokenSource(timeout)
-	if err != nil {
-		return login{}, err
-	}
-	extensions := map[string]string{}
-	for pair := range strings.SplitSeq(s.get(keyOAuthExtras), ",") {
-		name, value, found := strings.Cut(strings.TrimSpace(pair), "=")
-		if found {
-			extensions[name] = value
-		} else if name != "" {
-			return login{}, s.errorf(keyOAuthExtras, "expected name=value[,name=value]")
-		}
-	}
-	return login{credentials{token: token}, oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
-		secret, err := token(ctx)
-		return oauth.Auth{Token: secret.reveal(), Extensions: extensions}, err
-	})}, nil
+// namedMechanism logs in by a broker's advertised name, also at the near end of its tunnel.
+type namedMechanism struct {
+	sasl.Mechanism
+	name func(addr string) string
 }
 
-// describe names whose credentials these are, for an error.
-func (c credentials) describe() string {
-	if c.token != nil {
-		return "the token"
+func (m namedMechanism) Authenticate(ctx context.Context, addr string) (sasl.Session, []byte, error) {
+	session, message, err := m.Mechanism.Authenticate(ctx, m.name(addr))
+	return session, message, explained(err)
+}
+
+// explained turns a failure to get a credential into a Diagnosis.
+func explained(err error) error {
+	if fault, ok := errors.AsType[*credential.Fault](err); ok {
+		return &Diagnosis{Cause: cluster.Plain(fault.Cause), Remedy: cluster.Plain(fault.Remedy)}
 	}
-	return fmt.Sprintf("the user %q or its password", c.user)
+	return err
 }

@@ -8,16 +8,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"ballast/cluster/profile/internal/props"
 )
 
 // setting is a value, and where the user wrote it.
 type setting struct {
-	name  string // the key as it was spelled
-	value Secret
-	from  *source
-	line  int
+	name   string // the key as it was spelled
+	option string // the JAAS option in it, if this is one
+	value  Secret
+	from   *source
+	line   int
 }
 
 // source is a file, a profile or the command line.
@@ -47,7 +49,7 @@ func (s settings) nextRank() int {
 
 func (s settings) addFile(path string) error {
 	path = expandHome(path)
-	entries, err := readProperties(path)
+	entries, err := readEntries(path, props.Parse)
 	if err != nil {
 		return err
 	}
@@ -62,10 +64,10 @@ func (s settings) addFile(path string) error {
 	return nil
 }
 
-var dottedKey = regexp.MustCompile(`^(acks|retries|debug|brokers|[A-Za-z]\w*(\.[\w-]+)+)$`)
+var dottedKey = pattern(`^(acks|retries|debug|brokers|[A-Za-z]\w*(\.[\w-]+)+)$`)
 
 func looksLikeSetting(entry props.Entry) bool {
-	return dottedKey.MatchString(entry.Key) || isRead(canonical(entry.Key))
+	return dottedKey().MatchString(entry.Key) || isRead(canonical(entry.Key))
 }
 
 func (s settings) addOwn(name, dir string, values map[string]Secret) {
@@ -97,7 +99,9 @@ func (s settings) get(key string) string { return s[key].value.reveal() }
 func (s settings) first(prefixes ...string) string {
 	for _, key := range s.keys() {
 		matches := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-		if matches && isRead(key) && s.get(key) != "" {
+		// Templates carry these in files for any protocol, so they say nothing of what the user meant.
+		routine := strings.HasPrefix(key, "sasl.kerberos.") || strings.HasSuffix(key, ".timeout.ms")
+		if matches && !routine && isRead(key) && s.get(key) != "" {
 			return key
 		}
 	}
@@ -153,18 +157,21 @@ func slipIn(value string) error {
 
 func (set setting) place() string {
 	name := quotable(set.name, "a setting")
+	if set.option != "" {
+		name += ": the option " + quotable(set.option, "given")
+	}
 	if set.line > 0 {
 		return fmt.Sprintf("%s line %d: %s", set.from.name, set.line, name)
 	}
 	return set.from.name + ": " + name
 }
 
-var plainWord = regexp.MustCompile(`^[\w.,$-]+$`)
+var plainWord = pattern(`^[\w.,$-]+$`)
 
 // quotable returns text if it is a plain word. Anything else may have swallowed
 // a neighbouring secret, through a stray backslash for one.
 func quotable(text, otherwise string) string {
-	if len(text) <= 120 && plainWord.MatchString(text) {
+	if len(text) <= 120 && plainWord().MatchString(text) {
 		return text
 	}
 	return otherwise
@@ -176,28 +183,7 @@ func splitList(text string) []string {
 
 func simpleClassName(class string) string { return class[strings.LastIndexByte(class, '.')+1:] }
 
-// vet refuses every security setting that ballast would not honour, and warns
-// of others that were meant for ballast alone and mean nothing to it.
-func (s settings) vet() (warnings []string, err error) {
-	for _, key := range s.keys() {
-		_, rest := splitTarget(key)
-		value := s.get(key)
-		switch {
-		case value == "" || inertKey.MatchString(key):
-		case choices[rest] != nil:
-			if !slices.ContainsFunc(choices[rest], func(c string) bool { return strings.EqualFold(c, simpleClassName(value)) }) {
-				return nil, s.unsupported(key, choices[rest]...)
-			}
-		case isRead(key):
-		case securityKey.MatchString(key) || strings.HasPrefix(key, "ballast."):
-			return nil, s.errorf(key, "ballast does not support this setting and will not connect as if it were absent: check its spelling, or remove it")
-		case secureProtocol.MatchString(value) && s.get(keyProtocol) == "":
-			return nil, s.errorf(key, "this looks like a misspelled %s, which is not set", keyProtocol)
-		case !s[key].from.shared:
-			warnings = append(warnings, s[key].place()+" has no effect on ballast")
-		}
-	}
-	return warnings, nil
+// pattern compiles a regular expression on first use, so that a command that needs none starts sooner.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
-
-var secureProtocol = regexp.MustCompile(`(?i)(^|[=:\s"'])(SSL|SASL_SSL|SASL_PLAINTEXT)\W*$`)

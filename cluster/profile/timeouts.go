@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -30,9 +31,16 @@ func (s settings) duration(key string, unit time.Duration) (time.Duration, error
 // limitWaits fills in the time limits. One that c has already is from --timeout, and overrides them all.
 func (s settings) limitWaits(c *Connection) error {
 	waits := map[string]time.Duration{}
-	for _, key := range []string{keyRequestTimeout, keySocketTimeout, keySetupTimeout, keySetupTimeoutMax, keyLoginConnectTimeout, keyLoginReadTimeout} {
+	for _, key := range []string{
+		keyRequestTimeout, keySocketTimeout, keySetupTimeout, keySetupTimeoutMax,
+		keyLoginConnectTimeout, keyLoginReadTimeout, optionConnectTimeout, optionReadTimeout,
+	} {
+		unit := time.Millisecond
+		if strings.HasSuffix(key, ".seconds") {
+			unit = time.Second
+		}
 		var err error
-		if waits[key], err = s.duration(key, time.Millisecond); err != nil {
+		if waits[key], err = s.duration(key, unit); err != nil {
 			return err
 		}
 	}
@@ -41,8 +49,8 @@ func (s settings) limitWaits(c *Connection) error {
 	setup := max(waits[keySetupTimeout], waits[keySetupTimeoutMax])
 	c.dialTimeout = cmp.Or(c.Timeout, setup, max(request, defaultDialTimeout))
 	c.loginTimeout = cmp.Or(c.Timeout, max(request, defaultLoginTimeout))
-	if read := waits[keyLoginReadTimeout]; c.Timeout == 0 && read > 0 {
-		c.loginTimeout = waits[keyLoginConnectTimeout] + read
+	if read := cmp.Or(waits[optionReadTimeout], waits[keyLoginReadTimeout]); c.Timeout == 0 && read > 0 {
+		c.loginTimeout = cmp.Or(waits[optionConnectTimeout], waits[keyLoginConnectTimeout]) + read
 	}
 	c.Timeout = cmp.Or(c.Timeout, request)
 	return nil

@@ -27,7 +27,7 @@ func (s settings) tlsPolicy() (*tlsPolicy, error) {
 	}
 	if _, given := s[keyCheckHost]; given {
 		switch strings.ToLower(s.get(keyCheckHost)) {
-		case "", "none", `""`:
+		case "", "none":
 			p.checkHost = false
 		case "https":
 		default:
@@ -79,7 +79,7 @@ func (p *tlsPolicy) limitSuites(s settings) error {
 	}
 	var versions []uint16
 	for _, suite := range tls.CipherSuites() {
-		if slices.Contains(names, suite.Name) {
+		if slices.Contains(names, suite.Name) || slices.Contains(names, opensslName(suite.Name)) {
 			p.suites = append(p.suites, suite.ID)
 			versions = append(versions, suite.SupportedVersions...)
 		}
@@ -89,6 +89,11 @@ func (p *tlsPolicy) limitSuites(s settings) error {
 		return s.errorf(keyCiphers, "ballast has none of these suites for the allowed TLS versions; it takes names such as TLS_AES_128_GCM_SHA256")
 	}
 	return nil
+}
+
+// opensslName is how librdkafka's files name a suite of TLS 1.2.
+func opensslName(suite string) string {
+	return strings.NewReplacer("TLS_", "", "_WITH", "", "AES_", "AES", "_CBC", "", "POLY1305_SHA256", "POLY1305", "_", "-").Replace(suite)
 }
 
 // forHost returns the configuration for one broker. Go's own verification is

@@ -1,107 +1,113 @@
 package profile
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
-	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
+	bearer "github.com/twmb/franz-go/pkg/sasl/oauth"
+
+	"ballast/cluster/profile/internal/credential"
 )
 
-// tokenSource returns a bearer token that is good now.
+const strimziHandler = "JaasClientOauthLoginCallbackHandler"
+
+// tokenSource returns a token that is good now.
 type tokenSource func(context.Context) (Secret, error)
 
 func fixedToken(token Secret) tokenSource {
 	return func(context.Context) (Secret, error) { return token, nil }
 }
 
-func (s settings) tokenSource(timeout time.Duration) (tokenSource, error) {
-	if s.get(keyToken) != "" {
-		return fixedToken(s[keyToken].value), nil
+// tokenIn reads a file each time, since another program renews it.
+func (s settings) tokenIn(path, key string) tokenSource {
+	return func(context.Context) (Secret, error) {
+		token, err := readValue(path)
+		if err != nil {
+			return Secret{}, &Diagnosis{Cause: err.Error(), Remedy: "check " + s[key].place()}
+		}
+		return newSecret(strings.TrimSpace(token)), nil
 	}
-	if s.get(keyTokenURL) == "" {
-		return nil, s.errorf(keyMechanism, "%s needs %s, or %s with client credentials", mechanismOAuth, keyToken, keyTokenURL)
+}
+
+// givenToken returns the token in a file or else in a setting, or nil if there is neither.
+func (s settings) givenToken(fileKey, key string) tokenSource {
+	switch s.winner(fileKey, key) {
+	case fileKey:
+		return s.tokenIn(s.path(fileKey), fileKey)
+	case key:
+		return fixedToken(s[key].value)
 	}
-	endpoint, err := url.Parse(s.get(keyTokenURL))
-	switch {
-	case err == nil && endpoint.Scheme == "file":
-		// Read each time, since another program renews it.
-		return func(context.Context) (Secret, error) {
-			token, err := readValue(endpoint.Path)
-			if err != nil {
-				return Secret{}, &Diagnosis{Cause: err.Error(), Remedy: "check " + keyTokenURL}
+	return nil
+}
+
+func (s settings) oauthLogin(c *Connection) (login, error) {
+	l := login{proof: "the token", doubt: "check its expiry, audience, issuer and scope"}
+	extensions, err := s.extensions()
+	if err != nil {
+		return login{}, err
+	}
+	path, inFile := strings.CutPrefix(s.get(keyTokenURL), "file:")
+	switch l.token = s.givenToken(optionTokenFile, keyToken); {
+	case l.token != nil:
+	case s.wantsUnsecured():
+		l.proof, l.doubt = "the unsigned token", "only a broker with Kafka's unsecured validator takes one; others need "+keyTokenURL
+		l.token, err = s.unsecuredToken(extensions)
+	case s.get(keyTokenURL) == "":
+		err = s.errorf(keyMechanism, "%s needs %s, or %s with client credentials", mechanismOAuth, keyToken, keyTokenURL)
+	case inFile:
+		l.token = s.tokenIn(s[keyTokenURL].from.locate(pathOfURL(path)), keyTokenURL)
+	default:
+		l.token, l.prepare, err = s.grantedToken(c)
+	}
+	token := l.token
+	l.mechanism = bearer.Oauth(func(ctx context.Context) (bearer.Auth, error) {
+		secret, err := token(ctx)
+		return bearer.Auth{Token: secret.reveal(), Extensions: extensions}, err
+	})
+	return l, err
+}
+
+// grantedToken shares one token from the token server between all broker connections.
+func (s settings) grantedToken(c *Connection) (token tokenSource, prepare func(context.Context) error, err error) {
+	server, err := s.tokenServer(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	longest, err := s.duration(optionTokenLife, time.Second)
+	if s.get(optionTokenLife) == "-1" { // Strimzi's default
+		err = nil
+	}
+	shared := &credential.Renewed[Secret]{Fetch: func(ctx context.Context) (Secret, time.Time, error) {
+		token, end, err := server.Token(ctx)
+		return newSecret(token), time.Now().Add(min(time.Until(end), cmp.Or(longest, longestTimeout))), err
+	}}
+	return func(ctx context.Context) (Secret, error) {
+		token, err := shared.Get(ctx)
+		return token, explained(err)
+	}, shared.Prepare, err
+}
+
+func (s settings) extensions() (map[string]string, error) {
+	extensions := map[string]string{}
+	for _, prefix := range []string{optionExtension, optionStrimziExtension} {
+		for name, set := range s.under(prefix) {
+			if s.get(keyOAuthExtras) == "" || s[keyOAuthExtras].from.rank < set.from.rank {
+				extensions[name] = set.value.reveal()
 			}
-			return newSecret(strings.TrimSpace(token)), nil
-		}, nil
-	case err != nil || endpoint.Host == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "https"):
-		return nil, s.errorf(keyTokenURL, "expected an https, http or file URL")
-	case s.get(keyOAuthID) == "" || s.get(keyOAuthSecret) == "":
-		return nil, s.errorf(keyTokenURL, "the token server needs clientId and clientSecret in %s, or %s and %s", keyJAAS, keyOAuthID, keyOAuthSecret)
-	}
-	policy, err := s.under(forTokenServer).tlsPolicy()
-	if err != nil {
-		return nil, err
-	}
-	server := &tokenServer{
-		host: endpoint.Host,
-		grant: &clientcredentials.Config{
-			ClientID: s.get(keyOAuthID), ClientSecret: s.get(keyOAuthSecret),
-			TokenURL: endpoint.String(), Scopes: strings.Fields(s.get(keyOAuthScope)),
-		},
-		client: &http.Client{
-			Timeout:   timeout,
-			Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: policy.forHTTP(), DisableKeepAlives: true},
-			// A redirect would carry the client secret to a host that nobody configured.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-	}
-	return (&renewed[Secret]{fetch: server.token}).get, nil
-}
-
-// tokenServer hands out tokens by the client credentials grant. All broker
-// connections share one token until it is about to expire.
-type tokenServer struct {
-	host   string
-	grant  *clientcredentials.Config
-	client *http.Client
-}
-
-func (t *tokenServer) token(ctx context.Context) (Secret, time.Time, error) {
-	token, err := t.grant.Token(context.WithValue(ctx, oauth2.HTTPClient, t.client))
-	if err != nil {
-		return Secret{}, time.Time{}, t.explain(err)
-	}
-	if token.Expiry.IsZero() {
-		token.Expiry = time.Now().Add(time.Minute)
-	}
-	return newSecret(token.AccessToken), token.Expiry, nil
-}
-
-var oauthErrorCodes = []string{"invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type", "invalid_scope"}
-
-// explain drops the response body and the URL, either of which may hold a secret.
-func (t *tokenServer) explain(err error) error {
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		reason := http.StatusText(refusal.Response.StatusCode)
-		if slices.Contains(oauthErrorCodes, refusal.ErrorCode) {
-			reason = refusal.ErrorCode
-		}
-		return &Diagnosis{
-			Cause:  fmt.Sprintf("the token server %s gave no token (%d %s)", t.host, refusal.Response.StatusCode, reason),
-			Remedy: "check the client id, the client secret, the scope and " + keyTokenURL,
 		}
 	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return &Diagnosis{
-			Cause:  fmt.Sprintf("cannot reach the token server %s (%v)", t.host, failed.Err),
-			Remedy: "check " + keyTokenURL + "; a private CA for it goes in https.ca.location",
+	if len(extensions) > 0 {
+		return extensions, nil
+	}
+	for pair := range strings.SplitSeq(s.get(keyOAuthExtras), ",") {
+		name, value, found := strings.Cut(strings.TrimSpace(pair), "=")
+		if found {
+			extensions[name] = value
+		} else if name != "" {
+			return nil, s.errorf(keyOAuthExtras, "expected name=value[,name=value]")
 		}
 	}
-	return &Diagnosis{Cause: "the answer of the token server " + t.host + " holds no access token", Remedy: "check " + keyTokenURL}
+	return extensions, nil
 }

@@ -62,22 +62,29 @@ func (w wire) offer(mechanism string) ([]string, error) {
 	return response.SupportedMechanisms, kerr.ErrorForCode(response.ErrorCode)
 }
 
-// authenticate leaves out the broker's message, which may repeat what was sent.
+// rejection is a failed login. The broker's message may repeat what was sent, so it is only searched, never shown.
+type rejection struct{ message Secret }
+
+func (rejection) Error() string { return "the broker rejected the login" }
+
 func (w wire) authenticate(ctx context.Context, mechanism sasl.Mechanism, addr string) error {
 	session, message, err := mechanism.Authenticate(ctx, addr)
 	if err != nil {
 		return err
 	}
-	for len(message) > 0 {
+	for done := false; len(message) > 0; {
 		var response kmsg.SASLAuthenticateResponse
 		if err := w.call(&kmsg.SASLAuthenticateRequest{SASLAuthBytes: message}, &response); err != nil {
 			return err
 		}
-		if err := kerr.ErrorForCode(response.ErrorCode); err != nil {
-			return err
+		if response.ErrorCode != 0 {
+			return rejection{Secret{response.ErrorMessage}}
 		}
-		if _, message, err = session.Challenge(response.SASLAuthBytes); err != nil {
-			return kerr.SaslAuthenticationFailed
+		if done {
+			break
+		}
+		if done, message, err = session.Challenge(response.SASLAuthBytes); err != nil {
+			return rejection{}
 		}
 	}
 	return nil

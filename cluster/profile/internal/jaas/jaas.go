@@ -1,4 +1,4 @@
-// Package jaas parses the value of Kafka's sasl.jaas.config.
+// Package jaas parses the value of Kafka's sasl.jaas.config, and JAAS files.
 //
 // The text holds passwords, so no error quotes any of it.
 package jaas
@@ -22,6 +22,37 @@ var controlFlags = []string{"required", "requisite", "sufficient", "optional"}
 // Parse reads `module flag name=value... ;`, by the rules of Java's StreamTokenizer.
 func Parse(text string) (Login, error) {
 	s := scanner{text: text}
+	login, err := s.login()
+	if err == nil && !s.atEnd() {
+		return Login{}, s.expected(`nothing after the ";", since Kafka takes one login module`)
+	}
+	return login, err
+}
+
+// ParseEntry reads a file of `name { module... };` and returns the modules of one entry, or none if it is absent.
+func ParseEntry(text, entry string) ([]Login, error) {
+	s := scanner{text: text, inFile: true}
+	var found []Login
+	for !s.atEnd() {
+		name, ok := s.value()
+		if !ok || !s.take('{') {
+			return nil, s.expected(`an entry such as "` + entry + ` {"`)
+		}
+		for !s.take('}') {
+			login, err := s.login()
+			if err != nil {
+				return nil, err
+			}
+			if name == entry {
+				found = append(found, login)
+			}
+		}
+		s.take(';')
+	}
+	return found, nil
+}
+
+func (s *scanner) login() (Login, error) {
 	module, ok := s.value()
 	if !ok || module == "" {
 		return Login{}, s.expected("a login module's class")
@@ -31,7 +62,10 @@ func Parse(text string) (Login, error) {
 	}
 	login := Login{Module: module, Options: map[string]string{}}
 	for !s.take(';') {
-		if s.atEnd() {
+		switch {
+		case s.inFile && (s.atEnd() || s.text[s.at] == '}'):
+			return Login{}, s.expected(`";" after the last option`)
+		case s.atEnd():
 			return Login{}, errors.New(`the closing ";" is missing: if the value goes on in the next line, end this one with a backslash`)
 		}
 		name, ok := s.value()
@@ -42,18 +76,19 @@ func Parse(text string) (Login, error) {
 			return Login{}, s.expected("a value between straight quotes")
 		}
 	}
-	if !s.atEnd() {
-		return Login{}, s.expected(`nothing after the ";", since Kafka takes one login module`)
-	}
 	return login, nil
 }
 
 type scanner struct {
-	text string
-	at   int
+	text   string
+	at     int
+	inFile bool
 }
 
 func (s *scanner) expected(what string) error {
+	if s.inFile {
+		return fmt.Errorf("expected %s in line %d", what, strings.Count(s.text[:s.at], "\n")+1)
+	}
 	return fmt.Errorf("expected %s near character %d", what, s.at+1)
 }
 
@@ -103,7 +138,7 @@ func (s *scanner) value() (string, bool) {
 
 // inWord leaves out typographic quotes, which Java would make part of a password.
 func inWord(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-$", r)
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-$*", r)
 }
 
 func (s *scanner) quoted(quote byte) (string, bool) {

@@ -78,6 +78,18 @@ func Identities(data []byte, passwords Passwords) ([]tls.Certificate, error) {
 	return identities, nil
 }
 
+// PrivateKey returns the first private key of a PEM file.
+func PrivateKey(data []byte, password string) (crypto.PrivateKey, error) {
+	store, err := openPEM(data, password, true)
+	if err != nil {
+		return nil, err
+	}
+	if len(store.keys) == 0 {
+		return nil, errors.New("it holds no private key in PEM")
+	}
+	return store.keys[0], nil
+}
+
 func certifies(cert *x509.Certificate, key crypto.PrivateKey) bool {
 	signer, signs := key.(crypto.Signer)
 	public, compares := cert.PublicKey.(interface{ Equal(crypto.PublicKey) bool })

@@ -10,17 +10,22 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 var (
 	// pemBlock needs no line breaks, which continuation lines in a properties file remove.
-	pemBlock = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
-	spacing  = regexp.MustCompile(`\s|\\[nr]`)
+	pemBlock = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END [A-Z0-9 ]+-----`)
+	})
+	spacing = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\s|\\[nr]`)
+	})
 )
 
 func openPEM(data []byte, password string, withKeys bool) (contents, error) {
 	var found contents
-	for _, match := range pemBlock.FindAllSubmatch(data, -1) {
+	for _, match := range pemBlock().FindAllSubmatch(data, -1) {
 		switch kind := string(match[1]); {
 		case kind == "CERTIFICATE":
 			cert, err := pemCertificate(match[2])
@@ -41,7 +46,7 @@ func openPEM(data []byte, password string, withKeys bool) (contents, error) {
 }
 
 func decodeBody(body []byte) ([]byte, error) {
-	return base64.StdEncoding.AppendDecode(nil, spacing.ReplaceAll(body, nil))
+	return base64.StdEncoding.AppendDecode(nil, spacing().ReplaceAll(body, nil))
 }
 
 func pemCertificate(body []byte) (*x509.Certificate, error) {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 )
 
@@ -21,19 +22,35 @@ type Entry struct {
 }
 
 var (
-	lineBreak = regexp.MustCompile(`\r\n|\r|\n`)
+	lineBreak = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\r\n|\r|\n`)
+	})
 	// keyAndValue splits at the first unescaped "=", ":" or blank.
-	keyAndValue = regexp.MustCompile(`(?s)^((?:[^\\=:\s\pZ]|\\.)*)[\s\pZ]*[=:]?(.*)$`)
-	escape      = regexp.MustCompile(`(?s)(?:\\u[[:xdigit:]]{4})+|\\.?`)
+	keyAndValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)^((?:[^\\=:\s\pZ]|\\.)*)[\s\pZ]*[=:]?(.*)$`)
+	})
+	escape = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)(?:\\u[[:xdigit:]]{4})+|\\.?`)
+	})
 
-	onlyLibrdkafka = regexp.MustCompile(`(?m)(^|\r)\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password|oauthbearer\.(method|client\.id))|ssl\.(ca|key|certificate)\.(location|pem))\s*=`)
-	onlyJava       = regexp.MustCompile(`(?m)(^|\r)\s*(sasl\.jaas\.config|ssl\.truststore\.)`)
+	onlyLibrdkafka = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)(^|\r)\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password|kerberos\.(keytab|principal)|oauthbearer\.(method|client\.id))|ssl\.(ca|key|certificate)\.(location|pem))\s*=`)
+	})
+	onlyJava = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)(^|\r)\s*(sasl\.jaas\.config|ssl\.truststore\.)`)
+	})
 )
 
 // Parse returns the entries in order. It tells the dialect by the keys.
 func Parse(text string) ([]Entry, error) {
-	java := onlyJava.MatchString(text) || !onlyLibrdkafka.MatchString(text)
-	lines := lineBreak.Split(text, -1)
+	return parse(text, onlyJava().MatchString(text) || !onlyLibrdkafka().MatchString(text))
+}
+
+// ParseJava is Parse for a file that is known to be Java's.
+func ParseJava(text string) ([]Entry, error) { return parse(text, true) }
+
+func parse(text string, java bool) ([]Entry, error) {
+	lines := lineBreak().Split(text, -1)
 	var entries []Entry
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimSpace(lines[i])
@@ -44,7 +61,7 @@ func Parse(text string) ([]Entry, error) {
 		if java {
 			line, i = joinContinued(lines, i)
 		}
-		parts := keyAndValue.FindStringSubmatch(line)
+		parts := keyAndValue().FindStringSubmatch(line)
 		entry.Key, entry.Value = parts[1], parts[2]
 		if java {
 			var keyOK, valueOK bool
@@ -82,7 +99,7 @@ var controls = map[string]string{`\t`: "\t", `\n`: "\n", `\r`: "\r", `\f`: "\f"}
 
 func unescape(text string) (plain string, ok bool) {
 	ok = true
-	plain = escape.ReplaceAllStringFunc(text, func(match string) string {
+	plain = escape().ReplaceAllStringFunc(text, func(match string) string {
 		switch {
 		case match == `\u`:
 			ok = false
