@@ -96,8 +96,9 @@ func TestPin(t *testing.T) {
 		t.Skip("it needs -pin NAME")
 	}
 	useChosenProgram(t)
-	home := filepath.Join(releasedDir, *pin)
+	earlier, home := given(os.ReadDir(releasedDir))(t), filepath.Join(releasedDir, *pin)
 	noError(t, os.Mkdir(home, 0o755)) // pins are never replaced
+	noError(t, os.CopyFS(filepath.Join(home, "theme"), os.DirFS(filepath.Join(releasedDir, earlier[len(earlier)-1].Name(), "theme"))))
 	pinSurfaces(t, filepath.Join(home, "surface"))
 	for name, leaveJob := range recordings {
 		c, dir := rebuild(t, untouched()), t.TempDir()

@@ -23,8 +23,12 @@ func eachRelease(t *testing.T, name string, test func(t *testing.T, dir string))
 	}
 	useChosenProgram(t)
 	releases := given(os.ReadDir(releasedDir))(t)
+	releases = slices.DeleteFunc(releases, func(release os.DirEntry) bool { // an earlier one may not have had this kind of job
+		_, err := os.Stat(filepath.Join(releasedDir, release.Name(), name))
+		return err != nil
+	})
 	if len(releases) == 0 {
-		t.Fatal("no release is pinned")
+		t.Fatalf("no release has pinned %s", name)
 	}
 	for _, release := range releases {
 		t.Run(release.Name(), func(t *testing.T) {
