@@ -149,7 +149,7 @@ func TestCopyAndSave(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var terminal strings.Builder
 	r := newRig(t, healthy(), Options{Files: true, Clipboard: &terminal}).keys("4 /orders enter y ctrl+s enter").shows("Saved 1 row")
-	const table = "topic,partitions,rf,min-isr,size,state\norders,12,3,2 cluster,16.7 GiB,ok\n"
+	const table = "topic,partitions,rf,min-isr,size,state,lowest-rf,highest-min-isr,min-isr-source\norders,12,3,2,17968398336,ok,3,2,cluster\n"
 	if saved, _ := os.ReadFile("topics.csv"); string(saved) != table {
 		t.Errorf("saved %q", saved)
 	}
@@ -173,7 +173,7 @@ func TestACopiedCommandNamesItsCluster(t *testing.T) {
 }
 
 func TestANewTopicIsPreviewedInFull(t *testing.T) {
-	newRig(t, healthy(), Options{}).keys("n fresh tab 12 tab 3 enter").shows("fresh (partitions 12, RF 3, min ISR default)")
+	newRig(t, healthy(), Options{}).keys("n fresh tab 12 tab 3 enter").shows("fresh with 12 partitions, RF 3 and inherited min ISR")
 }
 
 func TestWhatIfSaysThatABrokerIsDownAlready(t *testing.T) {
@@ -280,7 +280,7 @@ func TestAnyKeysOnAnyClusterLeaveAWholeScreen(t *testing.T) {
 		c.reading.Snapshot = nil
 		return c
 	}
-	clusters := []func() *standIn{healthy, degraded, draining, outage, blind, silent, redpanda, empty}
+	clusters := []func() *standIn{healthy, degraded, draining, outage, blind, silent, redpanda, empty, unnamedLeaders, failedDisk, deadVoter, throttled}
 	rapid.Check(t, func(random *rapid.T) {
 		r := newRig(t, rapid.SampledFrom(append(clusters, unreachable)).Draw(random, "cluster")(), Options{})
 		r.resize(rapid.IntRange(1, 170).Draw(random, "width"), rapid.IntRange(1, 60).Draw(random, "height"))

@@ -52,7 +52,7 @@ func commands() []command {
 	}
 	return append(all, []command{
 		onCluster(Command{"apply", "[FILE]", "Carry out a file of Kafka's reassignment JSON", true}, change.Apply),
-		onCluster(Command{"whatif", "[ID,...|RACK]", "What if these brokers stopped?", false}, browse.WhatIf),
+		onCluster(Command{"whatif", "[ID,...|RACK]", "What if these brokers or controllers stopped? --exclude PATTERN may follow", false}, browse.WhatIf),
 		opens(Command{"assess", "", "How few brokers can this cluster have?", false}, browse.Assessment),
 		opens(Command{"moves", "", "Show all open moves", false}, browse.OpenMoves),
 		performs(Command{"snapshot", "[FILE]", "Save the cluster as a snapshot", false}, workspace.SnapshotAction),

@@ -187,3 +187,45 @@ func doneJob() *job.Status {
 		Started: now.Add(-36 * time.Hour), Ended: now.Add(-36*time.Hour + 2*time.Second),
 	}
 }
+
+func showing(s *cluster.Snapshot) *standIn { return &standIn{reading: readingOf(s)} }
+
+var orders0 = cluster.PartitionID{Topic: "orders", Partition: 0} // on brokers 4, 5 and 6
+
+// unnamedLeaders has broker 4 without the client's listener, so that nobody can name it as a leader.
+func unnamedLeaders() *standIn {
+	s := sample()
+	s.Broker(4).Unreachable = "it has no listener of the name that this client uses"
+	s.Gaps = []cluster.Gap{{Detail: cluster.Leaders, Broker: cluster.NoBroker, Reason: "broker 4 has no listener of the name that this client uses"}}
+	for _, p := range s.Partitions() {
+		if p.Leader == 4 {
+			p.Leader, p.LeaderUnknown = cluster.NoBroker, true
+		}
+	}
+	return showing(s)
+}
+
+// failedDisk has lost the directory of broker 5 that held orders:0.
+func failedDisk() *standIn {
+	s := sample()
+	s.Broker(5).OfflineDirs, s.LogDirs = 1, []cluster.LogDir{{Broker: 5, Path: "/data/a"}, {Broker: 5, Path: "/data/b", Offline: true}}
+	_, p := s.Partition(orders0)
+	p.ISR, p.OfflineReplicas = ids{4, 6}, ids{5}
+	return showing(s)
+}
+
+// deadVoter has three dedicated controllers, of which one has stopped.
+func deadVoter() *standIn {
+	s := sample()
+	s.Controller, s.Voters = cluster.Known[cluster.BrokerID](100), []cluster.Voter{{ID: 100, Alive: true}, {ID: 101, Alive: true}, {ID: 102}}
+	return showing(s)
+}
+
+// throttled has a follower that catches up under a throttle which no job owns.
+func throttled() *standIn {
+	s := sample()
+	s.DefaultFollowerRate, s.Topic("orders").FollowerThrottled = mib, "0:6"
+	_, p := s.Partition(orders0)
+	p.ISR = ids{4, 5}
+	return showing(s)
+}

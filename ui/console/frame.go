@@ -84,9 +84,13 @@ func (f frame) header() draw.Line {
 	if c.ReadOnly != "" {
 		badges = draw.Join(draw.Space(1), badges, draw.WarningBadge.Of(" READ-ONLY "))
 	}
-	name := draw.Cat(draw.Badge.Of(" ballast "), draw.Space(1), draw.Strong.Of(c.Name).Clip(max(12, f.width/4)))
+	bareName := draw.Cat(draw.Space(1), draw.Strong.Of(c.Name).Clip(max(12, f.width/4)))
+	name := draw.Cat(draw.Badge.Of(" ballast "), bareName)
 	room := f.width - badges.Width() - 1
 	line := draw.Join(draw.Space(2), append([]draw.Line{name, product}, alerts...)...)
+	if line.Width()-product.Width()-2 > room {
+		name = bareName // what is wrong matters more than the program's name
+	}
 	for n := len(alerts); line.Width() > room && n > 0; n-- {
 		line = draw.Join(draw.Space(2), append([]draw.Line{name}, alerts[:n]...)...)
 	}

@@ -31,6 +31,11 @@ func scenes() []scene {
 	all := []scene{
 		{"overview-draining", draining, ""},
 		{"overview-outage", outage, ""},
+		{"overview-unnamed-leaders", unnamedLeaders, ""},
+		{"overview-failed-disk", failedDisk, ""},
+		{"overview-dead-voter", deadVoter, ""},
+		{"overview-throttled", throttled, ""},
+		{"whatif-controller", deadVoter, ":whatif space 100 enter"},
 		{"overview-blind", blind, "d"},
 		{"overview-stale", silent, ""},
 		{"brokers-blind", blind, "2"},

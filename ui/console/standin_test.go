@@ -24,7 +24,12 @@ type standIn struct {
 	reading  screen.Reading
 	jobs     []*job.Status
 	readOnly string
+	next     []actions.Advice // replaces that of every plan
 	target   actions.Target
+
+	startErr error // what Start answers
+	jobErr   error // what a job that was started or resumed stops with
+	jobsErr  error
 
 	focus   []string
 	started []*actions.Plan
@@ -37,22 +42,29 @@ func (s *standIn) ReadOnly() string                            { return s.readOn
 func (s *standIn) Live() bool                                  { return true }
 func (s *standIn) Refresh()                                    {}
 func (s *standIn) Focus(topics ...string)                      { s.focus = topics }
-func (s *standIn) Jobs(context.Context) ([]*job.Status, error) { return s.jobs, nil }
+func (s *standIn) Jobs(context.Context) ([]*job.Status, error) { return s.jobs, s.jobsErr }
 func (s *standIn) Driving() []*job.Status                      { return s.jobs }
 func (s *standIn) Next(context.Context) (screen.Reading, bool) { return screen.Reading{}, false }
 
 func (s *standIn) Prepare(_ context.Context, r actions.Request) (*actions.Plan, error) {
-	return actions.Prepare(s.reading.Snapshot, s.reading.History, r)
+	plan, err := actions.Prepare(s.reading.Snapshot, s.reading.History, r)
+	if err == nil && s.next != nil {
+		plan.Next = s.next
+	}
+	return plan, err
 }
 
 func (s *standIn) Start(_ context.Context, plan *actions.Plan) (workspace.Job, error) {
+	if s.startErr != nil {
+		return nil, s.startErr
+	}
 	s.started = append(s.started, plan)
-	return endedJob{id: "new"}, nil
+	return endedJob{"new", s.jobErr}, nil
 }
 
 func (s *standIn) Resume(_ context.Context, id string) (workspace.Job, error) {
 	s.resumed = append(s.resumed, id)
-	return endedJob{id: id}, nil
+	return endedJob{id, s.jobErr}, nil
 }
 
 // endedJob is a job that the session no longer drives, so that a test need not wait for it.

@@ -3,6 +3,7 @@
 package draw
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -37,6 +38,7 @@ type Span struct {
 	Text     string
 	Role     Role
 	Selected bool
+	Ornament bool // a symbol that is for the eye, and is left out of a saved table
 }
 
 // Line is one row of the screen. Its methods never change it.
@@ -44,6 +46,9 @@ type Line []Span
 
 // Of makes a line of text in this role. All text enters here, so nothing from a cluster can steer the terminal.
 func (r Role) Of(text string) Line { return Line{{Text: cluster.Plain(text), Role: r}} }
+
+// Ornament makes a symbol in this role, which Content leaves out.
+func (r Role) Ornament(symbol string) Line { return Line{{Text: symbol, Role: r, Ornament: true}} }
 
 // Space is a gap of n cells.
 func Space(n int) Line {
@@ -89,6 +94,11 @@ func (l Line) String() string {
 		text.WriteString(span.Text)
 	}
 	return text.String()
+}
+
+// Content is the line's text without its ornaments.
+func (l Line) Content() string {
+	return slices.DeleteFunc(Cat(l), func(span Span) bool { return span.Ornament }).String()
 }
 
 // Width is the number of cells that the line takes.

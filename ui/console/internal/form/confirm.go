@@ -15,6 +15,7 @@ type Confirm struct {
 	Cluster  string
 	Text     []draw.Line // paragraphs
 	Warnings []string
+	Remark   func() string // stands in the frame, and may change while the question is open; may be nil
 	// Typed is what must be typed instead of answering yes, for what cannot be undone.
 	Typed string
 	Yes   func() screen.Intent
@@ -83,7 +84,11 @@ func (c *Confirm) Draw(width, height int) []draw.Line {
 	if room := max(1, height-len(answer)-3); len(text) > room {
 		text = append(text[:room-1], draw.Muted.Of("…"))
 	}
-	return draw.Box(title, nil, draw.Stack(text, answer), width)
+	var remark draw.Line
+	if c.Remark != nil {
+		remark = draw.Muted.Of(c.Remark())
+	}
+	return draw.Box(title, remark, draw.Stack(text, answer), width)
 }
 
 func (c *Confirm) buttons(width int) []draw.Line {

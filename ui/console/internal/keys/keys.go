@@ -13,7 +13,8 @@ type Binding struct {
 	Keys    []string // the first is the one that hints show
 	Hint    string   // a word or two
 	Help    string
-	Changes bool // it leads to a change of the cluster, so it is off while the console is read-only
+	Name    string // starts a sentence about it, where the hint cannot; may be empty
+	Changes bool   // it leads to a change of the cluster, so it is off while the console is read-only
 }
 
 // Matches reports whether a key press is one of the binding's.
@@ -30,28 +31,37 @@ func (b Binding) As(hint string) Binding {
 	return b
 }
 
+func (b Binding) named(name string) Binding {
+	b.Name = name
+	return b
+}
+
 // Group is bindings that belong together.
 type Group struct {
 	Title    string
 	Bindings []Binding
 }
 
-func view(hint, help string, keys ...string) Binding { return Binding{keys, hint, help, false} }
+func view(hint, help string, keys ...string) Binding {
+	return Binding{Keys: keys, Hint: hint, Help: help}
+}
 
-func change(hint, help string, keys ...string) Binding { return Binding{keys, hint, help, true} }
+func change(hint, help string, keys ...string) Binding {
+	return Binding{Keys: keys, Hint: hint, Help: help, Changes: true}
+}
 
 // Keys that work everywhere.
 var (
 	Screen   = view("screens", "Go to a screen", "1", "2", "3", "4", "5", "6", "7", "8")
 	Next     = view("next screen", "Go to the next screen", "tab")
 	Previous = view("previous screen", "Go to the previous screen", "shift+tab")
-	Open     = view("details", "Open the row under the cursor", "enter")
+	Open     = view("details", "Open the row under the cursor", "enter").named("Opening a row")
 	Back     = view("back", "Clear the marks or the filter, else go back", "esc")
 	Command  = view("command", "Type a command; tab completes it", ":")
 	Help     = view("help", "Show keys and commands", "?")
-	Refresh  = view("refresh", "Read the cluster now", "ctrl+r")
+	Refresh  = view("refresh", "Read the cluster now; in a preview, plan again", "ctrl+r")
 	Clusters = view("clusters", "Switch to another cluster", "ctrl+k")
-	Fault    = view("faults", "Break or mend the demo cluster", "F")
+	Fault    = view("faults", "Break or mend the demo cluster", "F").named("The menu of faults")
 	Quit     = view("quit", "Quit; an unfinished job can be resumed", "q", "ctrl+c")
 )
 
@@ -75,10 +85,10 @@ var (
 // Keys that look into a cluster.
 var (
 	State    = view("state", "Partitions: show the next health state", "f")
-	Settings = view("settings", "Topics: show all settings", "i")
+	Settings = view("settings", "Topics: show all settings", "i").named("The list of settings")
 	WhatIf   = view("what if", "What if these brokers, or this rack, stopped?", "w")
 	Assess   = view("assess", "How few brokers can this cluster have?", "a")
-	Moves    = view("all moves", "Show all open moves, other tools' too", "v")
+	Moves    = view("all moves", "Show all open moves, other tools' too", "v").named("The list of moves")
 )
 
 // Keys that start an operation.
@@ -95,6 +105,7 @@ var (
 	NewTopic     = change("new topic", "Create a topic", "n")
 	MinISR       = change("min ISR", "Set the min ISR of topics", "m")
 	Fix          = change("fix", "Audit: preview the fix of a finding", "f")
+	Advice       = change("next step", "Preview the next step that a plan, a job or a what-if advises", "N")
 )
 
 // Keys of a plan's preview.
@@ -103,7 +114,7 @@ var (
 	Edit        = view("edit", "Go back to the form", "e")
 	Offer       = view("take offer", "Take a way past a refusal", "a", "b", "c", "d")
 	Export      = view("export", "Save the plan as Kafka's reassignment JSON", "x")
-	CopyCommand = view("copy command", "Copy the command line that does the same", "y")
+	CopyCommand = view("copy command", "Copy the command line that does the same", "y").named("Copying the command")
 )
 
 // Keys of jobs.
@@ -120,7 +131,7 @@ var (
 func Groups() []Group {
 	return []Group{
 		{"Everywhere", []Binding{Screen, Next, Previous, Open, Back, Command, Help, Refresh, Clusters, Fault, Quit}},
-		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix}},
+		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix, Advice}},
 		{"Questions", []Binding{WhatIf, Assess, State, Settings, Moves}},
 		{"Tables", []Binding{Down, Up, PageDown, PageUp, Top, Bottom, Filter, Sort, Reverse, Mark, MarkAll, Copy, Save}},
 		{"Plan preview", []Binding{Run, Edit, Offer, Export, CopyCommand}},

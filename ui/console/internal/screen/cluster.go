@@ -95,6 +95,11 @@ func (r Reading) Drained() []cluster.BrokerID {
 type Jobs struct {
 	All []*job.Status // the newest first
 	Err error         // why the last read failed
+
+	// What only the console that started a job knows of it, by the job's id: the error that stopped it, which may have
+	// come before it had a journal, and its plan's advice.
+	Failures map[string]error
+	Next     map[string][]actions.Advice
 }
 
 // Find returns a job, or nil.

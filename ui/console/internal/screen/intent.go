@@ -47,6 +47,8 @@ type (
 		Plan    *actions.Plan
 		Preview Screen
 		Failed  func(error) Intent
+		// Changed is called instead if the cluster has changed, and the preview is still open to show the new plan.
+		Changed func(plan *actions.Plan, changes []string) Intent
 	}
 	// Resume takes up a job again, and shows its progress.
 	Resume struct{ Job string }

@@ -13,17 +13,37 @@ import (
 func Symbol(role draw.Role) draw.Line {
 	switch role {
 	case draw.OK:
-		return role.Of("✔ ")
+		return role.Ornament("✔ ")
 	case draw.Warning:
-		return role.Of("▲ ")
+		return role.Ornament("▲ ")
 	case draw.Danger:
-		return role.Of("✖ ")
+		return role.Ornament("✖ ")
 	}
-	return role.Of("• ")
+	return role.Ornament("• ")
 }
 
 // Sign is a short text after its role's symbol, both in that role.
 func Sign(role draw.Role, text string) draw.Line { return draw.Cat(Symbol(role), role.Of(text)) }
+
+// Fine is a state in which nothing is wrong.
+func Fine(role draw.Role, text string) draw.Line {
+	return draw.Cat(draw.OK.Ornament("● "), role.Of(text))
+}
+
+// UnderWay is a state that will pass.
+func UnderWay(text string) draw.Line {
+	return draw.Cat(draw.Accent.Ornament("→ "), draw.Accent.Of(text))
+}
+
+// Idle is a state in which nothing happens.
+func Idle(role draw.Role, text string) draw.Line {
+	return draw.Cat(role.Ornament("○ "), role.Of(text))
+}
+
+// Doubt is a state that could not be told.
+func Doubt(role draw.Role, text string) draw.Line {
+	return draw.Cat(role.Ornament("? "), role.Of(text))
+}
 
 // Bullet is a paragraph beside a symbol.
 func Bullet(role draw.Role, text string, width int) []draw.Line {
@@ -32,7 +52,9 @@ func Bullet(role draw.Role, text string, width int) []draw.Line {
 
 // Bullets is a plain list of sentences.
 func Bullets(texts []string, width int) []draw.Line {
-	return slices.Concat(xslices.Map(texts, func(text string) []draw.Line { return draw.Hang(Symbol(draw.Muted), Prose("%s", Capital(text)), width) })...)
+	return slices.Concat(xslices.Map(texts, func(text string) []draw.Line {
+		return draw.Hang(Symbol(draw.Muted), draw.Text.Of(Capital(text)), width)
+	})...)
 }
 
 // Remedy is what to do about the bullet above it.
@@ -55,10 +77,14 @@ func Paragraph(heading, text string, width int) []draw.Line {
 	return draw.Section(heading, lines)
 }
 
-// AndMore ends a list with the number of entries that were left out, and where to find them.
-func AndMore(lines []draw.Line, more int, where string) []draw.Line {
+// AndMore ends a list with the number of entries that were left out. Key, unless it is "", shows them all.
+func AndMore(lines []draw.Line, more int, key string) []draw.Line {
 	if more <= 0 {
 		return lines
 	}
-	return append(lines, draw.Cat(draw.Muted.Of("and "+units.Number(more)+" more"), Prose("%s", where)))
+	last := draw.Muted.Of("and " + units.Number(more) + " more")
+	if key != "" {
+		last = draw.Cat(last, Prose(": press `%s` to see all", key))
+	}
+	return append(lines, last)
 }

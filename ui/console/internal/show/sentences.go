@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -25,19 +26,20 @@ func Capital(text string) string {
 // Sentence ends a text with one full stop.
 func Sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }
 
-// Prose is a sentence in which `x` stands for a key.
+// Prose is a sentence in whose format `x` stands for a key. A backquote in one of the values is only text.
 func Prose(format string, values ...any) draw.Line {
+	const keyMark = "\x00"
 	var line draw.Line
-	for i, part := range strings.Split(fmt.Sprintf(format, values...), "`") {
+	for i, part := range strings.Split(fmt.Sprintf(strings.ReplaceAll(format, "`", keyMark), values...), keyMark) {
 		line = append(line, [...]draw.Role{draw.Text, draw.Title}[i%2].Of(part)...)
 	}
 	return line
 }
 
-var bracketedFlag = regexp.MustCompile(` \(--[a-z][^)]*\)`)
+var bracketedFlag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(--[a-z][^)]*\)`) })
 
 // WithoutFlags rewords advice that was written for the command line. Here a key or a field stands for each flag.
-func WithoutFlags(text string) string { return bracketedFlag.ReplaceAllString(text, "") }
+func WithoutFlags(text string) string { return bracketedFlag().ReplaceAllString(text, "") }
 
 // Some names the first few of a list, and counts the rest.
 func Some(names []string, most int) string {
@@ -53,18 +55,24 @@ func FirstOf[T any](all []T, most int, name func(T) string) string {
 	return names
 }
 
-// Brokers is "broker 4" or "brokers 4, 7".
-func Brokers(ids []cluster.BrokerID) string {
-	if len(ids) == 1 {
-		return "broker " + ids[0].String()
+// Named is "broker 4" or "brokers 4, 7", for any noun.
+func Named(noun string, ids []cluster.BrokerID) string {
+	if len(ids) != 1 {
+		noun += "s"
 	}
-	return "brokers " + Some(xslices.Map(ids, cluster.BrokerID.String), 8)
+	return noun + " " + FirstOf(ids, 8, cluster.BrokerID.String)
 }
 
-// BrokersAre starts a sentence with "Broker 4 is" or "Brokers 4, 7 are".
-func BrokersAre(ids []cluster.BrokerID) string {
+// Are is Named with its verb: "broker 4 is" or "brokers 4, 7 are".
+func Are(noun string, ids []cluster.BrokerID) string {
 	if len(ids) == 1 {
-		return Capital(Brokers(ids)) + " is"
+		return Named(noun, ids) + " is"
 	}
-	return Capital(Brokers(ids)) + " are"
+	return Named(noun, ids) + " are"
 }
+
+// Brokers is "broker 4" or "brokers 4, 7".
+func Brokers(ids []cluster.BrokerID) string { return Named("broker", ids) }
+
+// BrokersAre starts a sentence with "Broker 4 is" or "Brokers 4, 7 are".
+func BrokersAre(ids []cluster.BrokerID) string { return Are("Broker", ids) }

@@ -25,13 +25,13 @@ func State(is, untold cluster.State) draw.Line {
 	const minor = cluster.NotPreferredLeader | cluster.Moving
 	switch {
 	case is&^minor == 0 && untold.Has(cluster.Faults):
-		return draw.Muted.Of("? " + units.Unknown)
+		return Doubt(draw.Muted, units.Unknown)
 	case is == 0:
-		return draw.Cat(draw.OK.Of("● "), draw.Muted.Of("ok"))
+		return Fine(draw.Muted, "ok")
 	case is&^minor == 0 && is.Has(cluster.Moving):
-		return draw.Accent.Of("→ moving")
+		return UnderWay("moving")
 	case is == cluster.NotPreferredLeader:
-		return draw.Muted.Of("• not preferred")
+		return Sign(draw.Muted, "not preferred")
 	}
 	return Sign(StateRole(is), is.Worst().String())
 }

@@ -16,7 +16,7 @@ import (
 // What stands for a value that could not be read, and for one that is empty.
 var (
 	Unknown = draw.Muted.Of(units.Unknown)
-	None    = draw.Muted.Of("–")
+	None    = draw.Muted.Ornament("–")
 )
 
 // Maybe formats a value, or says that it is unknown.

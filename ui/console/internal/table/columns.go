@@ -16,7 +16,7 @@ func TextColumn[R any](title string, optional int, value func(R) string) Column[
 // CountColumn shows a number that is always known.
 func CountColumn[R any](title string, optional int, count func(R) int) Column[R] {
 	return Column[R]{
-		Title: title, Right: true, Optional: optional,
+		Title: title, Right: true, Quantity: true, Optional: optional,
 		Cell:   func(row R) draw.Line { return show.Number(count(row)) },
 		Number: func(row R) int64 { return int64(count(row)) },
 	}
@@ -25,7 +25,7 @@ func CountColumn[R any](title string, optional int, count func(R) int) Column[R]
 // AmountColumn shows a quantity that may be unknown.
 func AmountColumn[R any](title string, optional int, format func(int64) string, amount func(R) cluster.Maybe[int64]) Column[R] {
 	return Column[R]{
-		Title: title, Right: true, Optional: optional,
+		Title: title, Right: true, Quantity: true, Optional: optional,
 		Cell:   func(row R) draw.Line { return show.Maybe(amount(row), format) },
 		Number: func(row R) int64 { return amount(row).Or(Unknown) },
 	}
@@ -37,6 +37,16 @@ func TimeColumn[R any](title string, role draw.Role, now func() time.Time, at fu
 		Title:  title,
 		Cell:   func(row R) draw.Line { return role.Of(show.Clock(at(row), now())) },
 		Number: func(row R) int64 { return at(row).UnixNano() },
+		Text:   func(row R) string { return at(row).Format(time.RFC3339) },
+	}
+}
+
+// RouteColumn shows a move's replicas before and after. A file holds only those after.
+func RouteColumn[R any](from, to func(R) []cluster.BrokerID) Column[R] {
+	return Column[R]{
+		Title: "REPLICAS",
+		Cell:  func(row R) draw.Line { return show.Route(from(row), to(row)) },
+		Text:  func(row R) string { return cluster.JoinIDs(to(row)) },
 	}
 }
 

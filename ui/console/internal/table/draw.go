@@ -1,10 +1,7 @@
 package table
 
 import (
-	"encoding/csv"
-	"io"
 	"slices"
-	"strings"
 
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
@@ -171,36 +168,4 @@ func (t *Table[R, K]) Summary() draw.Line {
 		marked = draw.Accent.Of("◆ " + units.Number(len(t.marks)) + " marked")
 	}
 	return draw.Dotted(filter, marked, draw.Muted.Of(count))
-}
-
-// Export writes rows with every column, also those that the terminal has no room for. It may run in the background.
-type Export struct {
-	Rows  int
-	Write func(to io.Writer, separator rune) error
-}
-
-// ExportShown is the rows that pass the filter.
-func (t *Table[R, K]) ExportShown() Export { return t.export(t.shown.rows) }
-
-// ExportChosen is the marked rows, or the one under the cursor.
-func (t *Table[R, K]) ExportChosen() Export { return t.export(t.Chosen()) }
-
-func (s Spec[R, K]) export(rows []R) Export {
-	return Export{len(rows), func(to io.Writer, separator rune) error {
-		out := csv.NewWriter(to)
-		out.Comma = separator
-		record := make([]string, len(s.Columns))
-		for i, column := range s.Columns {
-			record[i] = column.name()
-		}
-		_ = out.Write(record) // the writer keeps its first error
-		for _, row := range rows {
-			for i, cell := range s.cells(row) {
-				record[i] = strings.Trim(cell.String(), " ━╌●○◆▲✖✔→–")
-			}
-			_ = out.Write(record)
-		}
-		out.Flush()
-		return out.Error()
-	}}
 }

@@ -20,8 +20,11 @@ type Column[R any] struct {
 	// Number is the cell as a quantity, for sorting and comparing; Unknown if it is. Nil sorts by the text.
 	Number func(R) int64
 	// Has reports whether the cell holds a word, where that is quicker or truer than reading its text.
-	Has   func(row R, word string) bool
-	Right bool
+	Has func(row R, word string) bool
+	// Quantity has a file hold the Number, with no unit. Otherwise it holds Text, or if that is nil the cell's content.
+	Quantity bool
+	Text     func(R) string
+	Right    bool
 	// Shrink is the width to which a narrow terminal may clip the column; zero keeps it whole.
 	Shrink int
 	// Optional columns give way on a narrow terminal, the highest first.
@@ -35,7 +38,9 @@ const Unknown int64 = -1 << 63
 type Spec[R any, K comparable] struct {
 	Noun    string // what one row is
 	Columns []Column[R]
-	Key     func(R) K
+	// FileOnly are columns that a saved table has besides, for what a cell shows next to its value.
+	FileOnly []Column[R]
+	Key      func(R) K
 	// Search appends the text in which a filter's plain words are looked for. Nil is all the cells.
 	Search func(text []byte, row R) []byte
 	Empty  string // what to say when there are no rows

@@ -1,11 +1,15 @@
 package workspace
 
 import (
+	"errors"
+
 	tea "github.com/charmbracelet/bubbletea"
 
 	"ballast/actions/job"
+	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/screen/jobs"
+	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/task"
 )
 
@@ -42,10 +46,32 @@ func (j *jobWatcher) read() tea.Cmd {
 	})
 }
 
-// follow watches a job that this console has started or resumed.
+// follow watches a job that this console has started or resumed, and keeps the error that it stops with.
 func (j *jobWatcher) follow(started Job) tea.Cmd {
-	j.watched[started.ID()] = true
-	return j.read()
+	w, id := j.workspace, started.ID()
+	j.watched[id] = true
+	delete(w.Cluster.Jobs.Failures, id)
+	stopped := func() error {
+		select {
+		case <-w.ctx.Done():
+			return nil
+		case <-started.Done():
+			return started.Err()
+		}
+	}
+	return tea.Batch(j.read(), task.Go(stopped, func(err error) tea.Cmd {
+		// The status says all there is to say of a job that was cancelled, or that left some partitions out.
+		if err == nil || errors.Is(err, job.ErrCancelled) || errors.Is(err, job.ErrIncomplete) {
+			return nil
+		}
+		w.Cluster.Jobs.Failures[id] = err
+		delete(j.watched, id)
+		if w.Pages.Open().Layout().Job == id {
+			w.Notice = nil // it may still say that the job is resumed
+			return j.read()
+		}
+		return tea.Batch(j.read(), w.Do(screen.Say(draw.Danger, "A job has stopped: "+show.Sentence(err.Error()))))
+	}))
 }
 
 func (j *jobWatcher) announceEnds() (notice screen.Intent) {

@@ -14,6 +14,7 @@ import (
 	"ballast/ui/console/internal/screen/jobs"
 	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/task"
+	"ballast/ui/session"
 )
 
 // Session is the cluster behind a workspace. Calls that take a context are made in the background.
@@ -50,9 +51,12 @@ func (w *Workspace) start(intent screen.Start) tea.Cmd {
 		return w.Do(intent.Failed(errors.New(why)))
 	}
 	return task.Try(func() (Job, error) { return w.options.Session.Start(w.ctx, intent.Plan) }, func(started Job, err error) tea.Cmd {
-		if err != nil {
+		if changed, ok := errors.AsType[*session.PlanChangedError](err); ok && w.Pages.Open().Shows(intent.Preview) {
+			return w.Do(intent.Changed(changed.Plan, changed.Changes))
+		} else if err != nil {
 			return w.Do(intent.Failed(err))
 		}
+		w.Cluster.Jobs.Next[started.ID()] = intent.Plan.Next
 		var next screen.Intent = screen.Replace{Old: intent.Preview, New: jobs.Progress(started.ID())}
 		if trail := w.Pages.Trail(); w.Pages.Open().Shows(intent.Preview) && trail[len(trail)-2].Layout().Job == started.ID() {
 			next = screen.Pop{} // a cancel goes on in the job that it ends

@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -43,6 +44,7 @@ type Workspace struct {
 // New opens the Overview of a cluster that has yet to answer. Work in the background ends with the context.
 func New(ctx context.Context, options Options) *Workspace {
 	c := &screen.Cluster{Now: options.Now, Target: options.Target, Pace: options.Pace, Files: options.Files, Demo: options.Fault != nil}
+	c.Jobs = screen.Jobs{Failures: map[string]error{}, Next: map[string][]actions.Advice{}}
 	if s := options.Session; s != nil {
 		c.Name, c.ReadOnly, c.Live = s.Name(), s.ReadOnly(), s.Live()
 	}
@@ -109,7 +111,7 @@ func (w *Workspace) Perform(action screen.Action) screen.Intent {
 	if why == "" || previewable && again {
 		return action.Do()
 	}
-	text := show.Capital(action.Hint) + " is off: " + show.Sentence(why)
+	text := cmp.Or(action.Name, show.Capital(action.Hint)) + " is off: " + show.Sentence(why)
 	if previewable {
 		w.offered = action.Hint
 		text += " Press " + action.Keys[0] + " again to see its plan only."

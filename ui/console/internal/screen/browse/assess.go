@@ -88,7 +88,7 @@ func assessmentLines(a *actions.Assessment, width int) []draw.Line {
 	return draw.Stack(
 		draw.Wrap(draw.Strong.Of(a.Summary), width),
 		draw.Section("What each concern needs", concerns),
-		draw.Section("Disk of each of "+units.Count(a.Target, "broker")+", by retention", draw.Grid([]string{"KEPT FOR", ">NEW DATA", ">IN ALL", ">BROKERS NEEDED"}, retentions)))
+		draw.Section("Disk of each of "+units.Count(a.Target, "broker")+", by retention", draw.Grid([]string{"KEPT FOR", ">NEW DATA PER BROKER", ">TOTAL PER BROKER", ">BROKERS NEEDED"}, retentions)))
 }
 
 func sizingForm(s *actions.Sizing) *form.Form {

@@ -68,11 +68,7 @@ func (s *finding) draw(c *screen.Cluster, width int) []draw.Line {
 func fixAction(c *screen.Cluster, finding actions.Finding) screen.Action {
 	return screen.Action{
 		Binding: keys.Fix, Plans: true, Off: screen.Unless(finding.Request != nil, "there is no fix here that ballast can make"),
-		Do: func() screen.Intent {
-			request := *finding.Request
-			request.Pace = c.Pace
-			return change.Preview(request, nil)
-		},
+		Do: func() screen.Intent { return change.Suggested(c, *finding.Request) },
 	}
 }
 

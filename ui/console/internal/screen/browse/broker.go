@@ -40,17 +40,17 @@ func (s *broker) head(c *screen.Cluster, width int) []draw.Line {
 }
 
 func brokerFacts(c *screen.Cluster, b brokerRow, width int) []draw.Line {
-	var role, cores, throttle draw.Line
-	if b.controller {
+	var role, cores draw.Line
+	switch {
+	case slices.Contains(c.Snapshot.VotersDown(), b.ID):
+		role = draw.Warning.Of("its controller is down or behind")
+	case b.controller:
 		role = draw.Text.Of("the controller")
-	} else if slices.ContainsFunc(c.Snapshot.Voters, func(v cluster.Voter) bool { return v.ID == b.ID }) {
+	case c.Snapshot.IsVoter(b.ID):
 		role = draw.Text.Of("in the controller quorum")
 	}
 	if b.Cores.Known {
 		cores = draw.Text.Of(strconv.Itoa(b.Cores.Value) + " cores")
-	}
-	if b.LeaderRate > 0 || b.FollowerRate > 0 {
-		throttle = show.Prose("%s as leader, %s as follower", show.Throttle(b.LeaderRate), show.Throttle(b.FollowerRate))
 	}
 	var version draw.Line
 	if b.Version != "" {
@@ -67,7 +67,9 @@ func brokerFacts(c *screen.Cluster, b brokerRow, width int) []draw.Line {
 		disk = draw.Cat(show.DiskBar(share, 20), show.Prose("  %s of %s", units.Bytes(b.DiskUsed(b.load).Value), units.Bytes(b.DiskTotal.Value)))
 	}
 	return draw.Facts(width,
-		draw.Fact{Label: "State", Value: draw.Dotted(b.state(), role, draw.Text.Of(b.Membership.String()+" member"))},
+		draw.Fact{Label: "State", Value: draw.Dotted(b.state(), role)},
+		draw.Fact{Label: "Fault", Value: brokerFault(c.Snapshot, b)},
+		draw.Fact{Label: "Handover", Value: handover(c.Snapshot, b.ID)},
 		draw.Fact{Label: "Address", Value: draw.Dotted(address, rack, version, cores)},
 		draw.Fact{Label: "Holds", Value: draw.Dotted(
 			draw.Text.Of(units.Count(b.load.Replicas, "replica")),
@@ -75,6 +77,51 @@ func brokerFacts(c *screen.Cluster, b brokerRow, width int) []draw.Line {
 			draw.Cat(draw.Text.Of("size "), show.Maybe(b.load.Bytes, units.Bytes)))},
 		draw.Fact{Label: "Leads", Value: show.Prose("%s, and is preferred for %s", units.Count(b.load.Leaders, "partition"), units.Number(b.load.Preferred))},
 		draw.Fact{Label: "Disk", Value: disk},
-		draw.Fact{Label: "Throttle", Value: throttle},
+		draw.Fact{Label: "Throttle", Value: throttleInForce(c.Snapshot, b.Broker)},
 	)
+}
+
+func brokerFault(s *cluster.Snapshot, b brokerRow) draw.Line {
+	switch {
+	case !b.Alive:
+	case b.Unreachable != "":
+		why := b.Unreachable
+		if i := slices.IndexFunc(s.Gaps, func(gap cluster.Gap) bool { return gap.Broker == b.ID && !gap.Denied }); i >= 0 {
+			why = s.Gaps[i].Reason // it may add a diagnosis
+		}
+		return show.Prose("The cluster lists it as running, but it does not answer. %s", show.Sentence(show.Capital(why)))
+	case b.OfflineDirs > 0:
+		return show.Prose("It has %s.", s.FailedDirsInWords(b.Broker))
+	case b.recovering:
+		return show.Prose("It runs in recovery mode, and serves no partition.")
+	}
+	return nil
+}
+
+// handover says how far a broker in maintenance mode has come in giving up its leaders.
+func handover(s *cluster.Snapshot, id cluster.BrokerID) draw.Line {
+	switch h := s.Server.Maintenance; {
+	case h == nil || h.Broker != id:
+		return nil
+	case h.Finished:
+		return show.Prose("It has given up all the leaders that it can.")
+	case h.Left.Known:
+		return show.Prose("It still has to give up the leadership of %s.", units.Count(h.Left.Value, "partition"))
+	}
+	return show.Prose("It is still giving up its leaders.")
+}
+
+// throttleInForce gives each rate that the broker obeys, with the place where it is set.
+func throttleInForce(s *cluster.Snapshot, b *cluster.Broker) draw.Line {
+	describe := func(role string, rate cluster.Rate) draw.Line {
+		if rate.BytesPerSecond == 0 {
+			return nil
+		}
+		return show.Prose("As %s: %s.", role, rate.Describe(b.ID))
+	}
+	leader, follower := s.ThrottleOn(b)
+	if leader == follower {
+		return describe("leader and as follower", leader)
+	}
+	return draw.Join(draw.Space(1), describe("leader", leader), describe("follower", follower))
 }

@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"slices"
 	"time"
 
 	"ballast/cluster"
@@ -16,13 +17,17 @@ type brokerRow struct {
 	load       cluster.Load
 	behind     cluster.Maybe[int64]
 	controller bool
+	recovering bool // it runs in the server's recovery mode, and serves no partition
 	verdict    cluster.StopVerdict
 	now        time.Time
 }
 
 func newBrokerRow(r screen.Reading, b *cluster.Broker, now time.Time) brokerRow {
 	load := r.Loads[b.ID]
-	return brokerRow{Broker: b, load: load, behind: behind(r, load), controller: r.Snapshot.Controller == cluster.Known(b.ID), now: now}
+	return brokerRow{
+		Broker: b, load: load, behind: behind(r, load), now: now,
+		controller: r.Snapshot.Controller == cluster.Known(b.ID), recovering: slices.Contains(r.Snapshot.Server.InRecoveryMode, b.ID),
+	}
 }
 
 // behind counts replicas out of sync. None found is no proof of none where the cluster hides its ISR.
@@ -36,47 +41,69 @@ func behindColumn[R any](optional int, behind func(R) cluster.Maybe[int64]) tabl
 	return table.AmountColumn("OUT OF SYNC", optional, units.Number[int64], behind)
 }
 
+// state is how the broker runs, followed by what operators have made of it.
 func (b brokerRow) state() draw.Line {
-	var line draw.Line
-	switch {
-	case b.Retired(b.load):
-		return draw.Muted.Of("○ retired")
-	case !b.Alive && b.DownSince.IsZero():
-		line = show.Sign(draw.Danger, "DOWN")
-	case !b.Alive:
-		line = show.Sign(draw.Danger, "DOWN "+units.Duration(b.now.Sub(b.DownSince)))
-	case b.OfflineDirs > 0:
-		line = show.Sign(draw.Danger, "disk failed")
-	case b.Membership == cluster.Draining && b.load.Replicas == 0:
-		return draw.Cat(draw.Accent.Of("○ drained"), b.star())
-	case b.Membership != cluster.Active:
-		return draw.Cat(draw.Accent.Of("→ "+b.Membership.String()), b.star())
-	case b.load.OutOfSync > 0:
-		line = show.Sign(draw.Warning, "lagging")
-	default:
-		line = draw.Cat(draw.OK.Of("● "), draw.Text.Of("up"))
+	if b.Retired(b.load) {
+		return show.Idle(draw.Muted, "retired")
+	}
+	line := b.trouble()
+	if line == nil && b.Membership == cluster.Active && !b.Demoted {
+		line = show.Fine(draw.Text, "up")
+	} else if line == nil {
+		line = show.UnderWay("up")
 	}
 	if b.Membership != cluster.Active {
-		line = draw.Cat(line, draw.Accent.Of(" "+b.Membership.String()))
+		line = draw.Cat(line, draw.Accent.Of(", "+b.Membership.String()))
 	}
-	return draw.Cat(line, b.star())
+	if b.Demoted && b.Membership != cluster.Maintenance {
+		line = draw.Cat(line, draw.Accent.Of(", demoted"))
+	}
+	if b.controller {
+		line = draw.Cat(line, draw.Accent.Ornament(" ★"))
+	}
+	return line
 }
 
-func (b brokerRow) star() draw.Line {
-	if !b.controller {
-		return nil
+// trouble is the worst that is wrong with the broker, or nil.
+func (b brokerRow) trouble() draw.Line {
+	switch {
+	case b.Retired(b.load):
+	case !b.Alive && b.DownSince.IsZero():
+		return show.Sign(draw.Danger, "DOWN")
+	case !b.Alive:
+		return show.Sign(draw.Danger, "DOWN "+units.Duration(b.now.Sub(b.DownSince)))
+	case b.Unreachable != "":
+		return show.Doubt(draw.Warning, "no answer")
+	case b.OfflineDirs > 0:
+		return show.Sign(draw.Danger, "disk failed")
+	case b.recovering:
+		return show.Sign(draw.Danger, "recovery mode")
+	case b.load.OutOfSync > 0:
+		return show.Sign(draw.Warning, "lagging")
 	}
-	return draw.Accent.Of(" ★")
+	return nil
 }
 
+// failing reports a broker that is down, or may as well be for some of its replicas.
+func (b brokerRow) failing() bool {
+	return !b.Retired(b.load) && (!b.Alive || b.Unreachable != "" || b.OfflineDirs > 0 || b.recovering)
+}
+
+// verdictCell says what a stop would do, in words that cannot be taken for the present.
 func verdictCell(verdict cluster.StopVerdict, running bool) draw.Line {
 	switch {
 	case !running:
 		return show.None
 	case !verdict.Safe.Known:
-		return draw.Muted.Of("? " + verdict.String())
+		return show.Doubt(draw.Muted, verdict.String())
 	case verdict.Safe.Value:
 		return draw.Cat(show.Symbol(draw.OK), draw.Muted.Of(verdict.String()))
+	case verdict.Offline > 0:
+		return show.Sign(draw.Danger, units.Number(verdict.Offline)+" would go offline")
+	case verdict.UnderMinISR > 0:
+		return show.Sign(draw.Danger, units.Number(verdict.UnderMinISR)+" would refuse writes")
+	case verdict.Weakened > 0:
+		return show.Sign(draw.Danger, units.Number(verdict.Weakened)+" would be hurt more")
 	}
-	return show.Sign(draw.Warning, verdict.String())
+	return show.Sign(draw.Danger, "not safe: "+verdict.String())
 }

@@ -2,6 +2,7 @@ package browse
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"ballast/cluster"
@@ -52,8 +53,7 @@ func brokerActions(c *screen.Cluster, chosen func() []cluster.BrokerID, current 
 	}
 	leaving := c.Leaving(current) || current.Membership == cluster.Cordoned
 	empty := c.Loads[current.ID].Replicas == 0
-	_, demoted := c.History.Demoted[current.ID]
-	demoted = demoted || current.Membership == cluster.Maintenance
+	demoted := current.Demoted || current.Membership == cluster.Maintenance
 	emptyOnes := func() []cluster.BrokerID {
 		return slices.DeleteFunc(chosen(), func(id cluster.BrokerID) bool { return c.Loads[id].Replicas > 0 || !c.Snapshot.Alive(id) })
 	}
@@ -75,6 +75,7 @@ func brokerTable() *table.Table[brokerRow, cluster.BrokerID] {
 	id.Cell = func(b brokerRow) draw.Line { return draw.Strong.Of(b.ID.String()) }
 	return table.New(table.Spec[brokerRow, cluster.BrokerID]{
 		Noun: "broker", Empty: "There are no brokers here.", Key: func(b brokerRow) cluster.BrokerID { return b.ID },
+		FileOnly: []table.Column[brokerRow]{table.TextColumn("CONTROLLER", 0, func(b brokerRow) string { return strconv.FormatBool(b.controller) })},
 		Columns: []table.Column[brokerRow]{
 			id,
 			table.TextColumn("RACK", 0, func(b brokerRow) string { return b.Rack }),
@@ -85,31 +86,31 @@ func brokerTable() *table.Table[brokerRow, cluster.BrokerID] {
 			behindColumn(4, func(b brokerRow) cluster.Maybe[int64] { return b.behind }),
 			table.AmountColumn("BYTES", 3, units.Bytes, func(b brokerRow) cluster.Maybe[int64] { return b.load.Bytes }),
 			{
-				Title: "DISK", Optional: 2,
-				Cell:   func(b brokerRow) draw.Line { return show.DiskBar(b.DiskShare(b.load), 8) },
+				Title: "DISK", Optional: 2, Quantity: true,
+				Cell:   func(b brokerRow) draw.Line { return show.DiskBar(b.DiskShare(b.load), 5) },
 				Number: func(b brokerRow) int64 { return table.Percent(b.DiskShare(b.load)) },
 			},
-			{Title: "IF STOPPED", Shrink: 16, Cell: func(b brokerRow) draw.Line { return verdictCell(b.verdict, b.Alive) }},
+			{Title: "IF STOPPED", Shrink: 20, Cell: func(b brokerRow) draw.Line { return verdictCell(b.verdict, b.Alive) }},
 		},
 	})
 }
 
-// brokerRows puts brokers that are down first.
+// brokerRows puts the failing brokers first.
 func brokerRows(r screen.Reading, keep func(*cluster.Broker) bool, now time.Time) []brokerRow {
 	verdicts := r.Snapshot.StopVerdicts()
-	var down, rest []brokerRow
+	var failing, rest []brokerRow
 	for i := range r.Snapshot.Brokers {
 		row := newBrokerRow(r, &r.Snapshot.Brokers[i], now)
 		row.verdict = verdicts.Brokers[row.ID]
 		switch {
 		case !keep(row.Broker):
-		case row.Alive || row.Retired(row.load):
-			rest = append(rest, row)
+		case row.failing():
+			failing = append(failing, row)
 		default:
-			down = append(down, row)
+			rest = append(rest, row)
 		}
 	}
-	return append(down, rest...)
+	return append(failing, rest...)
 }
 
 func brokerCard(c *screen.Cluster, b brokerRow, width int) []draw.Line {

@@ -61,7 +61,7 @@ func (g *digest) draw(_ *screen.Cluster, width, room int) []draw.Line {
 		return draw.Cat(show.Symbol(severityRole(f.Severity)), draw.Text.Of(f.Summary)).Clip(width)
 	}))
 	if len(lines) > 0 {
-		lines = show.AndMore(lines, len(g.findings)-len(shown), ": `7` lists all")
+		lines = show.AndMore(lines, len(g.findings)-len(shown), "7")
 	}
 	largest := g.largest[:max(0, min(len(g.largest), room-len(lines)-2))]
 	return draw.Stack(lines, draw.Section("Largest topics", xslices.Map(largest, func(t topicSize) draw.Line {

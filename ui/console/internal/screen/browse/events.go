@@ -76,11 +76,11 @@ func jobSteps(log []job.Entry) []cluster.Event {
 
 func eventRole(e cluster.Event) draw.Role {
 	switch e.Kind {
-	case cluster.WentOffline, cluster.BrokerDown:
+	case cluster.WentOffline, cluster.BrokerDown, cluster.DirFailed, cluster.VoterDown:
 		return draw.Danger
-	case cluster.ISRShrank:
+	case cluster.ISRShrank, cluster.BrokerSilent:
 		return draw.Warning
-	case cluster.ISRExpanded, cluster.BrokerUp:
+	case cluster.ISRExpanded, cluster.BrokerUp, cluster.BrokerAnswers, cluster.VoterUp:
 		return draw.OK
 	case cluster.JobStep:
 		return draw.Accent

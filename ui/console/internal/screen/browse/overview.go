@@ -13,13 +13,16 @@ import (
 	"ballast/ui/console/internal/screen/jobs"
 	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/table"
+	"ballast/ui/console/internal/task"
 	"ballast/ui/console/internal/xslices"
 )
 
 // overview is the screen that says whether anything is wrong, why, and what to do next.
 type overview struct {
-	states *table.Table[tally, cluster.State]
-	digest digest
+	states   *table.Table[tally, cluster.State]
+	digest   digest
+	throttle string // see diagnosis
+	work     task.Latest
 }
 
 // Overview makes the Overview screen.
@@ -28,7 +31,7 @@ func Overview(*screen.Cluster) screen.Screen {
 		Noun: "state", Key: func(t tally) cluster.State { return t.state },
 		Columns: []table.Column[tally]{
 			{Title: "PARTITIONS", Cell: tally.label},
-			{Title: "MEANING", Shrink: 10, Cell: func(t tally) draw.Line { return draw.Muted.Of(meanings[t.state]) }},
+			{Title: "MEANING", Shrink: 10, Cell: func(t tally) draw.Line { return draw.Muted.Of(t.meaning()) }},
 		},
 	})}
 }
@@ -39,7 +42,19 @@ func (s *overview) Layout() screen.Layout {
 
 func (s *overview) Load(c *screen.Cluster) screen.Intent {
 	s.states.StayAtTop()
-	return screen.Several{screen.Background(s.states.Set(tallies(c.Health.Partitions))), s.digest.update(c.Reading)}
+	return screen.Several{screen.Background(s.states.Set(tallies(c.Health))), s.digest.update(c.Reading), s.findThrottle(c.Reading)}
+}
+
+func (s *overview) findThrottle(reading screen.Reading) screen.Intent {
+	if !foundStates(reading.Health).Has(cluster.UnderReplicated) {
+		s.work.Drop()
+		s.throttle = ""
+		return nil
+	}
+	return screen.Background(s.work.Run(reading.Health.Partitions.Total, func() func() {
+		throttle := throttleOnLaggards(reading.Snapshot)
+		return func() { s.throttle = throttle }
+	}))
 }
 
 func (s *overview) Actions(c *screen.Cluster) []screen.Action {
@@ -62,7 +77,8 @@ func (s *overview) draw(c *screen.Cluster, width, height int) []draw.Line {
 	if s.states.Len() > 0 {
 		states = s.states.Draw(width, len(cluster.States)+1)[1:]
 	}
-	lines := draw.Stack(screen.Block(verdict).Draw(c, width), states, screen.Block(gaps).Draw(c, width))
+	inner := width - 2*screen.Margin
+	lines := draw.Stack(draw.Indent(diagnose(c, s.throttle).draw(inner), screen.Margin), states, draw.Indent(gaps(c.Snapshot, inner), screen.Margin))
 	add := func(gap int, part pane) {
 		if room := height - len(lines) - gap; room > 0 {
 			lines = slices.Concat(lines, draw.Height(nil, gap), screen.Clip(draw.Indent(part(c, width-2*screen.Margin, room), screen.Margin), room))
@@ -103,23 +119,29 @@ func firstOpenMoves(c *screen.Cluster, width, room int) []draw.Line {
 	grid := draw.Grid([]string{"", "", ""}, xslices.Map(shown, func(m progress.Move) []draw.Line {
 		return []draw.Line{draw.Text.Of(m.String()).Clip(width / 3), show.Route(m.From, m.To), jobs.MoveState(asOpen(m))}
 	}))
-	return draw.Section("Open moves", show.AndMore(grid[1:], len(moves)-len(shown), ": `v` lists all"))
+	return draw.Section("Open moves", show.AndMore(grid[1:], len(moves)-len(shown), "v"))
 }
 
-func gaps(c *screen.Cluster, width int) []draw.Line {
+// gaps says what could not be read. The error of a silent broker gets one line, since its own screen has all of it.
+func gaps(s *cluster.Snapshot, width int) []draw.Line {
 	const most = 3
 	var reasons []string
-	for _, gap := range c.Snapshot.Gaps {
-		if !slices.Contains(reasons, gap.Reason) {
-			reasons = append(reasons, gap.Reason)
+	var paragraphs [][]draw.Line
+	for _, gap := range s.Gaps {
+		if slices.Contains(reasons, gap.Reason) {
+			continue
 		}
+		text := draw.Muted.Of(gap.Reason)
+		if b := s.Broker(gap.Broker); b != nil && b.Unreachable != "" {
+			text = text.Clip(width - 2)
+		}
+		reasons, paragraphs = append(reasons, gap.Reason), append(paragraphs, draw.Hang(draw.Warning.Of("? "), text, width))
 	}
-	if len(reasons) > most {
-		reasons = append(reasons[:most-1], units.Number(len(reasons)-most+1)+" more things could not be read.")
+	if len(paragraphs) > most {
+		more := show.Doubt(draw.Muted, units.Number(len(paragraphs)-most+1)+" more things could not be read.")
+		paragraphs = append(paragraphs[:most-1], []draw.Line{more})
 	}
-	return slices.Concat(xslices.Map(reasons, func(reason string) []draw.Line {
-		return draw.Hang(draw.Warning.Of("? "), draw.Muted.Of(reason), width)
-	})...)
+	return slices.Concat(paragraphs...)
 }
 
 func recentEvents(c *screen.Cluster, width, room int) []draw.Line {

@@ -27,7 +27,7 @@ func (s *partition) Actions(c *screen.Cluster) []screen.Action {
 	_, p := c.Snapshot.Partition(s.id)
 	return []screen.Action{
 		change.Elect.Action(c, s.id.String),
-		change.ElectUnclean.Action(c, s.id.String).HintedIf(p != nil && p.Leader == cluster.NoBroker),
+		uncleanAction(c, p, s.id.String),
 		change.Scale.Action(c, func() string { return s.id.Topic }),
 	}
 }
@@ -38,11 +38,20 @@ func (s *partition) draw(c *screen.Cluster, width int) []draw.Line {
 		return show.Bullet(draw.Muted, "This partition no longer exists.", width)
 	}
 	row := newPartitionRow(c.Snapshot, t, p)
-	return draw.Stack(row.acksAll(width), row.facts(width), draw.Section("Replicas", replicaGrid(c, row)), draw.Section("Log ends", row.logEnds(width)))
+	return draw.Stack(row.acksAll(width), row.facts(width), draw.Section("Replicas", replicaGrid(c, row)), row.throttles(width), draw.Section("Log ends", row.logEnds(width)))
+}
+
+// uncleanAction is off for a partition whose leader is only unknown: it may well be serving, and would lose records.
+func uncleanAction(c *screen.Cluster, current *cluster.Partition, subject func() string) screen.Action {
+	action := change.ElectUnclean.Action(c, subject).HintedIf(current != nil && current.Leaderless())
+	if current != nil && current.LeaderUnknown {
+		action.Off = "this partition may have a leader, which the cluster did not name"
+	}
+	return action
 }
 
 func partitionCard(c *screen.Cluster, p partitionRow, width int) []draw.Line {
-	return draw.Section(p.id().String(), draw.Stack(p.acksAll(width), replicaGrid(c, p)))
+	return draw.Section(p.id().String(), draw.Stack(p.acksAll(width), replicaGrid(c, p), p.throttles(width)))
 }
 
 // acksAll says what a producer that waits for all replicas would get now.
@@ -53,6 +62,11 @@ func (p partitionRow) acksAll(width int) []draw.Line {
 	switch {
 	case p.is.Has(cluster.Offline):
 		role, words = draw.Danger, "acks=all writes fail, and so do all other writes and all reads: there is no leader."
+	case p.LeaderUnknown:
+		role, words = draw.Warning, "Whether reads and writes work is unknown: the cluster did not name the leader."
+		if gap := p.snapshot.Gap(cluster.Leaders); gap != nil {
+			words += " " + show.Sentence(show.Capital(gap.Reason))
+		}
 	case p.is.Has(cluster.UnderMinISR):
 		role, words = draw.Danger, fmt.Sprintf("acks=all writes fail: they need %d in-sync replicas, and have %d. No new record can be read.", minimum.Value, len(p.ISR))
 	case p.untold.Has(cluster.UnderMinISR):
@@ -82,10 +96,30 @@ func (p partitionRow) facts(width int) []draw.Line {
 		draw.Fact{Label: "State", Value: state},
 		draw.Fact{Label: "Leader", Value: draw.Cat(p.leader(), draw.Muted.Of(fmt.Sprintf(" in epoch %d", p.Epoch)))},
 		draw.Fact{Label: "ISR", Value: draw.Dotted(p.isr(),
-			draw.Cat(draw.Muted.Of("min ISR "), show.Maybe(p.snapshot.MinISR(p.topic, p.Partition), units.Number[int])),
+			draw.Cat(draw.Muted.Of("min ISR "), p.minISR()),
 			draw.Cat(draw.Muted.Of("ELR "), p.elr()))},
 		draw.Fact{Label: "Moving", Value: move},
 	)
+}
+
+// minISR is the minimum that the partition's leader enforces, and where that is set.
+func (p partitionRow) minISR() draw.Line {
+	minimum := p.snapshot.MinISR(p.topic, p.Partition)
+	value := show.Maybe(minimum, units.Number[int])
+	if source := minISRSource(p.snapshot, p.topic, p.Partition); minimum.Known && source != "" {
+		return draw.Cat(value, draw.Muted.Of(" (source: "+source+")"))
+	}
+	return value
+}
+
+// throttles names the throttle on each replica that copies or catches up.
+func (p partitionRow) throttles(width int) (lines []draw.Line) {
+	for _, id := range p.Replicas {
+		if held := throttleOnCopy(p.snapshot, p.topic, p.Partition, id); held != "" {
+			lines = append(lines, show.Bullet(draw.Warning, held, width)...)
+		}
+	}
+	return lines
 }
 
 func replicaGrid(c *screen.Cluster, p partitionRow) []draw.Line {
@@ -115,14 +149,24 @@ func (p partitionRow) standing(id cluster.BrokerID) (draw.Role, string) {
 		eligible = ", in ELR"
 	}
 	switch {
-	case id == p.Leader:
-		return draw.OK, "leader"
 	case !p.snapshot.Alive(id):
 		return draw.Danger, "down" + eligible
+	case !p.snapshot.Answers(id) && id == p.Leader:
+		return draw.Warning, "leader, no answer"
+	case !p.snapshot.Answers(id):
+		return draw.Warning, "no answer" + eligible
+	case slices.Contains(p.snapshot.Server.InRecoveryMode, id):
+		return draw.Danger, "in recovery mode"
+	case !p.snapshot.Runs(p.Partition, id):
+		return draw.Danger, "disk failed" + eligible
+	case id == p.Leader:
+		return draw.OK, "leader"
 	case p.Adding(id) && !p.InSync(id):
 		return draw.Accent, "being copied"
-	case !p.InSync(id):
+	case p.topic.Lags(p.Partition, id):
 		return draw.Warning, "out of sync" + eligible
+	case !p.InSync(id):
+		return draw.Muted, "observer"
 	case p.Sync != cluster.SyncKnown:
 		return draw.Muted, units.Unknown
 	}

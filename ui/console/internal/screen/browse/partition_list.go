@@ -1,6 +1,7 @@
 package browse
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,13 +70,33 @@ func (l *partitionList) open() screen.Action {
 	return screen.Opens(l.Table, func(p partitionRow) screen.Screen { return &partition{p.id()} })
 }
 
-func (l *partitionList) chosen() string {
-	return strings.Join(xslices.Map(l.Chosen(), func(p partitionRow) string { return p.id().String() }), " ")
+func partitionNames(rows []partitionRow) string {
+	return strings.Join(xslices.Map(rows, func(p partitionRow) string { return p.id().String() }), " ")
+}
+
+func (l *partitionList) elect(c *screen.Cluster) screen.Action {
+	return electChosen(c, l.Len() > 0, func() string { return partitionNames(l.Chosen()) })
+}
+
+// electChosen is the election of a table's chosen rows. With none chosen, its form would stand for every partition.
+func electChosen(c *screen.Cluster, anyRow bool, subject func() string) screen.Action {
+	action := change.Elect.Action(c, subject)
+	begin := action.Do
+	action.Off = cmp.Or(action.Off, screen.Unless(anyRow, "no row is shown"))
+	action.Do = func() screen.Intent {
+		if subject() == "" {
+			return screen.Say(draw.Warning, "The marked rows are no longer in this table. Press esc to clear the marks.")
+		}
+		return begin()
+	}
+	return action
 }
 
 func (l *partitionList) unclean(c *screen.Cluster) screen.Action {
 	current, _ := l.Current()
-	return change.ElectUnclean.Action(c, l.chosen).HintedIf(current.is.Has(cluster.Offline))
+	return uncleanAction(c, current.Partition, func() string {
+		return partitionNames(slices.DeleteFunc(l.Chosen(), func(p partitionRow) bool { return p.LeaderUnknown }))
+	})
 }
 
 func (l *partitionList) nextState(c *screen.Cluster) screen.Action {

@@ -42,7 +42,7 @@ func (p partitionRow) replicas() draw.Line {
 			return draw.Accent.Of("+" + id.String())
 		case p.Move != nil && slices.Contains(p.Move.Removing, id):
 			return draw.Muted.Of("-" + id.String())
-		case !p.InSync(id):
+		case p.topic.Lags(p.Partition, id):
 			return draw.Danger.Of(id.String())
 		}
 		return draw.Text.Of(id.String())
@@ -64,7 +64,10 @@ func (p partitionRow) elr() draw.Line {
 }
 
 func (p partitionRow) leader() draw.Line {
-	if p.Leader == cluster.NoBroker {
+	switch {
+	case p.LeaderUnknown:
+		return show.Unknown
+	case p.Leaderless():
 		return draw.Danger.Of("none")
 	}
 	return draw.Text.Of(p.Leader.String())
@@ -124,6 +127,8 @@ func listColumn(title string, optional int, cell func(partitionRow) draw.Line, l
 }
 
 func partitionColumns() []table.Column[partitionRow] {
+	replicas := listColumn("REPLICAS", 0, partitionRow.replicas, func(p partitionRow) []cluster.BrokerID { return p.Replicas })
+	replicas.Text = func(p partitionRow) string { return cluster.JoinIDs(p.Replicas) }
 	return []table.Column[partitionRow]{
 		{
 			Title: "PARTITION", Shrink: 22,
@@ -140,10 +145,10 @@ func partitionColumns() []table.Column[partitionRow] {
 			Title: "LEADER", Right: true, Cell: partitionRow.leader,
 			Number: func(p partitionRow) int64 { return int64(p.Leader) },
 			Has: func(p partitionRow, word string) bool {
-				return p.Leader.String() == word || p.Leader == cluster.NoBroker && word == "none"
+				return p.Leader.String() == word || p.Leaderless() && word == "none" || p.LeaderUnknown && word == units.Unknown
 			},
 		},
-		listColumn("REPLICAS", 0, partitionRow.replicas, func(p partitionRow) []cluster.BrokerID { return p.Replicas }),
+		replicas,
 		listColumn("ISR", 0, partitionRow.isr, func(p partitionRow) []cluster.BrokerID { return p.ISR }),
 		listColumn("ELR", 2, partitionRow.elr, func(p partitionRow) []cluster.BrokerID { return p.ELR }),
 		{

@@ -32,7 +32,7 @@ func (s *partitions) Load(c *screen.Cluster) screen.Intent { return s.list.load(
 
 func (s *partitions) Actions(c *screen.Cluster) []screen.Action {
 	return []screen.Action{
-		s.list.open(), s.list.nextState(c), change.Elect.Action(c, s.list.chosen), s.list.unclean(c), change.Scale.Action(c, s.chosenTopics), screen.Hint(keys.Moves),
+		s.list.open(), s.list.nextState(c), s.list.elect(c), s.list.unclean(c), change.Scale.Action(c, s.chosenTopics), screen.Hint(keys.Moves),
 	}
 }
 

@@ -26,7 +26,7 @@ func rackMap(c *screen.Cluster, width, height int) []draw.Line {
 	return draw.Beside(box, 1, xslices.Map(racks, func(rack rackRow) []draw.Line {
 		lines := xslices.Map(rack.Brokers, func(id cluster.BrokerID) draw.Line { return mapLine(c, id, box-draw.BoxPadding) })
 		var remark draw.Line
-		if rack.down > 0 {
+		if rack.down+rack.silent > 0 {
 			remark = rack.state()
 		} else if first := rack.Brokers[0]; c.Snapshot.Broker(first).DiskShare(c.Loads[first]).Known {
 			remark = draw.Muted.Of("disk")

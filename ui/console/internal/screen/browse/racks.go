@@ -31,7 +31,7 @@ func Racks(*screen.Cluster) screen.Screen {
 			table.CountColumn("LEADERS", 1, func(r rackRow) int { return r.Load.Leaders }),
 			behindColumn(3, func(r rackRow) cluster.Maybe[int64] { return r.behind }),
 			table.AmountColumn("BYTES", 2, units.Bytes, func(r rackRow) cluster.Maybe[int64] { return r.Load.Bytes }),
-			{Title: "IF STOPPED", Shrink: 16, Cell: func(r rackRow) draw.Line { return verdictCell(r.verdict, r.Alive > 0 && r.Name != "") }},
+			{Title: "IF STOPPED", Shrink: 24, Cell: func(r rackRow) draw.Line { return verdictCell(r.verdict, r.Alive > 0 && r.Name != "") }},
 		},
 	})}
 }
@@ -75,6 +75,7 @@ func rackWarning(c *screen.Cluster, width int) []draw.Line {
 type rackRow struct {
 	cluster.Rack
 	down    int
+	silent  int // listed as running, and counted in Alive, but not answering
 	behind  cluster.Maybe[int64]
 	verdict cluster.StopVerdict
 }
@@ -85,6 +86,8 @@ func rackRows(r screen.Reading) []rackRow {
 		for _, id := range rack.Brokers {
 			if !r.Snapshot.Alive(id) && r.Loads[id].Replicas > 0 {
 				row.down++
+			} else if r.Snapshot.Alive(id) && !r.Snapshot.Answers(id) {
+				row.silent++
 			}
 		}
 		return row
@@ -99,12 +102,14 @@ func (r rackRow) title() string {
 }
 
 func (r rackRow) state() draw.Line {
-	up := units.Number(r.Alive) + "/" + units.Number(r.Alive+r.down) + " up"
+	up := units.Number(r.Alive-r.silent) + "/" + units.Number(r.Alive+r.down) + " up"
 	switch {
 	case r.down > 0 && r.Alive == 0:
 		return show.Sign(draw.Danger, "DOWN")
 	case r.down > 0:
 		return show.Sign(draw.Warning, up)
+	case r.silent > 0:
+		return show.Doubt(draw.Warning, up)
 	}
-	return draw.Cat(draw.OK.Of("● "), draw.Text.Of(up))
+	return show.Fine(draw.Text, up)
 }

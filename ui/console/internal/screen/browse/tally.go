@@ -6,7 +6,6 @@ import (
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
-	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/show"
 )
 
@@ -14,6 +13,7 @@ import (
 type tally struct {
 	state cluster.State
 	count cluster.Maybe[int]
+	found bool // some are known to be in it, even if the count is unknown
 }
 
 var meanings = map[cluster.State]string{
@@ -26,46 +26,39 @@ var meanings = map[cluster.State]string{
 }
 
 func (t tally) label() draw.Line {
-	if !t.count.Known {
-		return draw.Muted.Of("? " + t.state.String() + ": unknown")
+	switch {
+	case t.count.Known:
+		return show.Sign(show.StateRole(t.state), units.Number(t.count.Value)+" "+t.state.String())
+	case t.found:
+		return show.Sign(show.StateRole(t.state), "some "+t.state.String())
 	}
-	return show.Sign(show.StateRole(t.state), units.Number(t.count.Value)+" "+t.state.String())
+	return show.Doubt(draw.Muted, t.state.String())
+}
+
+func (t tally) meaning() string {
+	if !t.found {
+		return "unknown whether there are any"
+	}
+	return meanings[t.state]
 }
 
 // tallies leaves out the states that no partition is in.
-func tallies(counts cluster.PartitionCounts) []tally {
+func tallies(health cluster.Health) []tally {
 	var found []tally
 	for _, state := range cluster.States {
-		if count := counts.Of(state); count != cluster.Known(0) {
-			found = append(found, tally{state, count})
+		if count := health.Partitions.Of(state); count != cluster.Known(0) {
+			found = append(found, tally{state, count, foundStates(health).Has(state)})
 		}
 	}
 	return found
 }
 
-// Alerts is the cluster's health in a few words each, the worst first.
-func Alerts(c *screen.Cluster) []draw.Line {
-	brokers := c.Health.Brokers
-	up := units.Number(brokers.Alive) + "/" + units.Number(brokers.Alive+brokers.Down) + " up"
-	switch {
-	case !c.Health.Healthy.Known:
-		return []draw.Line{draw.Warning.Of("? health unknown"), draw.Muted.Of(up)}
-	case c.Health.Healthy.Value:
-		return []draw.Line{show.Sign(draw.OK, "healthy"), draw.Muted.Of(up)}
-	}
-	var grave, lesser []draw.Line
-	for _, t := range tallies(c.Health.Partitions) {
-		if t.count.Known && show.StateRole(t.state) == draw.Danger {
-			grave = append(grave, t.label())
-		} else if t.count.Known && show.StateRole(t.state) == draw.Warning {
-			lesser = append(lesser, t.label())
+// foundStates is the states that some partition is known to be in, even where their number is unknown.
+func foundStates(health cluster.Health) (found cluster.State) {
+	for _, state := range cluster.States {
+		if health.Partitions.Of(state).Value > 0 || slices.Contains(health.Faults, "some partitions "+state.String()) {
+			found |= state
 		}
 	}
-	if c.Health.Controller == cluster.Known(cluster.NoBroker) {
-		grave = append(grave, show.Sign(draw.Danger, "no controller"))
-	}
-	if brokers.Down > 0 {
-		return slices.Concat(grave, []draw.Line{show.Sign(draw.Danger, up)}, lesser)
-	}
-	return slices.Concat(grave, lesser, []draw.Line{draw.Muted.Of(up)})
+	return found
 }

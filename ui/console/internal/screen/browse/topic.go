@@ -47,14 +47,10 @@ func topicFacts(t topicRow, width int) []draw.Line {
 			own = append(own, draw.Text.Of(setting.Name+"="+setting.Value).Clip(48))
 		}
 	}
-	minISR := t.minISR()
-	if t.MinISR.Known && t.MinISRSource != "" && !t.minISRIsIgnored {
-		minISR = draw.Cat(show.Number(t.MinISR.Value), draw.Muted.Of(" (source: "+string(t.MinISRSource)+")"))
-	}
 	return draw.Facts(width,
 		draw.Fact{Label: "State", Value: t.state()},
-		draw.Fact{Label: "Copies", Value: draw.Dotted(draw.Cat(draw.Text.Of("RF "), t.rf()), draw.Cat(draw.Text.Of("min ISR "), minISR),
-			draw.Cat(draw.Text.Of("size of one "), show.Maybe(t.size, units.Bytes)))},
+		draw.Fact{Label: "Copies", Value: draw.Dotted(draw.Cat(draw.Text.Of("RF "), t.rf()), draw.Cat(draw.Text.Of("min ISR "), t.minISR.describe(" (source: %s)")),
+			draw.Cat(draw.Text.Of("size per copy "), show.Maybe(t.size, units.Bytes)))},
 		draw.Fact{Label: "Overrides", Value: draw.Dotted(own...).Clip(2 * (width - 24))},
 	)
 }

@@ -11,15 +11,15 @@ import (
 
 type topicRow struct {
 	*cluster.Topic
-	is, untold      cluster.State
-	worst           int // partitions in the worst of those states
-	lowRF, highRF   int
-	size            cluster.Maybe[int64]
-	minISRIsIgnored bool
+	is, untold    cluster.State
+	worst         int // partitions in the worst of those states
+	lowRF, highRF int
+	size          cluster.Maybe[int64]
+	minISR        enforcedMinISR
 }
 
 func newTopicRow(s *cluster.Snapshot, t *cluster.Topic) topicRow {
-	row := topicRow{Topic: t, size: t.Size(), minISRIsIgnored: !s.Can(cluster.ISRReplication)}
+	row := topicRow{Topic: t, size: t.Size(), minISR: minISROf(s, t)}
 	row.lowRF, row.highRF = t.RFRange()
 	for i := range t.Partitions {
 		is, untold := s.State(t, &t.Partitions[i])
@@ -58,16 +58,6 @@ func (t topicRow) state() draw.Line {
 }
 
 func (t topicRow) rf() draw.Line { return show.Range(t.lowRF, t.highRF) }
-
-func (t topicRow) minISR() draw.Line {
-	switch {
-	case t.minISRIsIgnored:
-		return draw.Muted.Of("majority")
-	case !t.MinISR.Known:
-		return show.Unknown
-	}
-	return draw.Join(draw.Space(1), show.Number(t.MinISR.Value), draw.Muted.Of(string(t.MinISRSource)))
-}
 
 func topicName(t *cluster.Topic) draw.Line {
 	if t.Internal {

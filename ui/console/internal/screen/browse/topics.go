@@ -25,11 +25,19 @@ func Topics(*screen.Cluster) screen.Screen {
 	return &topics{table.New(table.Spec[topicRow, string]{
 		Noun: "topic", Empty: "There are no topics, or none that you may see.", Key: func(t topicRow) string { return t.Name },
 		Search: func(text []byte, t topicRow) []byte { return appendState(append(text, t.Name...), t.is) },
+		FileOnly: []table.Column[topicRow]{
+			table.CountColumn("LOWEST RF", 0, func(t topicRow) int { return t.lowRF }),
+			table.AmountColumn("HIGHEST MIN ISR", 0, units.Number[int64], func(t topicRow) cluster.Maybe[int64] { return t.minISR.highest() }),
+			table.TextColumn("MIN ISR SOURCE", 0, func(t topicRow) string { return t.minISR.source }),
+		},
 		Columns: []table.Column[topicRow]{
 			{Title: "TOPIC", Shrink: 22, Cell: func(t topicRow) draw.Line { return topicName(t.Topic) }},
 			table.CountColumn("PARTITIONS", 1, func(t topicRow) int { return len(t.Partitions) }),
-			{Title: "RF", Right: true, Cell: topicRow.rf, Number: func(t topicRow) int64 { return int64(t.highRF) }},
-			{Title: "MIN ISR", Cell: topicRow.minISR, Number: func(t topicRow) int64 { return widen(t.MinISR).Or(table.Unknown) }},
+			{Title: "RF", Right: true, Quantity: true, Cell: topicRow.rf, Number: func(t topicRow) int64 { return int64(t.highRF) }},
+			{
+				Title: "MIN ISR", Quantity: true, Cell: func(t topicRow) draw.Line { return t.minISR.describe(" %s") },
+				Number: func(t topicRow) int64 { return t.minISR.lowest().Or(table.Unknown) },
+			},
 			table.AmountColumn("SIZE", 2, units.Bytes, func(t topicRow) cluster.Maybe[int64] { return t.size }),
 			{Title: "STATE", Cell: topicRow.state, Number: func(t topicRow) int64 { return int64(show.Gravity(t.is)) }},
 		},
@@ -52,10 +60,12 @@ func (s *topics) Actions(c *screen.Cluster) []screen.Action {
 	return slices.Concat([]screen.Action{open}, topicActions(c, chosen, current.Topic), []screen.Action{change.CreateTopic.Action(c, nil)})
 }
 
+// topicActions does not hint at the min ISR of a topic with an offline partition: changing it can only do harm there.
 func topicActions(c *screen.Cluster, chosen func() []string, current *cluster.Topic) []screen.Action {
 	names := func() string { return strings.Join(chosen(), " ") }
+	offline := current != nil && slices.ContainsFunc(current.Partitions, func(p cluster.Partition) bool { return p.Leaderless() })
 	return []screen.Action{
-		change.Scale.Action(c, names), change.Elect.Action(c, names), change.SetMinISR.Action(c, names),
+		change.Scale.Action(c, names), electChosen(c, current != nil, names), change.SetMinISR.Action(c, names).HintedIf(!offline),
 		{Binding: keys.Settings, Off: screen.Unless(current != nil, "there is no topic"), Do: func() screen.Intent { return screen.Open(newSettings(current.Name)) }},
 	}
 }

@@ -1,114 +1,150 @@
 package browse
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
-	"ballast/actions/job"
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/screen"
-	"ballast/ui/console/internal/screen/change"
 	"ballast/ui/console/internal/show"
+	"ballast/ui/console/internal/xslices"
 )
 
-// verdict says whether anything is wrong, what causes it, and what to do next.
-func verdict(c *screen.Cluster, width int) []draw.Line {
-	role, word, meaning := headline(c)
-	if c.Stale(c.Now()) {
-		role, word = draw.Muted, word+", as last seen"
-	}
-	lines := draw.Hang(draw.Cat(show.Sign(role, word), draw.Space(2)), draw.Text.Of(meaning), width)
-	return append(lines, draw.Indent(draw.Facts(width-2,
-		draw.Fact{Label: "Cause", Value: cause(c)},
-		draw.Fact{Label: "Next", Value: nextStep(c)},
-	), 2)...)
+// diagnosis is what the Overview makes of one poll: whether anything is wrong, what causes it, and what to do next.
+type diagnosis struct {
+	*screen.Cluster
+	down, silent, failedDisk, lagging []cluster.BrokerID
+	throttle                          string // a sentence about the throttle that holds back a lagging replica, or ""
 }
 
-func headline(c *screen.Cluster) (role draw.Role, word, meaning string) {
-	counts := c.Health.Partitions
-	switch {
-	case counts.Offline.Value > 0:
-		return draw.Danger, "Outage", units.Count(counts.Offline.Value, "partition") + " cannot be read or written."
-	case counts.UnderMinISR.Value > 0:
-		return draw.Danger, "Writes fail", units.Count(counts.UnderMinISR.Value, "partition") + " cannot take acks=all writes."
-	case c.Health.Controller == cluster.Known(cluster.NoBroker):
-		return draw.Danger, "No controller", "No leader can be elected and no move can end."
-	case c.Health.Healthy == cluster.Known(false) && counts.UnderMinISR.Known:
-		return draw.Warning, "Degraded", "Reads and writes work, with fewer copies than there should be."
-	case c.Health.Healthy == cluster.Known(false):
-		return draw.Warning, "Degraded", "There are fewer copies than there should be."
-	case !c.Health.Healthy.Known:
-		return draw.Muted, "Health unknown", "No fault was found, but not everything can be seen."
+func diagnose(c *screen.Cluster, throttle string) diagnosis {
+	return diagnosis{
+		Cluster: c, throttle: throttle, down: downBrokers(c), silent: silentBrokers(c),
+		failedDisk: c.BrokersThat(func(b *cluster.Broker, _ cluster.Load) bool { return b.Alive && b.OfflineDirs > 0 }),
+		lagging: c.BrokersThat(func(b *cluster.Broker, load cluster.Load) bool {
+			return load.OutOfSync > 0 && b.OfflineDirs == 0 && c.Snapshot.Serves(b.ID)
+		}),
 	}
-	inventory := units.Count(c.Health.Brokers.Alive, "broker") + " · " + units.Count(len(c.Snapshot.Topics), "topic") + " · " + units.Count(counts.Total, "partition")
-	if controller := c.Snapshot.Controller; controller.Known {
-		inventory += " · controller " + controller.Value.String()
-	}
-	return draw.OK, "Healthy", inventory
 }
 
 func downBrokers(c *screen.Cluster) []cluster.BrokerID {
 	return c.BrokersThat(func(b *cluster.Broker, load cluster.Load) bool { return !b.Alive && !b.Retired(load) })
 }
 
-func laggingBrokers(c *screen.Cluster) []cluster.BrokerID {
-	return c.BrokersThat(func(b *cluster.Broker, load cluster.Load) bool { return b.Alive && load.OutOfSync > 0 })
+func silentBrokers(c *screen.Cluster) []cluster.BrokerID {
+	return c.BrokersThat(func(b *cluster.Broker, _ cluster.Load) bool { return b.Alive && b.Unreachable != "" })
 }
 
-func cause(c *screen.Cluster) draw.Line {
-	if c.Health.Healthy != cluster.Known(false) {
+func (d diagnosis) draw(width int) []draw.Line {
+	role, word, meaning := d.headline()
+	if d.Stale(d.Now()) {
+		role, word = draw.Muted, word+", as last seen"
+	}
+	lead := show.Sign(role, word)
+	if !d.Health.Healthy.Known {
+		lead = show.Doubt(role, word)
+	}
+	lines := draw.Hang(draw.Cat(lead, draw.Space(2)), draw.Text.Of(meaning), width)
+	return append(lines, draw.Indent(draw.Facts(width-2,
+		draw.Fact{Label: "Cause", Value: draw.Text.Of(strings.Join(d.causes(), " "))},
+		draw.Fact{Label: "Next", Value: d.nextStep()},
+	), 2)...)
+}
+
+func (d diagnosis) headline() (role draw.Role, word, meaning string) {
+	counts, found := d.Health.Partitions, foundStates(d.Health)
+	fewerCopies := found.Has(cluster.UnderReplicated) || len(d.down) > 0
+	switch {
+	case found.Has(cluster.Offline):
+		return draw.Danger, "Outage", somePartitions(counts.Offline) + " cannot be read or written."
+	case found.Has(cluster.UnderMinISR):
+		return draw.Danger, "Writes fail", somePartitions(counts.UnderMinISR) + " cannot take acks=all writes."
+	case d.Health.Controller == cluster.Known(cluster.NoBroker):
+		return draw.Danger, "No controller", "No leader can be elected and no move can end."
+	case len(d.Snapshot.Server.Faults) > 0:
+		return draw.Danger, "Unhealthy", "The server itself reports a fault."
+	case fewerCopies && len(d.Health.Doubts) == 0:
+		return draw.Warning, "Degraded", "Reads and writes work, with fewer copies than there should be."
+	case fewerCopies:
+		return draw.Warning, "Degraded", "There are fewer copies than there should be."
+	case d.Health.Healthy == cluster.Known(false):
+		return draw.Warning, "Degraded", "No harm to a partition was found, but a part of the cluster has failed."
+	case !d.Health.Healthy.Known:
+		return draw.Warning, "Health unknown", "No fault was found, but not everything can be seen."
+	}
+	inventory := units.Count(d.Health.Brokers.Alive, "broker") + " · " + units.Count(len(d.Snapshot.Topics), "topic") + " · " + units.Count(counts.Total, "partition")
+	if controller := d.Snapshot.Controller; controller.Known {
+		inventory += " · controller " + controller.Value.String()
+	}
+	if status := d.Snapshot.Server.Balancer.Status; status != "" {
+		inventory += " · balancer " + strings.ReplaceAll(string(status), "_", " ")
+	}
+	return draw.OK, "Healthy", inventory
+}
+
+func somePartitions(count cluster.Maybe[int]) string {
+	if !count.Known {
+		return "Some partitions"
+	}
+	return units.Count(count.Value, "partition")
+}
+
+// causes is a sentence for each thing that is wrong or cannot be seen, the gravest first.
+func (d diagnosis) causes() []string {
+	if d.Health.Healthy.Value {
 		return nil
 	}
-	var causes []draw.Line
-	down := downBrokers(c)
-	for _, rack := range rackRows(c.Reading) {
+	s, causes := d.Snapshot, d.outages()
+	when := func(ids []cluster.BrokerID, condition string) {
+		if len(ids) > 0 {
+			causes = append(causes, show.BrokersAre(ids)+" "+condition+".")
+		}
+	}
+	if voters := s.VotersDown(); len(voters) > 0 {
+		causes = append(causes, show.Are("Controller", voters)+" down or behind.")
+	}
+	const mostNamed = 2
+	for _, id := range d.failedDisk[:min(mostNamed, len(d.failedDisk))] {
+		causes = append(causes, fmt.Sprintf("Broker %d has %s.", id, s.FailedDirsInWords(s.Broker(id))))
+	}
+	when(d.failedDisk[min(mostNamed, len(d.failedDisk)):], "also missing a log directory")
+	when(s.Server.InRecoveryMode, "in recovery mode")
+	causes = append(causes, xslices.Map(s.Server.Faults, func(fault string) string { return show.Sentence(show.Capital(fault)) })...)
+	when(d.silent, "listed as running, but not answering")
+	if s.Gap(cluster.Leaders) != nil {
+		causes = append(causes, "The leaders of some partitions are unknown.")
+	}
+	if controllerUnknown(d.Cluster) {
+		causes = append(causes, "The controller is unknown.")
+	}
+	if when(d.lagging, "up, with replicas out of sync"); d.throttle != "" {
+		causes = append(causes, d.throttle)
+	}
+	return causes
+}
+
+func controllerUnknown(c *screen.Cluster) bool {
+	return slices.Contains(c.Health.Unknown, "controller")
+}
+
+// outages names the brokers that are down, and a whole rack as such.
+func (d diagnosis) outages() (sentences []string) {
+	down := d.down
+	for _, rack := range rackRows(d.Reading) {
 		if rack.Name != "" && rack.Alive == 0 && rack.down > 1 {
-			causes = append(causes, show.Prose("All of rack %s is down: %s.", rack.Name, show.Brokers(rack.Brokers)))
+			sentences = append(sentences, fmt.Sprintf("All of rack %s is down: %s.", rack.Name, show.Brokers(rack.Brokers)))
 			down = cluster.Without(down, rack.Brokers...)
 		}
 	}
-	if len(down) > 0 {
-		words := show.BrokersAre(down) + " down"
-		if b := c.Snapshot.Broker(down[0]); len(down) == 1 && b.Rack != "" {
-			words += ", in rack " + b.Rack
-		}
-		causes = append(causes, draw.Text.Of(words+"."))
+	if len(down) == 0 {
+		return sentences
 	}
-	if lagging := laggingBrokers(c); len(lagging) > 0 {
-		causes = append(causes, draw.Text.Of(show.BrokersAre(lagging)+" up, with replicas out of sync."))
+	words := show.BrokersAre(down) + " down"
+	if b := d.Snapshot.Broker(down[0]); len(down) == 1 && b.Rack != "" {
+		words += ", in rack " + b.Rack
 	}
-	if failed := c.BrokersThat(func(b *cluster.Broker, _ cluster.Load) bool { return b.OfflineDirs > 0 }); len(failed) > 0 {
-		causes = append(causes, show.Prose("A log directory has failed on %s.", show.Brokers(failed)))
-	}
-	return draw.Join(draw.Space(1), causes...)
-}
-
-func nextStep(c *screen.Cluster) draw.Line {
-	counts, down, unfinished := c.Health.Partitions, downBrokers(c), c.Jobs.Unfinished()
-	switch {
-	case c.Health.Controller == cluster.Known(cluster.NoBroker):
-		return show.Prose("Bring back a majority of the controllers.")
-	case counts.Offline.Value > 0 && len(down) > 0:
-		return show.Prose("Start %s again. As a last resort, `E` on an offline partition elects a replica that is out of sync, and loses records.", show.Brokers(down))
-	case len(c.Moves.Stalls) > 0:
-		return show.Prose("%s `v` shows the moves.", show.Sentence(c.Moves.Stalls[0].Summary))
-	case unfinished != nil && unfinished.State != job.Running:
-		return show.Prose("%s is %s: `6` shows the job, and `r` there resumes it.", unfinished.Title, unfinished.State)
-	case len(down) > 0 && !slices.Contains(c.History.Leaving, down[0]):
-		return show.Prose("Start %s again. If gone for good, `d` decommissions.", show.Brokers(down))
-	case unfinished != nil:
-		return show.Prose("%s is running: `6` shows the job.", unfinished.Title)
-	case len(laggingBrokers(c)) > 0:
-		return show.Prose("If they do not catch up, look at the disk and network of %s. `8` shows whether they flap.", show.Brokers(laggingBrokers(c)))
-	case counts.UnderMinISR.Value > 0:
-		return show.Prose("`enter` shows the partitions, and each says what it lacks.")
-	case len(c.Drained()) > 0:
-		return change.LastStep(c)
-	case counts.NotPreferredLeader.Value > 0:
-		return show.Prose("`e` hands leadership back to the preferred leaders.")
-	case len(c.Snapshot.Topics) == 0:
-		return show.Prose("No topic is to be seen. `n` creates one.")
-	}
-	return nil
+	return append(sentences, words+".")
 }

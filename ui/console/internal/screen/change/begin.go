@@ -69,9 +69,9 @@ func LastStep(c *screen.Cluster) draw.Line {
 	case len(drained) == 0:
 		return nil
 	case !slices.ContainsFunc(drained, c.Snapshot.Alive):
-		return show.Prose("%s empty and stopped: `U` unregisters, the last step.", show.BrokersAre(drained))
+		return show.Prose("%s empty and stopped. Press `U` to unregister, which is the last step.", show.BrokersAre(drained))
 	case c.Demo:
-		return show.Prose("%s empty. `F` stops a broker of the demo; then `U` unregisters it.", show.BrokersAre(drained))
+		return show.Prose("%s empty. Press `F` to stop a broker of the demo, and then press `U` to unregister it.", show.BrokersAre(drained))
 	}
-	return show.Prose("%s empty. Once a broker has stopped, `U` unregisters it.", show.BrokersAre(drained))
+	return show.Prose("%s empty. Once a broker has stopped, press `U` to unregister it.", show.BrokersAre(drained))
 }

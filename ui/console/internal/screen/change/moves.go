@@ -4,9 +4,7 @@ import (
 	"ballast/actions"
 	"ballast/cluster"
 	"ballast/cluster/units"
-	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/screen"
-	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/table"
 )
 
@@ -19,10 +17,11 @@ type plannedMoves struct {
 func newPlannedMoves(moves []actions.Move) *plannedMoves {
 	return &plannedMoves{moves, table.New(table.Spec[actions.Move, cluster.PartitionID]{
 		Noun: "move", Key: func(m actions.Move) cluster.PartitionID { return m.PartitionID },
-		Search: func(text []byte, m actions.Move) []byte { return append(text, m.String()...) },
+		Search:   func(text []byte, m actions.Move) []byte { return append(text, m.String()...) },
+		FileOnly: []table.Column[actions.Move]{table.TextColumn("FROM", 0, func(m actions.Move) string { return cluster.JoinIDs(m.From) })},
 		Columns: []table.Column[actions.Move]{
 			table.TextColumn("PARTITION", 0, func(m actions.Move) string { return m.String() }),
-			{Title: "REPLICAS", Cell: func(m actions.Move) draw.Line { return show.Route(m.From, m.To) }},
+			table.RouteColumn(func(m actions.Move) []cluster.BrokerID { return m.From }, func(m actions.Move) []cluster.BrokerID { return m.To }),
 			table.TextColumn("ADDS", 1, func(m actions.Move) string { return cluster.JoinIDs(m.Adding()) }),
 			table.TextColumn("DROPS", 2, func(m actions.Move) string { return cluster.JoinIDs(m.Removing()) }),
 			table.AmountColumn("SIZE", 0, units.Bytes, func(m actions.Move) cluster.Maybe[int64] { return m.Size }),

@@ -4,16 +4,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ballast/actions"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/xslices"
 )
 
 // planLines is a plan's preview: the verdict and what stands in the way first, the details after.
-func planLines(plan *actions.Plan, ways []draw.Line, width int) []draw.Line {
+func planLines(c *screen.Cluster, plan *actions.Plan, ways []draw.Line, width int) []draw.Line {
 	const twoColumns, gap = 140, 4
 	column := width
 	if width >= twoColumns {
@@ -24,11 +26,11 @@ func planLines(plan *actions.Plan, ways []draw.Line, width int) []draw.Line {
 	if passed < 0 {
 		passed = len(checks)
 	}
-	first := draw.Stack(planVerdict(plan, column), checkLines(checks[:passed], column), ways,
+	first := draw.Stack(append(planVerdict(plan, column), ageLine(c, plan)), checkLines(checks[:passed], column), ways,
 		draw.Section("Survivors", survivorGrid(plan.Preview.Survivors)), costLines(plan, column))
 	brokers := draw.Section("Brokers, before → after", brokerChanges(plan.Preview.Brokers))
-	rest := draw.Stack(draw.Section("Checks", checkLines(checks[passed:], column)), draw.Section("Steps", show.Bullets(stepTexts(plan.Steps), column)),
-		Afterwards(plan.Afterwards, column))
+	rest := draw.Stack(draw.Section("Checks", checkLines(checks[passed:], column)), draw.Section("Steps", show.Bullets(plan.DescribeSteps(), column)),
+		leftToDo(c, plan, column))
 	changes := draw.Stack(draw.Section("Left out", BlockedLines(plan.Blocked, column)), draw.Section("Moves", firstMoves(plan.Steps.Moves, column)))
 	if column < width {
 		return draw.Beside(column, gap, draw.Stack(first, rest), draw.Stack(brokers, changes))
@@ -49,6 +51,35 @@ func planVerdict(plan *actions.Plan, width int) []draw.Line {
 	return draw.Hang(draw.Cat(show.Sign(role, word), draw.Space(2)), draw.Text.Of(rest), width)
 }
 
+// age says how old the read is that a plan was made from.
+func age(c *screen.Cluster, plan *actions.Plan) string {
+	switch {
+	case plan.PlannedAt.IsZero():
+		return "planned from a snapshot of unknown age"
+	case !c.Live:
+		return "planned from a snapshot taken " + c.Age(plan.PlannedAt) + " ago"
+	}
+	return "planned " + c.Age(plan.PlannedAt) + " ago"
+}
+
+func ageLine(c *screen.Cluster, plan *actions.Plan) draw.Line {
+	const old = time.Minute
+	line := draw.Muted.Of("  " + show.Sentence(show.Capital(age(c, plan))))
+	if c.Live && c.Now().Sub(plan.PlannedAt) >= old {
+		return draw.Cat(draw.Warning.Of(line.String()), show.Prose(" Press `ctrl+r` to plan again."))
+	}
+	return line
+}
+
+func leftToDo(c *screen.Cluster, plan *actions.Plan, width int) []draw.Line {
+	if len(plan.Next) == 0 {
+		return Afterwards(plan.Afterwards, width)
+	}
+	return draw.Section(leftToDoHeading, AdviceLines(c, plan.Next, width))
+}
+
+const leftToDoHeading = "Left for you to do"
+
 // gist is a plan in one sentence.
 func gist(plan *actions.Plan) string {
 	cost, steps := plan.Preview, plan.Steps
@@ -65,7 +96,7 @@ func gist(plan *actions.Plan) string {
 	case elections > 0:
 		return fmt.Sprintf("It elects %s, and copies nothing.", units.Count(elections, "leader"))
 	}
-	return strings.Join(xslices.Map(stepTexts(steps), show.Sentence), " ")
+	return strings.Join(xslices.Map(plan.DescribeSteps(), show.Sentence), " ")
 }
 
 func sortedChecks(plan *actions.Plan) []actions.Check {
@@ -157,7 +188,7 @@ func survivorGrid(survivors []actions.Survivor) []draw.Line {
 
 // Afterwards lists what a job leaves for the operator to do.
 func Afterwards(steps []string, width int) []draw.Line {
-	return draw.Section("Left for you to do", show.Bullets(steps, width))
+	return draw.Section(leftToDoHeading, show.Bullets(steps, width))
 }
 
 // BlockedLines lists the first few partitions that are left out, each with its reason.
@@ -172,5 +203,5 @@ func firstMoves(moves []actions.Move, width int) []draw.Line {
 	const most = 20
 	return show.AndMore(draw.Grid([]string{"PARTITION", "REPLICAS", ">SIZE"}, xslices.Map(moves[:min(most, len(moves))], func(m actions.Move) []draw.Line {
 		return []draw.Line{draw.Text.Of(m.String()).Clip(width / 2), show.Route(m.From, m.To), show.Maybe(m.Size, units.Bytes)}
-	})), len(moves)-most, ": `v` lists all")
+	})), len(moves)-most, "v")
 }

@@ -22,6 +22,7 @@ type preview struct {
 	asked    bool          // the plan has been asked for
 	plan     *actions.Plan // nil until it is made
 	err      error         // why none could be made
+	changes  []string      // how the plan differs from the one that the operator said yes to; nil for a first plan
 	starting bool
 }
 
@@ -55,7 +56,7 @@ func (p *preview) planAgain(request actions.Request) screen.Intent {
 	return screen.Replace{Old: p, New: &preview{request: request, form: p.form}}
 }
 
-func (p *preview) draw(_ *screen.Cluster, width int) []draw.Line {
+func (p *preview) draw(c *screen.Cluster, width int) []draw.Line {
 	switch {
 	case p.err != nil:
 		return show.Bullet(draw.Danger, "No plan could be made: "+p.err.Error(), width)
@@ -68,16 +69,25 @@ func (p *preview) draw(_ *screen.Cluster, width int) []draw.Line {
 	for _, way := range p.waysPast() {
 		ways = append(ways, draw.Hang(draw.Title.Of("  "+way.Keys[0]+"  "), draw.Text.Of(show.Capital(way.Help)), width)...)
 	}
-	return planLines(p.plan, draw.Section("Ways to go on", ways), width)
+	return draw.Stack(p.whatChanged(width), planLines(c, p.plan, draw.Section("Ways to go on", ways), width))
+}
+
+func (p *preview) whatChanged(width int) []draw.Line {
+	if p.changes == nil {
+		return nil
+	}
+	lines := draw.Hang(show.Symbol(draw.Warning), draw.Warning.Of("The cluster has changed, so nothing was started. This is the new plan."), width)
+	return append(lines, draw.Indent(show.Bullets(p.changes, width-2), 2)...)
 }
 
 func (p *preview) Actions(c *screen.Cluster) []screen.Action {
 	edit := screen.Action{Binding: keys.Edit, Off: screen.Unless(p.form != nil, "this plan came from no form"), Hidden: p.form == nil, Do: func() screen.Intent {
 		return screen.Several{screen.Pop{}, screen.Ask(p.form)}
 	}}
+	again := screen.Action{Binding: keys.Refresh.As("plan again"), Do: func() screen.Intent { return p.planAgain(p.request) }}
 	switch {
 	case p.err != nil:
-		return []screen.Action{{Binding: keys.Open.As("try again"), Do: func() screen.Intent { return p.planAgain(p.request) }}, edit}
+		return []screen.Action{{Binding: keys.Open.As("try again"), Do: again.Do}, edit, again.HintedIf(false)}
 	case p.plan == nil || p.starting:
 		return nil
 	}
@@ -95,6 +105,7 @@ func (p *preview) Actions(c *screen.Cluster) []screen.Action {
 		{Binding: keys.Moves, Off: noMoves, Hidden: noMoves != "", Do: func() screen.Intent { return screen.Open(newPlannedMoves(p.plan.Steps.Moves)) }},
 		{Binding: keys.Export, Off: cmp.Or(c.WhyNoFiles(), noMoves), Hidden: noMoves != "", Do: p.export},
 		{Binding: keys.CopyCommand, Off: noCommand, Hidden: noCommand != "", Do: func() screen.Intent { return screen.Copy{What: "the command", Text: command} }},
+		AdviceAction(c, p.plan.Next), again,
 	})
 }
 
@@ -129,6 +140,10 @@ func (p *preview) export() screen.Intent {
 func (p *preview) confirm(c *screen.Cluster) screen.Intent {
 	dialog := &form.Confirm{
 		Title: p.plan.Title + "?", Cluster: c.Label(), Text: []draw.Line{draw.Text.Of(gist(p.plan))}, Typed: p.plan.TypeToConfirm, Yes: p.start,
+		Remark: func() string { return age(c, p.plan) },
+	}
+	if p.changes != nil {
+		dialog.Warnings = append(dialog.Warnings, "This is not the plan that you said yes to before.")
 	}
 	if n := len(p.plan.Blocked); n > 0 {
 		dialog.Warnings = append(dialog.Warnings, "It leaves out "+units.Count(n, "partition")+".")
@@ -146,5 +161,8 @@ func (p *preview) start() screen.Intent {
 	return screen.Start{Plan: p.plan, Preview: p, Failed: func(err error) screen.Intent {
 		p.starting = false
 		return screen.Say(draw.Danger, "Nothing was started: "+show.Sentence(err.Error()))
+	}, Changed: func(plan *actions.Plan, changes []string) screen.Intent {
+		// The question is not opened again by itself, so that a second press of y cannot answer it unread.
+		return screen.Replace{Old: p, New: &preview{request: p.request, form: p.form, asked: true, plan: plan, changes: append([]string{}, changes...)}}
 	}}
 }

@@ -22,6 +22,9 @@ func parseSelection(text string) (actions.Selection, error) {
 		}
 		return actions.Selection{Match: pattern}, nil
 	}
+	if text != "" && len(form.Words(text)) == 0 {
+		return actions.Selection{}, fmt.Errorf("%q names nothing: write a topic's name, or * for all", text)
+	}
 	var selection actions.Selection
 	for _, word := range form.Words(text) {
 		topic, digits, numbered := strings.Cut(word, ":")

@@ -26,8 +26,12 @@ func jobActions(c *screen.Cluster, status *job.Status) []screen.Action {
 		return func() screen.Intent { return screen.Undo{Job: s.ID, Kind: kind} }
 	}
 	open, drain := !s.State.Ended(), s.Kind == actions.Decommission
+	var next []actions.Advice
+	if s.State == job.Done || s.State == job.Partial {
+		next = c.Jobs.Next[s.ID]
+	}
 	pause := when(keys.Pause, s.State == job.Running, func() screen.Intent { return askToPause(c, s) })
-	pause.Off = cmp.Or(pause.Off, screen.Unless(!change.ServerRuns(c, s.Kind), "Redpanda schedules these moves itself"))
+	pause.Off = cmp.Or(pause.Off, screen.Unless(!change.ServerRuns(c, s.Kind), "the server schedules these moves itself"))
 	return []screen.Action{
 		change.Unregister.On(c, c.Drained).HintedIf(drain && s.State == job.Done && len(c.Drained()) > 0),
 		pause,
@@ -36,6 +40,7 @@ func jobActions(c *screen.Cluster, status *job.Status) []screen.Action {
 		when(keys.Cancel, open, undo(actions.Cancel)),
 		when(keys.Rollback, s.State != job.Damaged, undo(actions.Rollback)).HintedIf(len(s.Moves) > 0),
 		change.Recommission.On(c, func() []cluster.BrokerID { return c.History.Leaving }).HintedIf(drain && !open && len(c.History.Leaving) > 0),
+		change.AdviceAction(c, next),
 		when(keys.Log, status != nil, func() screen.Intent { return screen.Open(newLog(c, s.ID)) }),
 	}
 }

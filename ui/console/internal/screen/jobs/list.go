@@ -29,12 +29,12 @@ func List(c *screen.Cluster) screen.Screen {
 			{Title: "JOB", Shrink: 26, Cell: func(s *job.Status) draw.Line { return show.Text(s.Title) }},
 			{Title: "STATE", Cell: jobState},
 			{
-				Title: "DONE", Right: true, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Percent(s.Share())) },
+				Title: "DONE", Right: true, Quantity: true, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Percent(s.Share())) },
 				Number: func(s *job.Status) int64 { return int64(s.Share() * 100) },
 			},
 			table.TimeColumn("STARTED", draw.Text, c.Now, func(s *job.Status) time.Time { return s.Started }),
 			{
-				Title: "TOOK", Right: true, Optional: 2, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Duration(took(s))) },
+				Title: "TOOK", Right: true, Quantity: true, Optional: 2, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Duration(took(s))) },
 				Number: func(s *job.Status) int64 { return int64(took(s).Seconds()) },
 			},
 			table.TextColumn("BY", 1, func(s *job.Status) string { return s.By }),

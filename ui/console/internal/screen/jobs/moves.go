@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,10 +20,15 @@ func MoveTable() *table.Table[job.MoveStatus, cluster.PartitionID] {
 	seconds := func(n int64) string { return units.Duration(time.Duration(n) * time.Second) }
 	return table.New(table.Spec[job.MoveStatus, cluster.PartitionID]{
 		Noun: "move", Key: func(m job.MoveStatus) cluster.PartitionID { return m.PartitionID },
+		FileOnly: []table.Column[job.MoveStatus]{
+			table.TextColumn("FROM", 0, func(m job.MoveStatus) string { return cluster.JoinIDs(m.From) }),
+			table.TextColumn("STAGE", 0, func(m job.MoveStatus) string { return string(m.Stage) }),
+			table.TextColumn("NOTE", 0, func(m job.MoveStatus) string { return cmp.Or(m.Stalled.Label(), m.Note) }),
+		},
 		Columns: []table.Column[job.MoveStatus]{
 			{Title: "PARTITION", Shrink: 12, Cell: func(m job.MoveStatus) draw.Line { return draw.Text.Of(m.String()) }},
-			{Title: "REPLICAS", Cell: func(m job.MoveStatus) draw.Line { return show.Route(m.From, m.To) }},
-			{Title: "PROGRESS", Shrink: 15, Cell: MoveState, Number: func(m job.MoveStatus) int64 { return table.Percent(m.Share()) }},
+			table.RouteColumn(func(m job.MoveStatus) []cluster.BrokerID { return m.From }, func(m job.MoveStatus) []cluster.BrokerID { return m.To }),
+			{Title: "PROGRESS", Shrink: 15, Cell: MoveState, Quantity: true, Number: func(m job.MoveStatus) int64 { return table.Percent(m.Share()) }},
 			whileOpen(table.AmountColumn("COPIED", 3, units.Bytes, func(m job.MoveStatus) cluster.Maybe[int64] { return m.Copied })),
 			table.AmountColumn("SIZE", 1, units.Bytes, func(m job.MoveStatus) cluster.Maybe[int64] { return m.Total }),
 			whileOpen(table.AmountColumn("RATE", 2, units.Rate, func(m job.MoveStatus) cluster.Maybe[int64] { return m.Rate })),
@@ -45,18 +51,24 @@ func MoveState(m job.MoveStatus) draw.Line {
 	case m.Stage == job.MoveOpen && m.Share().Known:
 		return draw.Cat(draw.Bar(m.Share().Value, 10, draw.Accent), draw.Text.Of(units.Percent(m.Share().Value)).FitRight(5))
 	case m.Stage == job.MoveOpen:
-		return draw.Accent.Of("→ moving")
+		return show.UnderWay("moving")
 	case m.Stage == job.MoveDone:
 		return draw.Cat(show.Symbol(draw.OK), draw.Muted.Of("done"))
 	case m.Stage == job.MoveUndone:
 		return draw.Cat(show.Sign(draw.Warning, "not done"), note)
 	}
-	return draw.Cat(draw.Muted.Of("○ "+string(m.Stage)), note)
+	return draw.Cat(show.Idle(draw.Muted, string(m.Stage)), note)
 }
 
 // whileOpen blanks a column for the moves that are not under way.
 func whileOpen(column table.Column[job.MoveStatus]) table.Column[job.MoveStatus] {
-	cell := column.Cell
+	cell, number := column.Cell, column.Number
+	column.Number = func(m job.MoveStatus) int64 {
+		if m.Stage != job.MoveOpen {
+			return table.Unknown
+		}
+		return number(m)
+	}
 	column.Cell = func(m job.MoveStatus) draw.Line {
 		if m.Stage != job.MoveOpen {
 			return nil

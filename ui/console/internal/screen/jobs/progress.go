@@ -39,8 +39,14 @@ func (s *progressScreen) Actions(c *screen.Cluster) []screen.Action {
 }
 
 func (s *progressScreen) head(c *screen.Cluster, width int) []draw.Line {
-	if status := c.Jobs.Find(s.id); status != nil {
-		return jobCard(c, status, width)
+	status, failure := c.Jobs.Find(s.id), c.Jobs.Failures[s.id]
+	switch {
+	case status != nil:
+		return draw.Stack(unreadable(c, width), jobCard(c, status, width))
+	case failure != nil:
+		return show.Bullet(draw.Danger, "The job did not start: "+show.Sentence(failure.Error()), width)
+	case c.Jobs.Err != nil:
+		return unreadable(c, width)
 	}
 	return show.Bullet(draw.Accent, "Starting…", width)
 }

@@ -38,7 +38,7 @@ func jobState(status *job.Status) draw.Line {
 	case status.State == job.Running && len(status.Stalls) > 0:
 		return show.Sign(role, "stalled")
 	case role == draw.Accent:
-		return role.Of("→ " + string(status.State))
+		return show.UnderWay(string(status.State))
 	default:
 		return show.Sign(role, string(status.State))
 	}
@@ -89,8 +89,11 @@ func jobCard(c *screen.Cluster, s *job.Status, width int) []draw.Line {
 	if s.Error != "" {
 		trouble = show.Bullet(draw.Danger, show.Capital(s.Error), width)
 	}
+	if failure := c.Jobs.Failures[s.ID]; failure != nil && (s.Error == "" || !strings.Contains(failure.Error(), s.Error)) {
+		trouble = append(trouble, show.Bullet(draw.Danger, show.Capital(failure.Error()), width)...)
+	}
 	if len(s.Unrestored) > 0 {
-		trouble = append(trouble, show.Bullet(draw.Warning, "Still to be put back, which resuming tries again: "+show.FirstOf(s.Unrestored, 4, change.SettingText), width)...)
+		trouble = append(trouble, show.Bullet(draw.Warning, "Some settings are not yet restored. Resuming the job tries again: "+show.FirstOf(s.Unrestored, 4, actions.DescribeChange), width)...)
 	}
 	if s.State.Ended() {
 		next = change.Afterwards(s.Afterwards, width)
@@ -119,7 +122,7 @@ func Strip(c *screen.Cluster, shown string, width int) draw.Line {
 			details = slices.Insert(details, 0, draw.Warning.Of(status.Stalls[0].Cause.Label()))
 		}
 	case len(c.Moves.Moves) > 0:
-		line = draw.Cat(draw.Accent.Of("→ "), show.Prose("%s outside any job (`v` shows)", units.Count(len(c.Moves.Moves), "move")))
+		line = draw.Cat(draw.Accent.Of("→ "), show.Prose("%s outside any job (press `v`)", units.Count(len(c.Moves.Moves), "move")))
 		details = Figures(c.Moves.Amount, true)
 	}
 	for _, detail := range details {

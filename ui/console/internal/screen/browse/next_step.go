@@ -1,0 +1,62 @@
+package browse
+
+import (
+	"slices"
+
+	"ballast/actions/job"
+	"ballast/cluster"
+	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/screen/change"
+	"ballast/ui/console/internal/show"
+)
+
+// nextStep is the one thing most worth doing now, or nil. A key always follows "press", so that it is not taken for an id.
+func (d diagnosis) nextStep() draw.Line {
+	if mend := d.mendFault(); mend != nil {
+		return mend
+	}
+	demoted := d.BrokersThat(func(b *cluster.Broker, _ cluster.Load) bool { return b.Demoted })
+	switch {
+	case len(d.Drained()) > 0:
+		return change.LastStep(d.Cluster)
+	case foundStates(d.Health).Has(cluster.NotPreferredLeader):
+		return show.Prose("Pressing `e` hands leadership back to the preferred leaders.")
+	case len(demoted) > 0:
+		return show.Prose("%s demoted. When the maintenance is over, press `P` to promote.", show.BrokersAre(demoted))
+	case len(d.Snapshot.Topics) == 0:
+		return show.Prose("No topic is to be seen. Press `n` to create one.")
+	}
+	return nil
+}
+
+// mendFault is the next step while something is wrong, or a job is unfinished.
+func (d diagnosis) mendFault() draw.Line {
+	offline, unfinished, voters := foundStates(d.Health).Has(cluster.Offline), d.Jobs.Unfinished(), d.Snapshot.VotersDown()
+	switch {
+	case d.Health.Controller == cluster.Known(cluster.NoBroker):
+		return show.Prose("Bring back a majority of the controllers.")
+	case offline && len(d.down) > 0:
+		return show.Prose("Start %s again. As a last resort, press `E` on an offline partition to elect a replica that is out of sync. That loses records.", show.Brokers(d.down))
+	case len(d.failedDisk) > 0:
+		return show.Prose("Repair or replace the disk of %s, and then restart the broker.", show.Brokers(d.failedDisk))
+	case len(d.silent) > 0:
+		return show.Prose("Check whether %s can be reached from here. Until then, stop no other broker.", show.Brokers(d.silent))
+	case len(d.Moves.Stalls) > 0:
+		return show.Prose("%s Press `v` to see the moves.", show.Sentence(show.Capital(d.Moves.Stalls[0].Summary)))
+	case unfinished != nil && (unfinished.State == job.Paused || unfinished.State == job.Interrupted):
+		return show.Prose("%s is %s. Press `6` to see the job, and then press `r` to resume it.", unfinished.Title, unfinished.State)
+	case len(d.down) > 0 && !slices.Contains(d.History.Leaving, d.down[0]):
+		return show.Prose("Start %s again. If gone for good, press `d` to decommission.", show.Brokers(d.down))
+	case len(voters) > 0:
+		return show.Prose("Bring back %s before you stop any other controller.", show.Named("controller", voters))
+	case unfinished != nil:
+		return show.Prose("%s is %s. Press `6` to see the job.", unfinished.Title, unfinished.State)
+	case d.throttle != "":
+		return show.Prose("If no move needs that throttle, press `7` and remove it with the audit's fix.")
+	case len(d.lagging) > 0:
+		return show.Prose("If they do not catch up, look at the disk and network of %s. Press `8` to see whether they flap.", show.Brokers(d.lagging))
+	case foundStates(d.Health).Has(cluster.UnderMinISR):
+		return show.Prose("Press `enter` to see the partitions. Each says what it lacks.")
+	}
+	return nil
+}
