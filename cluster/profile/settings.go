@@ -49,9 +49,16 @@ func (s settings) nextRank() int {
 
 func (s settings) addFile(path string) error {
 	path = expandHome(path)
-	entries, err := readEntries(path, props.Parse)
+	text, err := readText(path)
 	if err != nil {
 		return err
+	}
+	if rpkField().MatchString(text) {
+		return s.addRPK(path, text)
+	}
+	entries, err := props.Parse(text)
+	if err != nil {
+		return fmt.Errorf("%s %w", path, err)
 	}
 	from := &source{name: path, rank: s.nextRank(), dir: dirOf(path), providers: declaredProviders(entries), shared: true}
 	for _, entry := range entries {
