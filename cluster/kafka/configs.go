@@ -28,15 +28,20 @@ func (r *reading) describeTopics(ctx context.Context) []cluster.Described {
 			others = append(others, cluster.TopicResource(t.Name))
 		}
 	}
-	via := r.client.direct.toAny
-	return append(describe(ctx, via, focused, nil), describe(ctx, via, others, topicKeys)...)
+	ctx, cancel := r.client.limits.within(ctx, longestWait)
+	defer cancel()
+	via := r.client.toAny(forMetadata)
+	inFull := inBackground(func() ([]cluster.Described, error) { return r.client.describe(ctx, via, focused, nil), nil })
+	described := r.client.describe(ctx, via, others, topicKeys)
+	more, _ := inFull.wait()
+	return append(described, more...)
 }
 
 func (r *reading) addConfigs(topics []cluster.Described) {
 	for _, d := range topics {
 		if d.Err != nil {
 			if !errors.Is(d.Err, cluster.ErrNotFound) {
-				r.missing(cluster.Configs, cluster.NoBroker, d.Err)
+				r.missing(cluster.Configs, cluster.NoBroker, unread("the topics' settings", d.Err))
 			}
 			continue
 		}

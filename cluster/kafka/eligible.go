@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -23,19 +24,22 @@ func (r *reading) addEligible(ctx context.Context) {
 	if len(short) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, cancel := r.client.limits.within(ctx, longestWait)
 	defer cancel()
 	req := kmsg.NewPtrDescribeTopicPartitionsRequest()
 	req.Topics = byTopic(short, func(topic string, _ []int32) kmsg.DescribeTopicPartitionsRequestTopic {
 		return kmsg.DescribeTopicPartitionsRequestTopic{Topic: topic}
 	})
 	for {
-		resp, err := req.RequestWith(ctx, sender(r.client.direct.toAny))
+		resp, err := req.RequestWith(ctx, r.client.toAny(forMetadata))
 		if err != nil {
-			r.missing(cluster.Eligible, cluster.NoBroker, err)
+			r.missing(cluster.Eligible, cluster.NoBroker, unread("the eligible leader replicas", err))
 			return
 		}
 		for _, t := range resp.Topics {
+			if err := r.client.answered(kmsg.DescribeTopicPartitions, t.ErrorCode, nil); err != nil && !errors.Is(err, cluster.ErrNotFound) {
+				r.missing(cluster.Eligible, cluster.NoBroker, err)
+			}
 			for _, listed := range t.Partitions {
 				if _, p := r.snap.Partition(cluster.PartitionID{Topic: text(t.Topic), Partition: listed.Partition}); p != nil {
 					p.ELR = idlist.Convert[cluster.BrokerID](listed.EligibleLeaderReplicas)

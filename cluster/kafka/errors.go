@@ -4,16 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
-	"ballast/cluster/profile"
 )
 
-// meanings ties Kafka's error codes to what they mean for ballast. Any other code is a rejection.
+// meanings ties Kafka's error codes to what they mean for ballast. Any other code is a rejection, unless Kafka marks it
+// as retriable.
 var meanings = map[*kerr.Error]error{
 	kerr.ClusterAuthorizationFailed:  cluster.ErrDenied,
 	kerr.TopicAuthorizationFailed:    cluster.ErrDenied,
@@ -28,14 +29,30 @@ var meanings = map[*kerr.Error]error{
 	kerr.EligibleLeadersNotAvailable: cluster.ErrNoCandidate,
 }
 
+// inconclusive are the codes after which a change may have been made all the same. A controller that resigns answers
+// NOT_CONTROLLER to the writes that it has not committed yet, and its successor may commit them.
+var inconclusive = []*kerr.Error{kerr.RequestTimedOut, kerr.NotController, kerr.NetworkException}
+
+// errLeftOut is for a partition or resource of which an answer says nothing.
+var (
+	errLeftOut       = &failure{"the broker left it out of its answer", cluster.ErrRetriable, nil}
+	errChangeLeftOut = unconfirmed(cluster.ErrUnreachable, "the change was not confirmed", errors.New(errLeftOut.message))
+)
+
 // failure is an error with a message for the operator, which also matches its meaning and its cause.
 type failure struct {
 	message        string
 	meaning, cause error
 }
 
-func (f *failure) Error() string   { return f.message }
-func (f *failure) Unwrap() []error { return []error{f.meaning, f.cause} }
+func (f *failure) Error() string { return f.message }
+
+func (f *failure) Unwrap() []error {
+	if f.cause == nil {
+		return []error{f.meaning}
+	}
+	return []error{f.meaning, f.cause}
+}
 
 func explained(err error) bool {
 	_, is := errors.AsType[*failure](err)
@@ -43,17 +60,22 @@ func explained(err error) bool {
 }
 
 // answered turns an error code in the response to a request into an error, or nil.
-func answered(key kmsg.Key, code int16, message *string) error {
+func (c *Client) answered(key kmsg.Key, code int16, message *string) error {
 	cause := kerr.TypedErrorForCode(code)
 	if cause == nil {
 		return nil
 	}
-	meaning, ok := meanings[cause]
-	if !ok {
+	meaning, listed := meanings[cause]
+	switch {
+	case errors.Is(meaning, cluster.ErrDenied):
+		return &failure{c.conn.MissingPermission(key, cause).Error(), meaning, cause}
+	case !listed && cause.Retriable:
+		meaning = cluster.ErrRetriable
+	case !listed:
 		meaning = cluster.ErrRejected
 	}
-	if errors.Is(meaning, cluster.ErrDenied) {
-		return &failure{profile.MissingACL(key, cause).Error(), meaning, cause}
+	if !slices.Contains(harmless, key) && slices.Contains(inconclusive, cause) {
+		meaning = errors.Join(meaning, cluster.ErrOutcomeUnknown)
 	}
 	detail := cause.Description
 	if message != nil && *message != "" {
@@ -66,8 +88,10 @@ func unsupported(key kmsg.Key) error {
 	return fmt.Errorf("%s is %w", key.Name(), cluster.ErrUnsupported)
 }
 
-func controllerSilent(cause error) error {
-	return &failure{"the controller did not answer: " + why(cause), cluster.ErrNoController, cause}
+// unconfirmed is the error of a change that was sent and got no answer.
+func unconfirmed(meaning error, what string, cause error) error {
+	message := fmt.Sprintf("%s (%s), so %s", what, why(cause), cluster.ErrOutcomeUnknown)
+	return &failure{message, errors.Join(meaning, cluster.ErrOutcomeUnknown), cause}
 }
 
 func brokerSilent(id cluster.BrokerID, cause error) error {
@@ -77,17 +101,12 @@ func brokerSilent(id cluster.BrokerID, cause error) error {
 	return &failure{fmt.Sprintf("broker %d did not answer: %s", id, why(cause)), cluster.ErrUnreachable, cause}
 }
 
-// unreachable explains why no broker answered.
-func (c *Client) unreachable(ctx context.Context, cause error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
+// unread names what could not be read, unless a broker has said what is wrong.
+func unread(what string, cause error) error {
+	if explained(cause) {
+		return cause
 	}
-	diagnosis := c.conn.Diagnose(ctx, cause)
-	message := cluster.Plain(diagnosis.Error())
-	if diagnosis == cause { //nolint:errorlint // Diagnose returns the very same error when it finds nothing
-		message = fmt.Sprintf("%s did not answer: %s", c.conn.Name, why(cause))
-	}
-	return &failure{message, cluster.ErrUnreachable, diagnosis}
+	return &failure{what + " could not be read: " + why(cause), cluster.ErrUnreachable, cause}
 }
 
 func why(cause error) string {

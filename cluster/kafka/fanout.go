@@ -9,13 +9,6 @@ import (
 	"ballast/cluster"
 )
 
-const (
-	// stragglerWait is the least time that a broker gets after half of the others have answered.
-	stragglerWait = 2500 * time.Millisecond
-	// suspectWait replaces it for a broker that did not answer last time, so that it does not slow every poll.
-	suspectWait = 400 * time.Millisecond
-)
-
 // reply is one broker's answer to a question put to several.
 type reply[T any] struct {
 	broker cluster.BrokerID
@@ -23,34 +16,33 @@ type reply[T any] struct {
 	err    error
 }
 
-// askEach asks the brokers in parallel, and gives up on those that take far longer than the rest.
-func askEach[T any](ctx context.Context, brokers []cluster.BrokerID, suspect func(cluster.BrokerID) bool,
+// askEach asks the brokers in parallel, and gives up on those that take far longer than the rest. The replies are in
+// the order of the brokers' ids.
+func askEach[T any](ctx context.Context, limits *limits, brokers []cluster.BrokerID,
 	ask func(context.Context, cluster.BrokerID) (T, error),
 ) []reply[T] {
 	started := time.Now()
+	ctx, cancel := limits.within(ctx, brokerWait)
+	defer cancel()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
 	arrivals := make(chan reply[T], len(brokers))
-	giveUp := make([]context.CancelFunc, len(brokers))
-	for i, id := range brokers {
-		var own context.Context
-		own, giveUp[i] = context.WithTimeout(ctx, readTimeout/3)
-		defer giveUp[i]()
+	for _, id := range brokers {
 		go func() {
-			value, err := ask(own, id)
+			value, err := ask(ctx, id)
 			arrivals <- reply[T]{id, value, err}
 		}()
 	}
 
 	replies := make([]reply[T], 0, len(brokers))
+	answered := 0
 	for range brokers {
-		if replies = append(replies, <-arrivals); len(replies) != (len(brokers)+1)/2 {
-			continue
+		arrived := <-arrivals
+		if replies = append(replies, arrived); arrived.err != nil {
+			continue // a refusal comes at once, and says nothing of how long an answer takes
 		}
-		for i, id := range brokers {
-			wait := stragglerWait
-			if suspect(id) {
-				wait = suspectWait
-			}
-			deadline := time.AfterFunc(wait+2*time.Since(started), giveUp[i])
+		if answered++; answered == (len(brokers)+1)/2 {
+			deadline := time.AfterFunc(limits.of(stragglerWait)+2*time.Since(started), func() { giveUp(context.DeadlineExceeded) })
 			defer deadline.Stop()
 		}
 	}

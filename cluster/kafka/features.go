@@ -2,17 +2,12 @@ package kafka
 
 import (
 	"context"
-	"regexp"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/twmb/franz-go/pkg/kversion"
 
 	"ballast/cluster"
 )
-
-// featuresMaxAge bounds how long an upgrade of the cluster goes unnoticed.
-const featuresMaxAge = time.Minute
 
 // features is what a broker says it can do. Abilities are told from this, never from a version number.
 type features struct {
@@ -20,37 +15,25 @@ type features struct {
 	learnedAt time.Time
 }
 
-func askFeatures(ctx context.Context, via sender) (*features, error) {
+func featuresRequest() *kmsg.ApiVersionsRequest {
 	req := kmsg.NewPtrApiVersionsRequest()
 	req.ClientSoftwareName, req.ClientSoftwareVersion = "ballast", "1"
+	return req
+}
+
+func (c *Client) askFeatures(ctx context.Context, via sender) (*features, error) {
+	return c.requestFeatures(ctx, via, featuresRequest())
+}
+
+func (c *Client) requestFeatures(ctx context.Context, via sender, req *kmsg.ApiVersionsRequest) (*features, error) {
 	resp, err := req.RequestWith(ctx, via)
 	if err == nil {
-		err = answered(kmsg.ApiVersions, resp.ErrorCode, nil)
+		err = c.answered(kmsg.ApiVersions, resp.ErrorCode, nil)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return &features{resp, time.Now()}, nil
-}
-
-// learnFeatures is the first call on any connection, so it is where a failure to connect gets its diagnosis.
-func (c *Client) learnFeatures(ctx context.Context) (*features, error) {
-	c.mu.Lock()
-	known := c.features
-	c.mu.Unlock()
-	if known != nil && time.Since(known.learnedAt) < featuresMaxAge {
-		return known, nil
-	}
-	bounded, cancel := context.WithTimeout(ctx, contactTimeout)
-	defer cancel()
-	f, err := askFeatures(bounded, c.direct.toAny)
-	if err != nil {
-		return nil, c.unreachable(ctx, err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.features = f
-	return f, nil
 }
 
 // version is the highest version of a request that the broker takes, or -1.
@@ -73,36 +56,6 @@ func (f *features) below(name string, level int16) bool {
 		}
 	}
 	return len(f.resp.FinalizedFeatures) > 0
-}
-
-var releasePattern = regexp.MustCompile(`^(at least )?v(\d+\.\d+)`)
-
-// release is the Kafka release whose requests these are, such as "4.4", or "" if they match none. The guess is
-// costly and brokers seldom differ, so each list of requests is judged once.
-func (c *Client) release(f *features) string {
-	var list []byte
-	for _, api := range f.resp.ApiKeys {
-		list = append(list, byte(api.ApiKey), byte(api.MinVersion), byte(api.MaxVersion))
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	release, judged := c.releases[string(list)]
-	if !judged {
-		release = f.guessRelease()
-		c.releases[string(list)] = release
-	}
-	return release
-}
-
-func (f *features) guessRelease() string {
-	match := releasePattern.FindStringSubmatch(kversion.FromApiVersionsResponse(f.resp).VersionGuess())
-	switch {
-	case match == nil:
-		return ""
-	case match[1] != "":
-		return match[2] + "+"
-	}
-	return match[2]
 }
 
 const (

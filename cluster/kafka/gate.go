@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
@@ -43,16 +42,16 @@ func (g gate) admit(req kmsg.Request) error {
 	return nil
 }
 
-// options takes the other requests out of franz-go's vocabulary, so that code which forgets admit still cannot
-// send them.
-func (g gate) options() []kgo.Opt {
-	if !g.readOnly {
-		return nil
-	}
+// versions is franz-go's vocabulary. For a read-only client it lacks the other requests, so that code which forgets
+// admit still cannot send them.
+func (g gate) versions() *kversion.Versions {
 	known, allowed := kversion.Stable(), new(kversion.Versions)
+	if !g.readOnly {
+		return known
+	}
 	for _, key := range harmless {
 		version, _ := known.LookupMaxKeyVersion(key.Int16())
 		allowed.SetMaxKeyVersion(key.Int16(), version)
 	}
-	return []kgo.Opt{kgo.MaxVersions(allowed)}
+	return allowed
 }

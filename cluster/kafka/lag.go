@@ -1,10 +1,13 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
@@ -36,13 +39,13 @@ func (r *reading) watched() map[cluster.BrokerID][]cluster.PartitionID {
 		behind := func(id cluster.BrokerID) bool { return r.catchingUp(p, id) }
 		switch {
 		case p.Move != nil || slices.Contains(r.query.Focus, t.Name):
-		case lagging < maxWatched && len(p.ISR) < len(p.Replicas) && slices.ContainsFunc(p.Replicas, behind):
+		case lagging < maxWatched && len(p.ISR) < len(p.Replicas)-t.Observers && slices.ContainsFunc(p.Replicas, behind):
 			lagging++
 		default:
 			continue
 		}
 		for _, id := range p.Replicas {
-			if r.snap.Alive(id) && !slices.Contains(r.unlistedBrokers, id) {
+			if r.listed[id] != "" {
 				held[id] = append(held[id], t.IDOf(p))
 			}
 		}
@@ -53,30 +56,38 @@ func (r *reading) watched() map[cluster.BrokerID][]cluster.PartitionID {
 func (r *reading) askReplicas(ctx context.Context) []reply[replicaFacts] {
 	held := r.watched()
 	return askBrokers(ctx, r, slices.Collect(maps.Keys(held)), func(ctx context.Context, id cluster.BrokerID, via sender) (replicaFacts, error) {
+		hasOffsets := r.snap.Can(cluster.ReplicaOffsets)
+		led := slices.DeleteFunc(slices.Clone(held[id]), func(partition cluster.PartitionID) bool {
+			_, p := r.snap.Partition(partition)
+			return p.Leader != id
+		})
+		watermarks := ifWanted(hasOffsets, func() (offsets, error) { return r.client.listOffsets(ctx, via, asConsumer, led) })
+		ends := ifWanted(hasOffsets, func() (offsets, error) { return r.client.listOffsets(ctx, via, asDebugger, held[id]) })
+		dirs := ifWanted(!r.query.Wants(cluster.Sizes), func() (logDirs, error) { return r.client.describeDirs(ctx, via, held[id]) })
+
 		var facts replicaFacts
-		var err error
-		if r.snap.Can(cluster.ReplicaOffsets) {
-			led := slices.DeleteFunc(slices.Clone(held[id]), func(partition cluster.PartitionID) bool {
-				_, p := r.snap.Partition(partition)
-				return p.Leader != id
-			})
-			// The watermark comes first, so that it is never ahead of the leader's log end.
-			if facts.watermarks, err = listOffsets(ctx, via, asConsumer, led); err != nil {
-				return facts, err
-			}
-			if facts.ends, err = listOffsets(ctx, via, asDebugger, held[id]); err != nil {
-				return facts, err
+		var errs [3]error
+		facts.watermarks, errs[0] = watermarks.wait()
+		facts.ends, errs[1] = ends.wait()
+		facts.dirs, errs[2] = dirs.wait()
+		for partition, watermark := range facts.watermarks {
+			// The watermark may have been read later, and the log end is never behind it.
+			if end, told := facts.ends[partition]; told {
+				facts.ends[partition] = max(end, watermark)
 			}
 		}
-		if !r.query.Wants(cluster.Sizes) {
-			facts.dirs, err = describeDirs(ctx, via, held[id])
-		}
-		return facts, err
+		return facts, cmp.Or(errs[:]...)
 	})
 }
 
-// listOffsets returns the latest offsets that the broker knows. It leaves out replicas that do not exist yet.
-func listOffsets(ctx context.Context, via sender, as int32, ids []cluster.PartitionID) (offsets, error) {
+// inTransit are the codes of a replica that does not exist yet or any more, or whose leader is changing.
+var inTransit = []*kerr.Error{
+	kerr.NotLeaderForPartition, kerr.UnknownTopicOrPartition, kerr.ReplicaNotAvailable, kerr.LeaderNotAvailable, kerr.OffsetNotAvailable,
+}
+
+// listOffsets returns the latest offsets that the broker knows. It leaves out replicas in transit, and for any other
+// that it leaves out it returns an error as well.
+func (c *Client) listOffsets(ctx context.Context, via sender, as int32, ids []cluster.PartitionID) (offsets, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -98,10 +109,16 @@ func listOffsets(ctx context.Context, via sender, as int32, ids []cluster.Partit
 	found := offsets{}
 	for _, t := range resp.Topics {
 		for _, p := range t.Partitions {
-			if p.ErrorCode == 0 && p.Offset >= 0 {
+			switch {
+			case p.ErrorCode == 0 && p.Offset >= 0:
 				found[cluster.PartitionID{Topic: t.Topic, Partition: p.Partition}] = p.Offset
+			case err == nil && !slices.Contains(inTransit, kerr.TypedErrorForCode(p.ErrorCode)):
+				err = c.answered(kmsg.ListOffsets, p.ErrorCode, nil)
 			}
 		}
+	}
+	if err != nil {
+		return found, fmt.Errorf("some log ends could not be read: %w", err)
 	}
 	return found, nil
 }

@@ -37,7 +37,7 @@ func (r *reading) addUnlisted(all registry) {
 	}
 	for _, p := range r.snap.Partitions() {
 		// A stopped broker stays in an ISR only as its last member, and the partition then has no leader.
-		if len(p.OfflineReplicas) > 0 && (p.Leader != cluster.NoBroker || p.LeaderUnknown) {
+		if len(p.OfflineReplicas) > 0 && !p.Leaderless() {
 			for _, id := range p.ISR {
 				add(id)
 			}

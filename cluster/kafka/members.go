@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
@@ -20,13 +22,13 @@ func (c *Client) listRegistered(ctx context.Context, f *features) (registry, err
 	if f.version(kmsg.DescribeCluster) < withFencedBrokers {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, cancel := c.limits.within(ctx, longestWait)
 	defer cancel()
 	req := kmsg.NewPtrDescribeClusterRequest()
 	req.IncludeFencedBrokers = true
-	resp, err := req.RequestWith(ctx, sender(c.direct.toAny))
+	resp, err := req.RequestWith(ctx, c.toAny(forMetadata))
 	if err == nil {
-		err = answered(kmsg.DescribeCluster, resp.ErrorCode, resp.ErrorMessage)
+		err = c.answered(kmsg.DescribeCluster, resp.ErrorCode, resp.ErrorMessage)
 	}
 	if err != nil {
 		return nil, err
@@ -42,15 +44,25 @@ func newBroker(id int32, host string, port int32, rack *string) cluster.Broker {
 	return cluster.Broker{ID: cluster.BrokerID(id), Host: cluster.Plain(host), Port: int(port), Rack: text(rack)}
 }
 
+func (r *reading) listBrokers(metadata listing) {
+	r.listed = make(map[cluster.BrokerID]string, len(metadata.Brokers))
+	for _, b := range metadata.Brokers {
+		r.listed[cluster.BrokerID(b.NodeID)] = advertised(b)
+	}
+}
+
 // addBrokers lists the live brokers, and the dead ones that Metadata leaves out.
-func (r *reading) addBrokers(metadata *kmsg.MetadataResponse, registered registry) {
+func (r *reading) addBrokers(metadata listing, asked *call[registry]) {
+	registered, err := asked.wait()
+	if err != nil { // stopped brokers are then known only from replica lists and earlier snapshots
+		r.missing(cluster.Members, cluster.NoBroker, unread("the list of stopped brokers", err))
+	}
 	all := registry{}
 	maps.Copy(all, registered)
 	for _, listed := range metadata.Brokers {
 		b := newBroker(listed.NodeID, listed.Host, listed.Port, listed.Rack)
 		b.Alive = true
 		all[b.ID] = b
-		r.listed = append(r.listed, b.ID)
 	}
 	r.addUnlisted(all)
 	if previous := r.query.Previous; previous != nil && registered == nil {
@@ -109,17 +121,24 @@ func (c *Client) describeQuorum(ctx context.Context) (quorum, error) {
 	req.Topics = []kmsg.DescribeQuorumRequestTopic{{
 		Topic: "__cluster_metadata", Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{Partition: 0}},
 	}}
-	resp, err := req.RequestWith(ctx, c.toController(controllerTimeout))
+	resp, err := req.RequestWith(ctx, sender(c.askController))
 	if err == nil {
-		err = answered(kmsg.DescribeQuorum, resp.ErrorCode, resp.ErrorMessage)
+		err = c.answered(kmsg.DescribeQuorum, resp.ErrorCode, resp.ErrorMessage)
 	}
 	if err != nil {
 		return quorum{}, err
 	}
-	if len(resp.Topics) == 0 || len(resp.Topics[0].Partitions) == 0 || resp.Topics[0].Partitions[0].ErrorCode != 0 {
-		return quorum{}, cluster.ErrNoController
+	if len(resp.Topics) == 0 || len(resp.Topics[0].Partitions) == 0 {
+		return quorum{}, fmt.Errorf("the quorum could not be described: %w", errLeftOut)
 	}
-	return newQuorum(&resp.Topics[0].Partitions[0]), nil
+	switch log := &resp.Topics[0].Partitions[0]; log.ErrorCode {
+	case 0:
+		return newQuorum(log), nil
+	case kerr.NotLeaderForPartition.Code: // the node that the broker takes for the controller says that it is not
+		return quorum{leader: cluster.NoBroker}, nil
+	default:
+		return quorum{}, c.answered(kmsg.DescribeQuorum, log.ErrorCode, log.ErrorMessage)
+	}
 }
 
 func newQuorum(log *kmsg.DescribeQuorumResponseTopicPartition) quorum {
@@ -142,18 +161,19 @@ func newQuorum(log *kmsg.DescribeQuorumResponseTopicPartition) quorum {
 }
 
 // addController names the real controller. Under KRaft, the one in Metadata is a random broker.
-func (r *reading) addController(metadata *kmsg.MetadataResponse, described func() (quorum, error)) {
-	if !r.features.has(kmsg.DescribeQuorum) {
+func (r *reading) addController(metadata listing, described *call[quorum]) {
+	if !r.features.forwards() {
 		r.snap.Controller = cluster.Known(max(cluster.BrokerID(metadata.ControllerID), cluster.NoBroker))
 		return
 	}
 	if !r.query.Wants(cluster.Members) {
 		return
 	}
-	switch q, err := described(); {
+	switch q, err := described.wait(); {
 	case err == nil:
 		r.snap.Controller, r.snap.Voters = cluster.Known(q.leader), q.voters
-	case errors.Is(err, cluster.ErrNoController):
+	case errors.Is(err, kerr.NotController), errors.Is(err, kerr.RequestTimedOut):
+		// A broker says so once it has looked for a controller in vain. Mere silence is the default case.
 		r.snap.Controller = cluster.Known(cluster.NoBroker)
 	default:
 		r.missing(cluster.Members, cluster.NoBroker, err)

@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -28,28 +27,30 @@ func metadataRequest(topics []string) *kmsg.MetadataRequest {
 	return req
 }
 
-// metadata bypasses franz-go's cache, which can be five seconds old.
-func (c *Client) metadata(ctx context.Context, topics []string) (*kmsg.MetadataResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	resp, err := metadataRequest(topics).RequestWith(ctx, sender(c.direct.toAny))
-	if err == nil {
-		err = answered(kmsg.Metadata, resp.ErrorCode, nil)
-	}
-	if err != nil {
-		return nil, err
-	}
-	live := make([]endpoint, len(resp.Brokers))
-	for i, b := range resp.Brokers {
-		live[i] = endpoint{cluster.BrokerID(b.NodeID), b.Host, b.Port}
-	}
-	slices.SortFunc(live, func(a, b endpoint) int { return cmp.Compare(a.id, b.id) })
-	c.direct.learn(live)
-	c.forwarded.learn(live)
-	return resp, nil
+// listing is a broker's copy of the metadata.
+type listing struct {
+	*kmsg.MetadataResponse
+	from string // the address that was asked
 }
 
-func (r *reading) addTopics(metadata *kmsg.MetadataResponse) {
+func (c *Client) metadata(ctx context.Context, topics []string) (listing, error) {
+	ctx, cancel := c.limits.within(ctx, longestWait)
+	defer cancel()
+	a := c.askAny(ctx, forMetadata, metadataRequest(topics))
+	if a.err != nil {
+		return listing{}, a.err
+	}
+	resp := a.resp.(*kmsg.MetadataResponse)
+	if err := c.answered(kmsg.Metadata, resp.ErrorCode, nil); err != nil {
+		return listing{}, err
+	}
+	if gone := c.directory.learn(resp.Brokers); len(gone) > 0 {
+		c.pool.drop(func(to route) bool { return to.purpose != forChanges && slices.Contains(gone, to.address) })
+	}
+	return listing{resp, a.from}, nil
+}
+
+func (r *reading) addTopics(metadata listing) {
 	r.snap.Topics = make([]cluster.Topic, 0, len(metadata.Topics))
 	for i := range metadata.Topics {
 		listed := &metadata.Topics[i]
@@ -57,7 +58,7 @@ func (r *reading) addTopics(metadata *kmsg.MetadataResponse) {
 			r.snap.Topics = append(r.snap.Topics, newTopic(listed))
 			r.notePartitionErrors(listed)
 		}
-		switch err := answered(kmsg.Metadata, listed.ErrorCode, nil); {
+		switch err := r.client.answered(kmsg.Metadata, listed.ErrorCode, nil); {
 		case err == nil, errors.Is(err, cluster.ErrNotFound), errors.Is(err, kerr.InvalidTopicException):
 		case errors.Is(err, cluster.ErrDenied):
 			r.missing(cluster.Named, cluster.NoBroker, fmt.Errorf("topic %s: %w", text(listed.Topic), err))
@@ -80,7 +81,7 @@ func (r *reading) notePartitionErrors(listed *kmsg.MetadataResponseTopic) {
 		case code == kerr.ListenerNotFound.Code:
 			r.missing(cluster.Leaders, cluster.NoBroker, errLeaderLacksListener)
 		case hidesLeader(code):
-			r.missing(cluster.Leaders, cluster.NoBroker, fmt.Errorf("some partitions could not be described: %w", answered(kmsg.Metadata, code, nil)))
+			r.missing(cluster.Leaders, cluster.NoBroker, fmt.Errorf("some partitions could not be described: %w", r.client.answered(kmsg.Metadata, code, nil)))
 		}
 	}
 }

@@ -25,15 +25,15 @@ type openMove struct {
 // listMoves lists the open moves of these partitions, or of all if there are none.
 func (c *Client) listMoves(ctx context.Context, of []cluster.PartitionID) (openMoves, error) {
 	req := kmsg.NewPtrListPartitionReassignmentsRequest()
-	req.TimeoutMillis = int32(controllerTimeout.Milliseconds())
+	req.TimeoutMillis = c.limits.millis(controllerWait)
 	if len(of) > 0 {
 		req.Topics = byTopic(of, func(topic string, partitions []int32) kmsg.ListPartitionReassignmentsRequestTopic {
 			return kmsg.ListPartitionReassignmentsRequestTopic{Topic: topic, Partitions: partitions}
 		})
 	}
-	resp, err := req.RequestWith(ctx, c.toController(controllerTimeout))
+	resp, err := req.RequestWith(ctx, sender(c.askController))
 	if err == nil {
-		err = answered(kmsg.ListPartitionReassignments, resp.ErrorCode, resp.ErrorMessage)
+		err = c.answered(kmsg.ListPartitionReassignments, resp.ErrorCode, resp.ErrorMessage)
 	}
 	if err != nil {
 		return nil, err
@@ -54,8 +54,8 @@ func (c *Client) listMoves(ctx context.Context, of []cluster.PartitionID) (openM
 
 // addMoves joins the list of moves to the metadata. The two come from different nodes at different moments, so a
 // move that starts or ends in between would pass for a lagging replica; those partitions are read a second time.
-func (r *reading) addMoves(ctx context.Context, listed func() (openMoves, error)) {
-	open, err := listed()
+func (r *reading) addMoves(ctx context.Context, listed *call[openMoves]) {
+	open, err := listed.wait()
 	if err != nil {
 		r.missing(cluster.Moves, cluster.NoBroker, err)
 	}
@@ -69,12 +69,16 @@ func (r *reading) addMoves(ctx context.Context, listed func() (openMoves, error)
 	}
 	var doubtful []cluster.PartitionID
 	for t, p := range r.snap.Partitions() {
-		if p.Move == nil && len(p.ISR) < len(p.Replicas) && r.mayBeMoving(t, p) {
+		if p.Move == nil && len(p.ISR) < len(p.Replicas)-t.Observers && r.mayBeMoving(t, p) {
 			doubtful = append(doubtful, t.IDOf(p))
 		}
 	}
-	if len(doubtful) > 0 {
-		r.readAgain(ctx, doubtful)
+	if len(doubtful) == 0 {
+		return
+	}
+	if err := r.readAgain(ctx, doubtful); err != nil {
+		r.snap.MovesUnknown = true
+		r.missing(cluster.Moves, cluster.NoBroker, err)
 	}
 }
 
@@ -103,21 +107,21 @@ func (r *reading) catchingUp(p *cluster.Partition, id cluster.BrokerID) bool {
 	return !p.InSync(id) && r.snap.Alive(id)
 }
 
-// readAgain replaces partitions with a later reading. If that fails, the first one stands.
-func (r *reading) readAgain(ctx context.Context, ids []cluster.PartitionID) {
+// readAgain replaces partitions with a later reading.
+func (r *reading) readAgain(ctx context.Context, ids []cluster.PartitionID) error {
 	select {
 	case <-time.After(settleTime):
 	case <-ctx.Done():
 	}
 	open, err := r.client.listMoves(ctx, ids)
 	if err != nil {
-		return
+		return err
 	}
 	metadata, err := r.client.metadata(ctx, byTopic(ids, func(topic string, _ []int32) string { return topic }))
 	if err != nil {
-		return
+		return unread("partitions that may have begun to move", err)
 	}
-	later := reading{snap: &cluster.Snapshot{}}
+	later := reading{client: r.client, snap: &cluster.Snapshot{}}
 	later.addTopics(metadata)
 	if gap := later.snap.Gap(cluster.Leaders); gap != nil {
 		r.addGap(*gap)
@@ -133,4 +137,5 @@ func (r *reading) readAgain(ctx context.Context, ids []cluster.PartitionID) {
 			r.join(p, m)
 		}
 	}
+	return nil
 }

@@ -97,7 +97,7 @@ func reuseTopic(t, was *cluster.Topic, reused cluster.Detail) {
 		if old == nil {
 			continue
 		}
-		if p.Leader == cluster.NoBroker && !p.LeaderUnknown {
+		if p.Leaderless() {
 			// Nothing is written without a leader, so these still hold.
 			p.Size, p.HighWatermark = old.Size, old.HighWatermark
 		}

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"ballast/cluster"
 )
 
@@ -20,10 +18,10 @@ type reading struct {
 	query    cluster.Query
 	snap     *cluster.Snapshot
 
-	listed          []cluster.BrokerID // the running brokers that Metadata gives an address for
-	unlistedBrokers []cluster.BrokerID // those that run, but lack this client's listener
-	unlistedTopics  map[string]bool    // topics that log directories have and Metadata has not
-	strictest       cluster.Setting    // the highest min ISR among the brokers that told theirs
+	listed          map[cluster.BrokerID]string // the addresses of the running brokers, as Metadata gives them
+	unlistedBrokers []cluster.BrokerID          // those that run, but lack this client's listener
+	unlistedTopics  map[string]bool             // topics that log directories have and Metadata has not
+	strictest       cluster.Setting             // the highest min ISR among the brokers that told theirs
 
 	gaps sync.Mutex
 }
@@ -31,49 +29,53 @@ type reading struct {
 // Read takes a snapshot. It fails only if the brokers and topics cannot be listed: any other fact that cannot be
 // read is unknown, and has its reason in the snapshot's Gaps.
 func (c *Client) Read(ctx context.Context, query cluster.Query) (*cluster.Snapshot, error) {
-	f, err := c.learnFeatures(ctx)
-	if err != nil {
+	if err := c.prepareLogin(ctx); err != nil {
 		return nil, err
 	}
-	asked := c.direct.favourite.get()
-	snapshot, err := c.read(ctx, f, query)
-	if err == nil && c.direct.favourite.get() != asked {
-		return c.read(ctx, f, query) // the broker that was asked has let us down, so its metadata may be old
+	snapshot, from, err := c.read(ctx, query)
+	if err == nil && !c.directory.isSticky(from) {
+		snapshot, _, err = c.read(ctx, query) // the broker that was asked has let us down since, so its metadata may be old
 	}
 	return snapshot, err
 }
 
-func (c *Client) read(ctx context.Context, f *features, query cluster.Query) (*cluster.Snapshot, error) {
-	r := &reading{client: c, features: f, query: query, snap: &cluster.Snapshot{TakenAt: time.Now()}, unlistedTopics: map[string]bool{}}
-
-	early, abandon := context.WithCancel(ctx)
+// read asks each question as soon as it can be put. It also returns the address that gave the metadata.
+func (c *Client) read(ctx context.Context, query cluster.Query) (*cluster.Snapshot, string, error) {
+	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	moves := start(query.Wants(cluster.Moves), func() (openMoves, error) { return c.listMoves(early, nil) })
-	quorum := start(query.Wants(cluster.Members) && f.has(kmsg.DescribeQuorum), func() (quorum, error) { return c.describeQuorum(early) })
-	registry := start(query.Wants(cluster.Members), func() (registry, error) { return c.listRegistered(early, f) })
-
-	metadata, err := c.metadata(ctx, query.Topics)
+	r := &reading{client: c, query: query, snap: &cluster.Snapshot{TakenAt: time.Now()}, unlistedTopics: map[string]bool{}}
+	listed := inBackground(func() (listing, error) { return c.metadata(ctx, query.Topics) })
+	f, err := c.learnFeatures(ctx)
 	if err != nil {
-		return nil, c.unreachable(ctx, err)
+		return nil, "", err
+	}
+	r.features = f
+	moves := ifWanted(query.Wants(cluster.Moves), func() (openMoves, error) { return c.listMoves(ctx, nil) })
+	quorum := ifWanted(query.Wants(cluster.Members) && f.forwards(), func() (quorum, error) { return c.describeQuorum(ctx) })
+	registry := ifWanted(query.Wants(cluster.Members), func() (registry, error) { return c.listRegistered(ctx, f) })
+
+	metadata, err := listed.wait()
+	if err != nil {
+		return nil, "", c.unreachable(ctx, err)
 	}
 	if err := r.identify(metadata); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	r.addTopics(metadata)
-	registered, _ := registry() // without it, stopped brokers are known from replica lists and earlier snapshots
-	r.addBrokers(metadata, registered)
+	r.listBrokers(metadata)
+	sized := r.partitionsToSize()
+	survey := ifWanted(query.Wants(surveyed), func() ([]reply[brokerFacts], error) { return r.surveyBrokers(ctx, sized), nil })
+	r.addBrokers(metadata, registry)
 	r.reusePrevious()
-
-	var steps sync.WaitGroup
-	steps.Go(func() { r.addController(metadata, quorum) })
-	configs := start(true, func() ([]cluster.Described, error) { return r.describeTopics(ctx), nil })
-	survey := start(query.Wants(surveyed), func() ([]reply[brokerFacts], error) { return r.surveyBrokers(ctx), nil })
+	configs := inBackground(func() ([]cluster.Described, error) { return r.describeTopics(ctx), nil })
 	r.addMoves(ctx, moves)
-	lag := start(query.Wants(cluster.Lag), func() ([]reply[replicaFacts], error) { return r.askReplicas(ctx), nil })
+	var replicas []reply[replicaFacts]
+	if query.Wants(cluster.Lag) {
+		replicas = r.askReplicas(ctx)
+	}
 
-	replicas, _ := lag()
-	described, _ := configs()
-	facts, _ := survey()
+	described, _ := configs.wait()
+	facts, _ := survey.wait()
 	r.addLiveness(facts)
 	r.addBrokerSettings(facts)
 	r.addConfigs(described)
@@ -81,33 +83,15 @@ func (c *Client) read(ctx context.Context, f *features, query cluster.Query) (*c
 	r.addSizes(ctx, facts)
 	r.addLag(replicas)
 	r.addEligible(ctx)
-	steps.Wait()
+	r.addController(metadata, quorum)
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return r.snap, nil
-}
-
-// start runs a call in the background, if it is wanted, and returns a function that waits for its result.
-func start[T any](wanted bool, call func() (T, error)) func() (T, error) {
-	if !wanted {
-		return func() (nothing T, _ error) { return nothing, nil }
-	}
-	var value T
-	var err error
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		value, err = call()
-	}()
-	return func() (T, error) {
-		<-done
-		return value, err
-	}
+	return r.snap, metadata.from, nil
 }
 
 // identify fills in which cluster this is and what it can do.
-func (r *reading) identify(metadata *kmsg.MetadataResponse) error {
+func (r *reading) identify(metadata listing) error {
 	s := r.snap
 	s.ClusterID = text(metadata.ClusterID)
 	if err := r.client.conn.CheckClusterID(s.ClusterID); err != nil {

@@ -18,8 +18,6 @@ import (
 // resourcesPerRequest keeps each answer small: the config calls have no paging.
 const resourcesPerRequest = 2000
 
-var errNoResult = fmt.Errorf("the broker left it out of its answer: %w", cluster.ErrUnreachable)
-
 var sources = map[kmsg.ConfigSource]cluster.Source{
 	kmsg.ConfigSourceDynamicTopicConfig:         cluster.FromTopic,
 	kmsg.ConfigSourceDynamicBrokerConfig:        cluster.FromBroker,
@@ -64,19 +62,6 @@ func byOwner(resources []cluster.Resource) map[cluster.BrokerID][]cluster.Resour
 	return groups
 }
 
-// toOwner sends to the broker whose settings are at stake, and names it if it does not answer.
-func toOwner(l *lane, id cluster.BrokerID) sender {
-	return func(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
-		ctx, cancel := context.WithTimeout(ctx, 2*controllerTimeout)
-		defer cancel()
-		resp, err := l.toBroker(id)(ctx, req)
-		if err != nil {
-			return nil, brokerSilent(id, err)
-		}
-		return resp, nil
-	}
-}
-
 // Describe reads the named settings, or all, of each resource. The results are in the order of the resources.
 func (c *Client) Describe(ctx context.Context, resources []cluster.Resource, names ...string) ([]cluster.Described, error) {
 	if _, err := c.learnFeatures(ctx); err != nil {
@@ -86,12 +71,10 @@ func (c *Client) Describe(ctx context.Context, resources []cluster.Resource, nam
 	var owners sync.WaitGroup
 	found := map[cluster.Resource]cluster.Described{}
 	for owner, group := range byOwner(resources) {
-		via := sender(c.direct.toAny)
-		if owner != cluster.NoBroker {
-			via = toOwner(c.direct, owner)
-		}
 		owners.Go(func() {
-			described := describe(ctx, via, group, names)
+			ctx, cancel := c.limits.within(ctx, longestWait)
+			defer cancel()
+			described := c.describe(ctx, c.toDescriber(owner), group, names)
 			mu.Lock()
 			defer mu.Unlock()
 			for _, d := range described {
@@ -107,9 +90,25 @@ func (c *Client) Describe(ctx context.Context, resources []cluster.Resource, nam
 	return results, ctx.Err()
 }
 
-func describe(ctx context.Context, via sender, resources []cluster.Resource, names []string) []cluster.Described {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
+// toDescriber returns a sender for the broker that owns some settings, or for any if that is NoBroker.
+func (c *Client) toDescriber(owner cluster.BrokerID) sender {
+	return func(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
+		if owner == cluster.NoBroker {
+			resp, err := c.toAny(forMetadata)(ctx, req)
+			if err != nil {
+				return nil, unread("the settings", err)
+			}
+			return resp, nil
+		}
+		address, err := c.locate(ctx, owner)
+		if err != nil {
+			return nil, err
+		}
+		return c.toOwner(owner, address, forOwnFacts)(ctx, req)
+	}
+}
+
+func (c *Client) describe(ctx context.Context, via sender, resources []cluster.Resource, names []string) []cluster.Described {
 	results := make([]cluster.Described, 0, len(resources))
 	for batch := range slices.Chunk(resources, resourcesPerRequest) {
 		req := kmsg.NewPtrDescribeConfigsRequest()
@@ -127,17 +126,17 @@ func describe(ctx context.Context, via sender, resources []cluster.Resource, nam
 		}
 		for _, r := range batch {
 			if answer := answers[toWire(r)]; answer != nil {
-				results = append(results, newDescribed(r, answer))
+				results = append(results, c.newDescribed(r, answer))
 			} else {
-				results = append(results, cluster.Described{Resource: r, Err: cmp.Or(err, errNoResult)})
+				results = append(results, cluster.Described{Resource: r, Err: cmp.Or[error](err, errLeftOut)})
 			}
 		}
 	}
 	return results
 }
 
-func newDescribed(r cluster.Resource, answer *kmsg.DescribeConfigsResponseResource) cluster.Described {
-	d := cluster.Described{Resource: r, Err: answered(kmsg.DescribeConfigs, answer.ErrorCode, answer.ErrorMessage)}
+func (c *Client) newDescribed(r cluster.Resource, answer *kmsg.DescribeConfigsResponseResource) cluster.Described {
+	d := cluster.Described{Resource: r, Err: c.answered(kmsg.DescribeConfigs, answer.ErrorCode, answer.ErrorMessage)}
 	for _, config := range answer.Configs {
 		s := cluster.Setting{Name: cluster.Plain(config.Name), Source: sources[config.Source]}
 		if !config.IsSensitive {
@@ -151,20 +150,20 @@ func newDescribed(r cluster.Resource, answer *kmsg.DescribeConfigsResponseResour
 
 // Alter edits settings. A resource's edits apply together or not at all, and may name each setting once.
 func (c *Client) Alter(ctx context.Context, changes []cluster.SettingChange) (cluster.ResourceErrors, error) {
-	if err := c.forwarded.gate.admit(kmsg.NewPtrIncrementalAlterConfigsRequest()); err != nil {
+	if err := c.pool.gate.admit(kmsg.NewPtrIncrementalAlterConfigsRequest()); err != nil {
 		return nil, err
 	}
 	edits, failed := wireEdits(changes)
 	var mu sync.Mutex
 	var owners sync.WaitGroup
 	for owner, group := range byOwner(slices.Collect(maps.Keys(edits))) {
-		via := c.toController(writeTimeout)
+		via := sender(c.changeCluster)
 		if owner != cluster.NoBroker {
-			via = toOwner(c.forwarded, owner)
+			via = c.changeBroker(owner)
 		}
 		owners.Go(func() {
 			for batch := range slices.Chunk(group, resourcesPerRequest) {
-				errs := alter(ctx, via, batch, edits)
+				errs := c.alter(ctx, via, batch, edits)
 				mu.Lock()
 				maps.Copy(failed, errs)
 				mu.Unlock()
@@ -200,7 +199,7 @@ func wireEdits(changes []cluster.SettingChange) (resourceEdits, cluster.Resource
 	return edits, failed
 }
 
-func alter(ctx context.Context, via sender, resources []cluster.Resource, edits resourceEdits) cluster.ResourceErrors {
+func (c *Client) alter(ctx context.Context, via sender, resources []cluster.Resource, edits resourceEdits) cluster.ResourceErrors {
 	req := kmsg.NewPtrIncrementalAlterConfigsRequest()
 	for _, r := range resources {
 		w := toWire(r)
@@ -211,13 +210,13 @@ func alter(ctx context.Context, via sender, resources []cluster.Resource, edits 
 	if err == nil {
 		for _, answer := range resp.Resources {
 			w := wireResource{answer.ResourceType, answer.ResourceName}
-			outcomes[w] = errors.Join(outcomes[w], answered(kmsg.IncrementalAlterConfigs, answer.ErrorCode, answer.ErrorMessage))
+			outcomes[w] = errors.Join(outcomes[w], c.answered(kmsg.IncrementalAlterConfigs, answer.ErrorCode, answer.ErrorMessage))
 		}
 	}
 	failed := cluster.ResourceErrors{}
 	for _, r := range resources {
 		if outcome, told := outcomes[toWire(r)]; !told {
-			failed[r] = cmp.Or(err, errNoResult)
+			failed[r] = cmp.Or(err, errChangeLeftOut)
 		} else if outcome != nil {
 			failed[r] = outcome
 		}

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -17,7 +18,7 @@ import (
 type logDirs []kmsg.DescribeLogDirsResponseDir
 
 // describeDirs asks a broker for the sizes of these partitions, or of all if nil.
-func describeDirs(ctx context.Context, via sender, only []cluster.PartitionID) (logDirs, error) {
+func (c *Client) describeDirs(ctx context.Context, via sender, only []cluster.PartitionID) (logDirs, error) {
 	req := kmsg.NewPtrDescribeLogDirsRequest()
 	if only != nil {
 		req.Topics = byTopic(only, func(topic string, partitions []int32) kmsg.DescribeLogDirsRequestTopic {
@@ -32,8 +33,16 @@ func describeDirs(ctx context.Context, via sender, only []cluster.PartitionID) (
 	if code == 0 && len(resp.Dirs) == 0 && only == nil {
 		code = kerr.ClusterAuthorizationFailed.Code // before v3 a denial looks like a broker without directories
 	}
+	for _, dir := range resp.Dirs {
+		if dir.ErrorCode != kerr.KafkaStorageError.Code { // only that one says that the directory has failed
+			code = cmp.Or(code, dir.ErrorCode)
+		}
+	}
+	if err := c.answered(kmsg.DescribeLogDirs, code, nil); err != nil {
+		return nil, err
+	}
 	remote := func(dir kmsg.DescribeLogDirsResponseDir) bool { return strings.HasPrefix(dir.Dir, "remote://") }
-	return slices.DeleteFunc(resp.Dirs, remote), answered(kmsg.DescribeLogDirs, code, nil)
+	return slices.DeleteFunc(resp.Dirs, remote), nil
 }
 
 // partitionsToSize is nil for all partitions. It is empty where only the directories themselves are wanted.
@@ -93,7 +102,11 @@ func (r *reading) anyHidden(ctx context.Context) bool {
 		return true
 	}
 	metadata, err := r.client.metadata(ctx, slices.Collect(maps.Keys(r.unlistedTopics)))
-	return err != nil || slices.ContainsFunc(metadata.Topics, func(t kmsg.MetadataResponseTopic) bool {
+	if err != nil {
+		r.missing(cluster.Sizes, cluster.NoBroker, unread("topics that only the log directories name", err))
+		return true
+	}
+	return slices.ContainsFunc(metadata.Topics, func(t kmsg.MetadataResponseTopic) bool {
 		return t.ErrorCode == kerr.TopicAuthorizationFailed.Code
 	})
 }

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -40,7 +41,7 @@ func (c *Client) alterAssignments(ctx context.Context, ids []cluster.PartitionID
 	const key = kmsg.AlterPartitionAssignments
 	return inBatches(ids, func(batch []cluster.PartitionID, report reportFunc) error {
 		req := kmsg.NewPtrAlterPartitionAssignmentsRequest()
-		req.TimeoutMillis = int32(writeTimeout.Milliseconds())
+		req.TimeoutMillis = c.limits.millis(writeWait)
 		req.Topics = byTopic(batch, func(topic string, partitions []int32) kmsg.AlterPartitionAssignmentsRequestTopic {
 			entry := kmsg.AlterPartitionAssignmentsRequestTopic{Topic: topic}
 			for _, number := range partitions {
@@ -50,16 +51,16 @@ func (c *Client) alterAssignments(ctx context.Context, ids []cluster.PartitionID
 			}
 			return entry
 		})
-		resp, err := req.RequestWith(ctx, c.toController(writeTimeout))
+		resp, err := req.RequestWith(ctx, sender(c.changeCluster))
 		if err != nil {
 			return err
 		}
 		for _, t := range resp.Topics {
 			for _, p := range t.Partitions {
-				report(t.Topic, p.Partition, answered(key, p.ErrorCode, p.ErrorMessage))
+				report(t.Topic, p.Partition, c.answered(key, p.ErrorCode, p.ErrorMessage))
 			}
 		}
-		return answered(key, resp.ErrorCode, resp.ErrorMessage)
+		return c.answered(key, resp.ErrorCode, resp.ErrorMessage)
 	})
 }
 
@@ -76,11 +77,11 @@ func (c *Client) ElectUnclean(ctx context.Context, ids []cluster.PartitionID) (c
 func (c *Client) elect(ctx context.Context, how kadm.ElectLeadersHow, ids []cluster.PartitionID) (cluster.PartitionErrors, error) {
 	return inBatches(ids, func(batch []cluster.PartitionID, report reportFunc) error {
 		req := kmsg.NewPtrElectLeadersRequest()
-		req.ElectionType, req.TimeoutMillis = int8(how), int32(writeTimeout.Milliseconds())
+		req.ElectionType, req.TimeoutMillis = int8(how), c.limits.millis(writeWait)
 		req.Topics = byTopic(batch, func(topic string, partitions []int32) kmsg.ElectLeadersRequestTopic {
 			return kmsg.ElectLeadersRequestTopic{Topic: topic, Partitions: partitions}
 		})
-		resp, err := req.RequestWith(ctx, c.toController(writeTimeout))
+		resp, err := req.RequestWith(ctx, sender(c.changeCluster))
 		if err != nil {
 			return err
 		}
@@ -89,35 +90,42 @@ func (c *Client) elect(ctx context.Context, how kadm.ElectLeadersHow, ids []clus
 				if p.ErrorCode == kerr.ElectionNotNeeded.Code {
 					p.ErrorCode = 0
 				}
-				report(t.Topic, p.Partition, answered(kmsg.ElectLeaders, p.ErrorCode, p.ErrorMessage))
+				report(t.Topic, p.Partition, c.answered(kmsg.ElectLeaders, p.ErrorCode, p.ErrorMessage))
 			}
 		}
-		return answered(kmsg.ElectLeaders, resp.ErrorCode, nil)
+		return c.answered(kmsg.ElectLeaders, resp.ErrorCode, nil)
 	})
 }
+
+var errNotSent error = &failure{"it was not sent, since the request before it failed", cluster.ErrRetriable, nil}
 
 type reportFunc func(topic string, partition int32, err error)
 
 // inBatches sends nothing for an empty list, which to Kafka would mean every partition. A partition counts as
 // changed only once the cluster has said so.
 func inBatches(ids []cluster.PartitionID, send func([]cluster.PartitionID, reportFunc) error) (cluster.PartitionErrors, error) {
-	failed := make(cluster.PartitionErrors, len(ids))
-	for _, id := range ids {
-		failed[id] = errNoResult
-	}
+	failed := cluster.PartitionErrors{}
+	var stopped error
 	for batch := range slices.Chunk(ids, partitionsPerRequest) {
-		err := send(batch, func(topic string, partition int32, err error) {
-			if id := (cluster.PartitionID{Topic: topic, Partition: partition}); err == nil {
-				delete(failed, id)
-			} else {
-				failed[id] = err
-			}
-		})
-		if err != nil {
-			return failed, err
+		untold := make(map[cluster.PartitionID]bool, len(batch))
+		for _, id := range batch {
+			untold[id] = true
+		}
+		cause := errNotSent
+		if stopped == nil {
+			stopped = send(batch, func(topic string, partition int32, err error) {
+				id := cluster.PartitionID{Topic: topic, Partition: partition}
+				if delete(untold, id); err != nil {
+					failed[id] = err
+				}
+			})
+			cause = cmp.Or(stopped, errChangeLeftOut)
+		}
+		for id := range untold {
+			failed[id] = cause
 		}
 	}
-	return failed, nil
+	return failed, stopped
 }
 
 // CreateTopic creates a topic and leaves its placement to the cluster.
@@ -136,15 +144,15 @@ func (c *Client) CreateTopic(ctx context.Context, topic cluster.NewTopic) error 
 		entry.Configs = []kmsg.CreateTopicsRequestTopicConfig{{Name: cluster.MinISRKey, Value: new(strconv.Itoa(topic.MinISR))}}
 	}
 	req := kmsg.NewPtrCreateTopicsRequest()
-	req.TimeoutMillis, req.Topics = int32(writeTimeout.Milliseconds()), []kmsg.CreateTopicsRequestTopic{entry}
-	resp, err := req.RequestWith(ctx, c.toController(writeTimeout))
+	req.TimeoutMillis, req.Topics = c.limits.millis(writeWait), []kmsg.CreateTopicsRequestTopic{entry}
+	resp, err := req.RequestWith(ctx, sender(c.changeCluster))
 	if err != nil {
 		return err
 	}
 	if len(resp.Topics) == 0 {
-		return errNoResult
+		return errChangeLeftOut
 	}
-	return answered(kmsg.CreateTopics, resp.Topics[0].ErrorCode, resp.Topics[0].ErrorMessage)
+	return c.answered(kmsg.CreateTopics, resp.Topics[0].ErrorCode, resp.Topics[0].ErrorMessage)
 }
 
 // Unregister makes the controller forget a broker. Kafka does so even if the broker runs or holds the only copy of
@@ -152,9 +160,9 @@ func (c *Client) CreateTopic(ctx context.Context, topic cluster.NewTopic) error 
 func (c *Client) Unregister(ctx context.Context, id cluster.BrokerID) error {
 	req := kmsg.NewPtrUnregisterBrokerRequest()
 	req.BrokerID = int32(id)
-	resp, err := req.RequestWith(ctx, c.toController(writeTimeout))
+	resp, err := req.RequestWith(ctx, sender(c.changeCluster))
 	if err != nil {
 		return err
 	}
-	return answered(kmsg.UnregisterBroker, resp.ErrorCode, resp.ErrorMessage)
+	return c.answered(kmsg.UnregisterBroker, resp.ErrorCode, resp.ErrorMessage)
 }

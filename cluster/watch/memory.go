@@ -83,7 +83,7 @@ func remembered(earlier Troubles, now *cluster.Snapshot) Troubles {
 			continue
 		}
 		for _, id := range p.Replicas {
-			if p.InSync(id) || p.Adding(id) {
+			if !t.Lags(p, id) {
 				continue
 			}
 			replica := Replica{t.IDOf(p), id}

@@ -42,6 +42,7 @@ func Fixed(s *cluster.Snapshot) *Poller {
 // Run polls until the context ends. A failed poll is published too, and tried again.
 func (p *Poller) Run(ctx context.Context) {
 	var due schedule
+	var pace pace
 	for {
 		started := time.Now()
 		query := p.nextQuery(&due, started)
@@ -50,16 +51,13 @@ func (p *Poller) Run(ctx context.Context) {
 			return
 		}
 		took := time.Since(started)
+		period, rest := took+p.interval, p.interval
 		if err == nil {
 			due.done(query, snapshot, started, p.interval)
-		}
-		// A slow cluster gets as much rest as its answer took, so polls never pile up.
-		period := max(p.interval, 2*took)
-		if err != nil {
-			period = took + p.interval
+			period, rest = pace.after(took, p.interval)
 		}
 		p.publish(snapshot, err, period)
-		if !p.rest(ctx, period-took, max(took, minRest)) {
+		if !p.rest(ctx, rest, max(took, minRest)) {
 			return
 		}
 	}

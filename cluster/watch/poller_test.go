@@ -88,6 +88,8 @@ func TestCostlyReadsAreRareOnLargeClusters(t *testing.T) {
 func TestSlowPollsBackOffAndIgnoreHurrying(t *testing.T) {
 	s := &script{partitions: 1, delay: 5 * time.Second}
 	polling(t, s, func(t *testing.T, p *Poller, sub *Subscription) {
+		<-sub.Views()
+		<-sub.Views()
 		first := <-sub.Views()
 		p.Refresh()
 		second := <-sub.Views()
@@ -95,6 +97,31 @@ func TestSlowPollsBackOffAndIgnoreHurrying(t *testing.T) {
 			t.Errorf("gap %v, interval %v", gap, second.Interval)
 		}
 	})
+}
+
+func TestOneSlowPollDoesNotDelayStaleness(t *testing.T) {
+	s := &script{partitions: 1}
+	polling(t, s, func(t *testing.T, _ *Poller, sub *Subscription) {
+		<-sub.Views()
+		s.with(func() { s.delay = 6 * time.Second })
+		slow := <-sub.Views()
+		if !slow.Stale(slow.Snapshot.TakenAt.Add(12 * time.Second)) {
+			t.Errorf("still fresh after 12 s, with an interval of %v", slow.Interval)
+		}
+		s.with(func() { s.delay = 0 })
+		<-sub.Views()
+		if slow.Stale(time.Now()) {
+			t.Error("the poller's own rest let the view go stale")
+		}
+	})
+}
+
+func TestObserversAreNotInTrouble(t *testing.T) {
+	p := cluster.Partition{Leader: 1, Replicas: []cluster.BrokerID{1, 2, 3}, ISR: []cluster.BrokerID{1, 2}}
+	s := &cluster.Snapshot{Topics: []cluster.Topic{{Name: "t", Observers: 1, Partitions: []cluster.Partition{p}}}}
+	if troubles := remembered(nil, s); len(troubles) > 0 {
+		t.Errorf("troubles %v", troubles)
+	}
 }
 
 func TestFocusIsReadAtOnceAndEndsWithItsViewer(t *testing.T) {

@@ -51,8 +51,8 @@ func earliest(a, b time.Time) time.Time {
 
 // shape is what tells that sizes, cordons or throttles have probably changed.
 type shape struct {
-	alive, partitions int
-	moving            bool
+	alive, silent, partitions int
+	moving                    bool
 }
 
 func outline(s *cluster.Snapshot) shape {
@@ -60,6 +60,9 @@ func outline(s *cluster.Snapshot) shape {
 	for i := range s.Brokers {
 		if s.Brokers[i].Alive {
 			o.alive++
+		}
+		if s.Brokers[i].Unreachable != "" {
+			o.silent++
 		}
 	}
 	for _, p := range s.Partitions() {

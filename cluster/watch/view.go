@@ -15,7 +15,7 @@ type View struct {
 	Loads    cluster.Loads
 	Err      error // why the last poll failed
 
-	Interval  time.Duration        // between polls, longer than asked while they are slow
+	Interval  time.Duration        // between polls, longer than asked once several in a row were slow
 	WriteRate cluster.Maybe[int64] // bytes a second that reach the disks of the whole cluster
 	Trend     []Sample             // one for each recent poll, the oldest first
 	Events    []cluster.Event      // the most recent, the oldest first
