@@ -11,71 +11,104 @@ import (
 	"ballast/cluster/redpanda/internal/admin"
 )
 
-// correctBrokers takes the members from the Admin API. Metadata leaves out the dead, and cannot tell them from the removed.
-func (r *reading) correctBrokers(members []admin.Broker) {
+// applyBrokers takes the members from the Admin API. Metadata leaves out the dead, and cannot tell them from the removed.
+func (r *reading) applyBrokers(members answer[[]admin.Broker], overview admin.Overview) {
 	s := r.snap
-	brokers := make([]cluster.Broker, 0, len(members))
-	for _, member := range members {
-		b := cluster.Broker{ID: member.ID}
-		if known := s.Broker(member.ID); known != nil {
-			b = *known
-		}
-		r.describeBroker(&b, member)
-		brokers = append(brokers, b)
+	s.Server.InRecoveryMode = slices.Clone(overview.InRecoveryMode)
+	if members.err == nil {
+		r.replaceBrokers(members.value)
+	} else {
+		r.lackAdmin("Brokers' cores, disks and membership could not be read", members.err)
+		r.keepLastKnownBrokers()
 	}
-	for _, b := range s.Brokers {
-		justJoined := b.Alive && !slices.ContainsFunc(members, func(m admin.Broker) bool { return m.ID == b.ID })
-		if justJoined {
-			brokers = append(brokers, b)
+	for _, id := range overview.Members {
+		if s.Broker(id) == nil && members.err != nil {
+			s.Brokers = append(s.Brokers, cluster.Broker{ID: id})
+			s.Sort()
 		}
 	}
-	s.Brokers = brokers
-	s.Sort()
-	s.Version = commonVersion(brokers)
+	// A node that has no report lists every peer as down.
+	for _, id := range overview.Down {
+		if b := s.Broker(id); b != nil && !overview.Blind() {
+			r.setAlive(b, false)
+		}
+	}
+	s.Server.InRecoveryMode = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(s.Server.InRecoveryMode))),
+		func(id cluster.BrokerID) bool { return !s.Alive(id) })
+	s.LogDirs = slices.DeleteFunc(s.LogDirs, func(dir cluster.LogDir) bool { return !s.Alive(dir.Broker) })
+	s.Version = commonVersion(s.Brokers)
 	// Every member votes in the controller's Raft group.
-	s.Voters = make([]cluster.Voter, len(brokers))
+	s.Voters = make([]cluster.Voter, len(s.Brokers))
 	for i, b := range s.Brokers {
-		s.Voters[i].ID = b.ID
+		s.Voters[i] = cluster.Voter{ID: b.ID, Alive: b.Alive}
 	}
 }
 
+func (r *reading) replaceBrokers(members []admin.Broker) {
+	s := r.snap
+	slices.SortFunc(members, func(a, b admin.Broker) int { return cmp.Compare(a.ID, b.ID) })
+	brokers := make([]cluster.Broker, len(members))
+	s.LogDirs = nil
+	for i, member := range members {
+		brokers[i] = cluster.Broker{ID: member.ID}
+		if known := s.Broker(member.ID); known != nil {
+			brokers[i] = *known
+		}
+		r.describeBroker(&brokers[i], member)
+	}
+	s.Brokers = brokers
+	s.Gaps = slices.DeleteFunc(s.Gaps, func(g cluster.Gap) bool { return g.Broker != cluster.NoBroker && !s.Alive(g.Broker) })
+}
+
 func (r *reading) describeBroker(b *cluster.Broker, member admin.Broker) {
+	s := r.snap
 	b.Rack = cmp.Or(cluster.Plain(member.Rack), b.Rack)
 	b.Cores = member.Cores
 	release, _, _ := strings.Cut(cluster.Plain(member.Version), " ") // "v24.3.2 - COMMIT"
 	b.Version = strings.TrimPrefix(release, "v")
 	b.DiskTotal, b.DiskFree = cluster.Maybe[int64]{}, cluster.Maybe[int64]{}
 	if len(member.Disks) > 0 {
-		b.DiskTotal, b.DiskFree = member.Disks[0].Total, member.Disks[0].Free
+		data := member.Disks[0]
+		b.DiskTotal, b.DiskFree = data.Total, data.Free
+		s.LogDirs = append(s.LogDirs, cluster.LogDir{Broker: b.ID, Path: cluster.Plain(data.Path), Total: data.Total, Free: data.Free})
 	}
-	switch {
-	case member.Draining():
-		b.Membership = cluster.Draining
-	case member.Maintenance.On:
+	b.Membership = cluster.Active
+	if m := member.Maintenance; m.On {
 		b.Membership = cluster.Maintenance
-	default:
-		b.Membership = cluster.Active
+		s.Server.Maintenance = &cluster.Handover{
+			Broker: b.ID, Finished: m.Finished, Failed: m.Failed, Left: cluster.Maybe[int]{Value: m.Eligible, Known: m.Finished || m.Eligible > 0},
+		}
+	}
+	if member.Draining() {
+		b.Membership = cluster.Draining
+	}
+	if member.RecoveryMode {
+		s.Server.InRecoveryMode = append(s.Server.InRecoveryMode, b.ID)
 	}
 	r.setAlive(b, member.Alive.Or(b.Alive))
 }
 
-// markDown believes the health overview over Metadata, which is the slower to notice a death.
-func (r *reading) markDown(down []cluster.BrokerID) {
-	s := r.snap
-	for _, id := range down {
-		if s.Broker(id) == nil {
-			s.Brokers = append(s.Brokers, cluster.Broker{ID: id})
-			s.Sort()
-		}
-		r.setAlive(s.Broker(id), false)
+// keepLastKnownBrokers keeps a call that failed from showing as the end of a drain, or of maintenance.
+func (r *reading) keepLastKnownBrokers() {
+	if r.previous == nil {
+		return
 	}
-	for i := range s.Voters {
-		s.Voters[i].Alive = s.Alive(s.Voters[i].ID)
+	s := r.snap
+	for i := range s.Brokers {
+		if b, was := &s.Brokers[i], r.previous.Broker(s.Brokers[i].ID); was != nil {
+			b.Membership, b.Cores, b.Version = was.Membership, was.Cores, was.Version
+		}
+	}
+	s.Version, s.Server.Maintenance = r.previous.Version, r.previous.Server.Maintenance
+	if len(s.Server.InRecoveryMode) == 0 {
+		s.Server.InRecoveryMode = r.previous.Server.InRecoveryMode
 	}
 }
 
 func (r *reading) setAlive(b *cluster.Broker, alive bool) {
-	b.Alive = alive
+	if b.Alive = alive; !alive {
+		b.Unreachable = ""
+	}
 	switch {
 	case alive:
 		b.DownSince = time.Time{}

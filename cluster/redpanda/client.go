@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -43,8 +44,18 @@ type Client struct {
 	Kafka
 	admin    *admin.Client // nil if adminErr says why
 	adminErr error
-	seen     atomic.Pointer[cluster.Flavor] // as of the last read
+	seen     atomic.Pointer[lastRead]
 }
+
+// lastRead is what the latest answer of the Kafka API showed, and when.
+type lastRead struct {
+	flavor     cluster.Flavor
+	controller cluster.Maybe[cluster.BrokerID]
+	at         time.Time
+}
+
+// steerable is a Kafka client that can be told which broker to ask first.
+type steerable interface{ Prefer(cluster.BrokerID) }
 
 // New wraps a Kafka client. It contacts nothing.
 func New(kafka Kafka, opts Options) *Client {
@@ -54,6 +65,8 @@ func New(kafka Kafka, opts Options) *Client {
 		TLS:       opts.Admin.TLS,
 		Authorize: opts.Admin.Authorize,
 		ReadOnly:  opts.ReadOnly,
+		Timeout:   opts.Timeout,
+		Dial:      opts.Dial,
 	})
 	return c
 }
@@ -68,34 +81,62 @@ func (c *Client) Close() {
 // note remembers which cluster the brokers belong to.
 func (c *Client) note(s *cluster.Snapshot) {
 	if c.admin != nil && s.Flavor == cluster.Redpanda {
-		c.admin.Expect(s.ClusterID)
+		c.admin.Expect(s)
 	}
-	flavor := s.Flavor
-	c.seen.Store(&flavor)
+	c.seen.Store(&lastRead{s.Flavor, s.Controller, time.Now()})
 }
 
-// flavor asks the brokers only if nothing has been read yet.
-func (c *Client) flavor(ctx context.Context) (cluster.Flavor, error) {
-	if c.seen.Load() == nil {
-		s, err := c.Kafka.Read(ctx, cluster.Query{Topics: []string{}})
-		if err != nil {
-			return "", err
-		}
-		c.note(s)
+// steer sends the next Kafka requests to the controller, whose view is current. Left alone they would stay with a
+// broker that has been removed, whose view is frozen, or with one in recovery mode, which names no leaders.
+func (c *Client) steer(s *cluster.Snapshot) {
+	kafka, ok := c.Kafka.(steerable)
+	if !ok {
+		return
 	}
-	return *c.seen.Load(), nil
+	if id := s.Controller.Or(cluster.NoBroker); s.Serves(id) {
+		kafka.Prefer(id)
+	} else if i := slices.IndexFunc(s.Brokers, func(b cluster.Broker) bool { return s.Serves(b.ID) }); i >= 0 {
+		kafka.Prefer(s.Brokers[i].ID)
+	}
 }
 
-// api returns the Admin API of a cluster that is known to be Redpanda.
-func (c *Client) api(ctx context.Context) (*admin.Client, error) {
-	flavor, err := c.flavor(ctx)
-	switch {
-	case err != nil:
+// readMembers asks the Kafka API for the brokers alone.
+func (c *Client) readMembers(ctx context.Context) (*cluster.Snapshot, error) {
+	s, err := c.Kafka.Read(ctx, cluster.Query{Topics: []string{}})
+	if err != nil {
 		return nil, err
-	case flavor != cluster.Redpanda:
+	}
+	if c.note(s); s.Flavor == cluster.Redpanda {
+		c.steer(s)
+	}
+	return s, nil
+}
+
+// isRedpanda asks the brokers only if nothing has been read yet.
+func (c *Client) isRedpanda(ctx context.Context) (bool, error) {
+	if c.seen.Load() == nil {
+		if _, err := c.readMembers(ctx); err != nil {
+			return false, err
+		}
+	}
+	return c.seen.Load().flavor == cluster.Redpanda, nil
+}
+
+// api returns the Admin API of a cluster that is known to be Redpanda, aimed at its present controller.
+func (c *Client) api(ctx context.Context) (*admin.Client, error) {
+	stale := c.seen.Load() == nil || time.Since(c.seen.Load().at) > time.Second
+	if stale {
+		if _, err := c.readMembers(ctx); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case c.seen.Load().flavor != cluster.Redpanda:
 		return nil, fmt.Errorf("%w: only Redpanda has an Admin API", cluster.ErrUnsupported)
 	case c.admin == nil:
 		return nil, fmt.Errorf("%w: %w (%s HOST:%d)", cluster.ErrUnsupported, c.adminErr, adminFlag, adminPort)
+	case stale:
+		_ = c.admin.Locate(ctx) // the call itself then fails with the same cause
 	}
 	return c.admin, nil
 }

@@ -6,10 +6,30 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"ballast/cluster"
 	"ballast/cluster/redpanda/internal/admin"
 )
+
+// maxLag is how long a broker may take to learn what the controller has decided. It is usually a heartbeat.
+const maxLag = 12 * time.Second
+
+// allowingForLag repeats a read that the server rejects, for as long as the broker that answers may be trailing.
+func allowingForLag(ctx context.Context, read func() error) error {
+	deadline := time.Now().Add(maxLag)
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		err := read()
+		if !rejected(err) || time.Now().After(deadline) {
+			return err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return fmt.Errorf("%w from the Admin API: %w", cluster.ErrUnreachable, ctx.Err())
+		}
+	}
+}
 
 // Drain starts the server's own decommission of a broker. Redpanda checks only that the broker is a member: an
 // impossible drain is accepted and hangs. A broker that is already draining, or gone, is no error.
@@ -21,7 +41,7 @@ func (c *Client) Drain(ctx context.Context, id cluster.BrokerID) error {
 	err = api.StartDecommission(ctx, id)
 	if rejected(err) || errors.Is(err, cluster.ErrNotFound) {
 		// Only a broker that is draining or removed has a status.
-		if _, statusErr := api.Decommission(ctx, id); statusErr == nil {
+		if allowingForLag(ctx, func() error { _, err := api.Decommission(ctx, id); return err }) == nil {
 			return nil
 		}
 	}
@@ -36,21 +56,30 @@ func (c *Client) Undrain(ctx context.Context, id cluster.BrokerID) error {
 	}
 	err = api.Recommission(ctx, id)
 	if rejected(err) {
-		members, _ := api.Brokers(ctx)
-		if slices.ContainsFunc(members, func(b admin.Broker) bool { return b.ID == id && !b.Draining() }) {
-			return nil
-		}
+		refusal := err
+		err = allowingForLag(ctx, func() error {
+			members, err := api.Brokers(ctx, true)
+			if err == nil && !slices.ContainsFunc(members, func(b admin.Broker) bool { return b.ID == id && !b.Draining() }) {
+				return refusal
+			}
+			return err
+		})
 	}
 	return about(err, "recommissioning broker %d", id)
 }
 
-// DrainStatus is the progress of a decommission. For a broker that is active, the error is cluster.ErrRejected.
+// DrainStatus is the progress of a decommission. For a broker that is active, the error is cluster.ErrRejected; that
+// answer takes some seconds, since a broker may not have heard of a drain yet.
 func (c *Client) DrainStatus(ctx context.Context, id cluster.BrokerID) (cluster.DrainStatus, error) {
 	api, err := c.api(ctx)
 	if err != nil {
 		return cluster.DrainStatus{}, err
 	}
-	status, err := api.Decommission(ctx, id)
+	var status admin.Decommission
+	err = allowingForLag(ctx, func() (err error) { status, err = api.Decommission(ctx, id); return err })
+	if errors.Is(err, admin.ErrNoMember) && api.Removed(ctx, id) {
+		return cluster.DrainStatus{Finished: true}, nil
+	}
 	if rejected(err) {
 		return cluster.DrainStatus{}, about(err, "broker %d is not being decommissioned", id)
 	}
@@ -90,13 +119,22 @@ func (c *Client) TransferLeader(ctx context.Context, id cluster.PartitionID, to 
 }
 
 // SetMaintenance turns a broker's maintenance mode, which keeps leadership off it, on or off. Only one broker can
-// be in it at a time.
+// be in it at a time. This only records the flag: Snapshot.Server.Maintenance tells when leadership has left.
 func (c *Client) SetMaintenance(ctx context.Context, id cluster.BrokerID, on bool) error {
 	api, err := c.api(ctx)
 	if err != nil {
 		return err
 	}
 	return about(api.SetMaintenance(ctx, id, on), "changing the maintenance mode of broker %d", id)
+}
+
+// Rebalance has the server's balancer even out the counts of replicas. A run that is under way already is no error.
+func (c *Client) Rebalance(ctx context.Context) error {
+	api, err := c.api(ctx)
+	if err != nil {
+		return err
+	}
+	return about(api.Rebalance(ctx), "asking for a rebalance")
 }
 
 // Reassign moves partitions through the Kafka API, which cannot name those of Redpanda's internal namespaces.

@@ -9,7 +9,6 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"sync"
 
 	"ballast/cluster"
 	"ballast/cluster/redpanda/internal/admin"
@@ -26,6 +25,9 @@ const (
 // an error.
 func (c *Client) Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, error) {
 	s, err := c.Kafka.Read(ctx, q)
+	if err == nil && s.Flavor == cluster.Redpanda && c.outdated(ctx, s) {
+		s, err = c.Kafka.Read(ctx, q)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +40,26 @@ func (c *Client) Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, 
 	}
 	r.dropKafkaisms()
 	r.doubtEmptyDisks()
+	r.keepSettings()
 	r.correct(ctx, c.adminErr)
+	r.readPins(ctx, c.Kafka)
 	if err := ctx.Err(); errors.Is(err, context.Canceled) {
 		return nil, err
 	}
+	c.steer(r.snap)
 	return r.snap, nil
+}
+
+// outdated checks Metadata that the controller cannot be taken to have sent. A bootstrap address may be that of a
+// removed broker, which answers with the cluster as it was then.
+func (c *Client) outdated(ctx context.Context, s *cluster.Snapshot) bool {
+	if last := c.seen.Load(); last != nil && last.controller == s.Controller && s.Answers(s.Controller.Or(cluster.NoBroker)) {
+		return false
+	}
+	c.steer(s)
+	now, err := c.readMembers(ctx)
+	differs := func(b cluster.Broker) bool { return now.Alive(b.ID) != s.Alive(b.ID) }
+	return err == nil && (now.Controller != s.Controller || slices.ContainsFunc(slices.Concat(s.Brokers, now.Brokers), differs))
 }
 
 // reading is one snapshot on its way from Kafka's account to the truth.
@@ -75,40 +92,36 @@ func (r *reading) dropKafkaisms() {
 	}
 }
 
+// correct lays the Admin API's answers over the snapshot.
 func (r *reading) correct(ctx context.Context, unusable error) {
-	var overview admin.Overview
+	var got answers
 	if unusable != nil {
 		unusable = fmt.Errorf("%w; give one with %s %s", unusable, adminFlag, r.likelyAddress())
 	} else {
-		overview, unusable = r.api.Overview(ctx)
+		got, unusable = r.ask(ctx)
 	}
 	if unusable != nil {
 		r.lackAdmin("Redpanda tells its health only through its Admin API", unusable)
+		r.keepLastKnownBrokers()
+		r.keepUnlistedTopics()
 		r.guessSync()
 		return
 	}
+	overview := got.overview
 	if overview.Controller.Known {
 		r.snap.Controller = overview.Controller
 	}
-	if members, err := r.api.Brokers(ctx); err == nil {
-		r.correctBrokers(members)
-	} else {
-		r.lackAdmin("Brokers' cores, disks and membership are unknown", err)
-	}
-	r.markDown(overview.Down)
-
-	var listed bool
-	if r.snap.Can(cluster.AdminAPI) {
-		listed = r.listPartitions(ctx, overview)
-		// Moves are read after the assignments: one that starts in between must not make its source look empty.
-		r.readMoves(ctx)
-	}
+	r.applyBrokers(got.brokers, overview)
+	r.applyListing(ctx, got.listing, overview)
+	r.applyMoves(got.moves)
+	r.applySettings(got.settings)
+	r.applyBalancer(got.balancer)
 	r.guessSync()
-	r.applyHealth(overview, listed)
-	if r.snap.Can(cluster.AdminAPI) {
+	r.applyHealth(overview)
+	if r.snap.Can(cluster.AdminAPI) && !overview.Blind() {
 		r.inspect(ctx)
-		r.readSettings(ctx)
 	}
+	r.applyVerdict(overview, got.settings.value)
 }
 
 func (r *reading) lackAdmin(what string, err error) {
@@ -129,37 +142,4 @@ func (r *reading) likelyAddress() string {
 		host = r.snap.Brokers[i].Host
 	}
 	return net.JoinHostPort(cmp.Or(host, "HOST"), strconv.Itoa(adminPort))
-}
-
-// readSettings reads the two cluster settings that plans depend on. Only a superuser may.
-func (r *reading) readSettings(ctx context.Context) {
-	if !r.query.Wants(cluster.Configs | cluster.Throttles | cluster.Sizes) {
-		if r.previous != nil {
-			r.carrySettings()
-		}
-		return
-	}
-	var reassigning cluster.Maybe[bool]
-	var err error
-	var both sync.WaitGroup
-	both.Go(func() { r.snap.RackAware, err = admin.Setting[bool](ctx, r.api, "enable_rack_awareness") })
-	// A server that does not know this one says through ApiVersions that it cannot reassign.
-	both.Go(func() { reassigning, _ = admin.Setting[bool](ctx, r.api, "kafka_enable_partition_reassignment") })
-	both.Wait()
-	if err != nil {
-		r.gap(cluster.Throttles, "Whether Redpanda places replicas by rack is unknown", err)
-	}
-	if reassigning == cluster.Known(false) {
-		r.snap.Lacks[cluster.Reassigning] = "Redpanda's kafka_enable_partition_reassignment is off"
-	}
-}
-
-func (r *reading) carrySettings() {
-	r.snap.RackAware = r.previous.RackAware
-	if gap := r.previous.Gap(cluster.Throttles); gap != nil {
-		r.snap.Gaps = append(r.snap.Gaps, *gap)
-	}
-	if reason, lacking := r.previous.Lacks[cluster.Reassigning]; lacking {
-		r.snap.Lacks[cluster.Reassigning] = reason
-	}
 }

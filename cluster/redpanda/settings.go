@@ -17,9 +17,9 @@ func (c *Client) Describe(ctx context.Context, resources []cluster.Resource, nam
 	if !slices.Contains(names, cluster.RecoveryRateKey) || !slices.Contains(resources, cluster.ClusterResource()) {
 		return c.Kafka.Describe(ctx, resources, names...)
 	}
-	if flavor, err := c.flavor(ctx); err != nil {
+	if redpanda, err := c.isRedpanda(ctx); err != nil {
 		return nil, err
-	} else if flavor != cluster.Redpanda {
+	} else if !redpanda {
 		return c.Kafka.Describe(ctx, resources, names...)
 	}
 	// Redpanda's Kafka API describes nothing for the cluster as a whole.

@@ -72,7 +72,7 @@ func Open(conn *profile.Connection, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := redpanda.New(wire, redpanda.Options{Admin: conn.Admin, ReadOnly: conn.ReadOnly})
+	client := redpanda.New(wire, redpanda.Options{Admin: conn.Admin, ReadOnly: conn.ReadOnly, Timeout: conn.Timeout, Dial: conn.Dial})
 	s := newSession(conn.Name, client)
 	s.target = options.Target
 	s.interval = cmp.Or(options.Interval, DefaultInterval)

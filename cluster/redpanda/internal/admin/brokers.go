@@ -18,56 +18,32 @@ type Broker struct {
 	Version    string              `json:"version"`
 	// Disks starts with the one that holds the data; a second is the cache.
 	Disks []struct {
+		Path  string               `json:"path"`
 		Free  cluster.Maybe[int64] `json:"free"`
 		Total cluster.Maybe[int64] `json:"total"`
 	} `json:"disk_space"`
 	Maintenance struct {
 		On bool `json:"draining"`
+		// The rest is from the broker's last health report, and all zero until that knows of the maintenance.
+		Finished bool `json:"finished"`
+		Eligible int  `json:"eligible"`
+		Failed   int  `json:"failed"`
 	} `json:"maintenance_status"`
+	RecoveryMode bool `json:"recovery_mode_enabled"`
 }
 
 // Draining reports a broker that is being decommissioned.
 func (b Broker) Draining() bool { return b.Membership == "draining" }
 
-// Brokers lists the members, dead ones included.
-func (c *Client) Brokers(ctx context.Context) ([]Broker, error) {
-	brokers, err := get[[]Broker](ctx, c, "/brokers", nil)
-	return slices.DeleteFunc(brokers, func(b Broker) bool { return b.Membership == "removed" }), err
-}
-
-// Overview is the cluster's own account of its health. Its partition lists are cut short; its counts are whole.
-type Overview struct {
-	Reasons              []string                        `json:"unhealthy_reasons"`
-	Controller           cluster.Maybe[cluster.BrokerID] `json:"controller_id"`
-	Down                 []cluster.BrokerID              `json:"nodes_down"`
-	Leaderless           []string                        `json:"leaderless_partitions"`
-	LeaderlessCount      cluster.Maybe[int]              `json:"leaderless_count"`
-	UnderReplicated      []string                        `json:"under_replicated_partitions"`
-	UnderReplicatedCount cluster.Maybe[int]              `json:"under_replicated_count"`
-}
-
-// Blind reports an overview whose empty lists prove nothing, because the node has no report to draw them from.
-func (o Overview) Blind() bool { return slices.Contains(o.Reasons, "no_health_report") }
-
-// Overview reads the cluster's health. A node that is cut off, or was decommissioned, still answers but sees no
-// controller, so the others are asked before that is believed; later calls go to the one that knew best.
-func (c *Client) Overview(ctx context.Context) (Overview, error) {
-	var overview Overview
-	for asked := range c.nodes {
-		next, err := get[Overview](ctx, c, "/cluster/health_overview", nil)
-		if err != nil && asked == 0 {
-			return overview, err
-		}
-		if err != nil {
-			break
-		}
-		overview = next
-		if !overview.Blind() && overview.Controller != cluster.Known(cluster.NoBroker) {
-			break
-		}
-		c.prefer(c.inOrder()[1%len(c.nodes)])
+// Brokers lists the members, dead ones included. While one of them hangs the answer can take over 10 s, which only a
+// patient caller waits for.
+func (c *Client) Brokers(ctx context.Context, patient bool) ([]Broker, error) {
+	req := request{path: "/brokers"}
+	if patient {
+		req.timeout = longTimeout
 	}
-	return overview, nil
+	brokers, err := get[[]Broker](ctx, c, req)
+	return slices.DeleteFunc(brokers, func(b Broker) bool { return b.Membership == "removed" }), err
 }
 
 // Decommission is the progress of a broker's drain.
@@ -87,17 +63,23 @@ func brokerPath(id cluster.BrokerID, action string) string {
 
 // Decommission reads the progress of a drain. It is rejected for an active broker.
 func (c *Client) Decommission(ctx context.Context, id cluster.BrokerID) (Decommission, error) {
-	return get[Decommission](ctx, c, brokerPath(id, "decommission"), nil)
+	return get[Decommission](ctx, c, request{path: brokerPath(id, "decommission")})
+}
+
+// Removed asks whether a drain has finished. That is never undone, so even a broker that has left may be the witness.
+func (c *Client) Removed(ctx context.Context, id cluster.BrokerID) bool {
+	status, err := get[Decommission](ctx, c, request{path: brokerPath(id, "decommission"), anyAddress: true})
+	return err == nil && status.Finished
 }
 
 // StartDecommission is rejected for a broker that is already draining.
 func (c *Client) StartDecommission(ctx context.Context, id cluster.BrokerID) error {
-	return c.change(ctx, request{method: http.MethodPut, path: brokerPath(id, "decommission")})
+	return c.change(ctx, http.MethodPut, brokerPath(id, "decommission"))
 }
 
 // Recommission is rejected for a broker that is not draining.
 func (c *Client) Recommission(ctx context.Context, id cluster.BrokerID) error {
-	return c.change(ctx, request{method: http.MethodPut, path: brokerPath(id, "recommission")})
+	return c.change(ctx, http.MethodPut, brokerPath(id, "recommission"))
 }
 
 // SetMaintenance turns a broker's maintenance mode on or off.
@@ -106,5 +88,5 @@ func (c *Client) SetMaintenance(ctx context.Context, id cluster.BrokerID, on boo
 	if on {
 		method = http.MethodPut
 	}
-	return c.change(ctx, request{method: method, path: brokerPath(id, "maintenance")})
+	return c.change(ctx, method, brokerPath(id, "maintenance"))
 }

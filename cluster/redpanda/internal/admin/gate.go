@@ -3,45 +3,50 @@ package admin
 import (
 	"fmt"
 	"net/http"
-	"regexp"
+	"path"
 	"slices"
+	"strings"
 
 	"ballast/cluster"
 )
 
-const partitionPath = `[\w.-]+/[\w.-]+/\d+`
-
-// reads and changes match "METHOD path". Nothing else is ever sent.
+// reads and changes are patterns of "METHOD path", in which * is one segment. Nothing else is ever sent.
 var (
-	reads = routes(
-		`GET /v1/brokers`,
-		`GET /v1/brokers/\d+/decommission`,
-		`GET /v1/cluster/health_overview`,
-		`GET /v1/cluster/partitions(/[\w.-]+/[\w.-]+)?`,
-		`GET /v1/cluster_config`,
-		`GET /v1/debug/partition/`+partitionPath,
-		`GET /v1/partitions/reconfigurations`,
-	)
-	changes = routes(
-		`PUT /v1/brokers/\d+/(decommission|recommission)`,
-		`(PUT|DELETE) /v1/brokers/\d+/maintenance`,
-		`PUT /v1/cluster_config`,
-		`POST /v1/partitions/`+partitionPath+`/(transfer_leadership|cancel_reconfiguration)`,
-	)
+	reads = routeList{
+		"GET /v1/status/ready",
+		"GET /v1/node_config",
+		"GET /v1/cluster_config",
+		"GET /v1/brokers",
+		"GET /v1/brokers/*/decommission",
+		"GET /v1/cluster/health_overview",
+		"GET /v1/cluster/partitions",
+		"GET /v1/cluster/partition_balancer/status",
+		"GET /v1/partitions/*/*",
+		"GET /v1/partitions/reconfigurations",
+		"GET /v1/partitions/majority_lost",
+		"GET /v1/debug/partition/*/*/*",
+	}
+	changes = routeList{
+		"PUT /v1/brokers/*/decommission",
+		"PUT /v1/brokers/*/recommission",
+		"PUT /v1/brokers/*/maintenance",
+		"DELETE /v1/brokers/*/maintenance",
+		"PUT /v1/cluster_config",
+		"POST /v1/partitions/*/*/*/transfer_leadership",
+		"POST /v1/partitions/*/*/*/cancel_reconfiguration",
+		"POST /v1/partitions/rebalance",
+		"POST /v1/partitions/force_recover_from_nodes",
+	}
 )
 
-type routeList []*regexp.Regexp
+type routeList []string
 
-func routes(patterns ...string) routeList {
-	list := make(routeList, len(patterns))
-	for i, pattern := range patterns {
-		list[i] = regexp.MustCompile("^" + pattern + "$")
-	}
-	return list
-}
-
+// has refuses escapes, which no name of a topic needs, and paths that a proxy would shorten.
 func (l routeList) has(call string) bool {
-	return slices.ContainsFunc(l, func(route *regexp.Regexp) bool { return route.MatchString(call) })
+	return !strings.Contains(call, "%") && path.Clean(call) == call && slices.ContainsFunc(l, func(route string) bool {
+		matches, _ := path.Match(route, call)
+		return matches
+	})
 }
 
 // gate is the last thing that a request passes before the network.

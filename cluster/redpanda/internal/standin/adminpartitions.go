@@ -3,26 +3,21 @@ package standin
 import (
 	"net/http"
 	"slices"
+	"time"
 )
 
 func shards(ids []int32) (replicas []object) {
 	for _, id := range ids {
-		replicas = append(replicas, object{"node_id": id, "core": 0})
+		replicas = append(replicas, object{"node_id": id, "core": id % 2})
 	}
 	return replicas
 }
 
-func (c *Cluster) listPartitions(r call) reply {
-	partitions := c.where(func(p *partition) bool { return p.ns == "kafka" || r.FormValue("with_internal") == "true" })
-	if topic := r.PathValue("topic"); topic != "" {
-		if partitions = c.topic(r.PathValue("ns"), topic); len(partitions) == 0 {
-			return fault(http.StatusNotFound, "topic "+topic+" not found")
-		}
-	}
+func listing(partitions []*partition, withLeaders bool) reply {
 	list := []object{}
 	for _, p := range partitions {
-		entry := object{"ns": p.ns, "topic": p.topic, "partition_id": p.id, "replicas": shards(p.replicas), "disabled": false}
-		if p.leader >= 0 {
+		entry := object{"ns": p.ns, "topic": p.topic, "partition_id": p.id, "replicas": shards(p.replicas), "disabled": p.disabled}
+		if withLeaders && p.leader != none {
 			entry["leader_id"] = p.leader
 		}
 		list = append(list, entry)
@@ -30,17 +25,39 @@ func (c *Cluster) listPartitions(r call) reply {
 	return ok(list)
 }
 
-func (c *Cluster) progress(p *partition) object {
-	entry := object{"ns": p.ns, "topic": p.topic, "partition": p.id}
-	if copies := int64(len(p.adding())); !c.cfg.Sparse {
-		entry["bytes_moved"], entry["bytes_left_to_move"], entry["partition_size"] = copies*p.copied, copies*(p.size-p.copied), p.size
-	}
-	return entry
+// listAllPartitions names no leaders in the old release.
+func (c *Cluster) listAllPartitions(r call) reply {
+	shown := func(p *partition) bool { return p.ns == "kafka" || r.FormValue("with_internal") == "true" }
+	return listing(c.view(r.at).where(shown), c.cfg.Release == New)
 }
 
-func (c *Cluster) listMoves(call) reply {
+func (c *Cluster) listTopicPartitions(r call) reply {
+	partitions := c.view(r.at).topic(r.PathValue("ns"), r.PathValue("topic"))
+	if len(partitions) == 0 {
+		return fault(http.StatusNotFound, "Could not find topic: "+r.PathValue("ns")+"/"+r.PathValue("topic"))
+	}
+	return listing(partitions, true)
+}
+
+// progress sums up the new replicas, and in the new release every follower that recovers.
+func (c *Cluster) progress(p *partition) object {
+	counted := p.adding()
+	if c.cfg.Release == New {
+		counted = append(counted, p.lagging...)
+	}
+	var moved int64
+	for _, id := range counted {
+		moved += p.sizeOn(id)
+	}
+	return object{
+		"ns": p.ns, "topic": p.topic, "partition": p.id,
+		"bytes_moved": moved, "bytes_left_to_move": int64(len(counted))*p.size - moved, "partition_size": p.size,
+	}
+}
+
+func (c *Cluster) listMoves(r call) reply {
 	list := []object{}
-	for _, p := range c.moving() {
+	for _, p := range c.view(r.at).moving() {
 		entry := c.progress(p)
 		entry["previous_replicas"], entry["current_replicas"] = shards(p.previous), shards(p.replicas)
 		list = append(list, entry)
@@ -50,7 +67,7 @@ func (c *Cluster) listMoves(call) reply {
 
 func (c *Cluster) onPartition(handle func(call, *partition) reply) func(call) reply {
 	return func(r call) reply {
-		p := c.find(r.PathValue("ns"), r.PathValue("topic"), r.number("partition"))
+		p := c.now.find(r.PathValue("ns"), r.PathValue("topic"), r.number("partition"))
 		if p == nil {
 			return fault(http.StatusNotFound, "Could not find partition")
 		}
@@ -58,53 +75,62 @@ func (c *Cluster) onPartition(handle func(call, *partition) reply) func(call) re
 	}
 }
 
-func (c *Cluster) replicaStates(_ call, p *partition) reply {
-	if c.cfg.Sparse {
-		return fault(http.StatusNotFound, "Not found")
+// replicaStates asks the replicas themselves, so it is fresh, and waits for one that hangs.
+func (c *Cluster) replicaStates(r call, asked *partition) reply {
+	p := *asked
+	holders := slices.Concat(p.voters(), p.adding())
+	if slices.ContainsFunc(holders, func(id int32) bool { return c.servers[id-1].thawed != nil }) {
+		c.unlocked(time.After(overviewTimeout), r.Context().Done())
 	}
 	var replicas []object
-	for _, id := range slices.DeleteFunc(p.holders(), c.isDead) {
-		var followers []object
-		for _, other := range without(p.holders(), id) {
-			if id == p.leader {
-				followers = append(followers, object{"id": other, "is_learner": slices.Contains(p.adding(), other), "is_recovering": p.recovering(other)})
-			}
+	for _, id := range holders {
+		if c.now.lacks(&p, id) {
+			continue
 		}
-		replicas = append(replicas, object{
-			"log_size_bytes": p.sizeOn(id),
-			"raft_state":     object{"node_id": id, "is_leader": id == p.leader, "followers": followers},
-		})
+		raft := object{"node_id": id, "is_leader": id == p.leader}
+		if id == p.leader {
+			raft["followers"] = c.followers(&p, without(holders, id))
+		}
+		replicas = append(replicas, object{"log_size_bytes": p.sizeOn(id), "dirty_offset": p.lastOffsetOn(id), "raft_state": raft})
 	}
 	return ok(object{"ntp": "{" + p.name() + "}", "replicas": replicas})
 }
 
-func (c *Cluster) redirect(leader int32) reply {
-	if leader < 0 {
-		return fault(http.StatusServiceUnavailable, "Partition does not have a leader, cannot redirect")
+func (c *Cluster) followers(p *partition, ids []int32) (followers []object) {
+	for _, id := range ids {
+		learner, silence := slices.Contains(p.adding(), id), 40
+		if slices.Contains(p.mute, id) || c.now.lacks(p, id) {
+			silence = 60_000
+		}
+		followers = append(followers, object{
+			"id": id, "is_learner": learner, "is_recovering": learner || slices.Contains(p.lagging, id),
+			"match_index": p.lastOffsetOn(id), "ms_since_last_heartbeat": silence,
+		})
 	}
-	return reply{leader: c.node(leader)}
+	return followers
 }
 
 func (c *Cluster) transfer(r call, p *partition) reply {
 	target := r.number("target")
 	switch {
 	case r.at.id != p.leader:
-		return c.redirect(p.leader)
+		if known := c.view(r.at).find(p.ns, p.topic, p.id); known != nil {
+			return c.redirect(r, known.leader)
+		}
+		return c.redirect(r, none)
+	case target == p.leader:
 	case !slices.Contains(p.voters(), target):
 		return fault(http.StatusBadRequest, "Invalid request: Node is not a voter")
-	case c.isDead(target) || p.recovering(target):
+	case !slices.Contains(c.now.successors(p), target):
 		return fault(http.StatusGatewayTimeout, "Timeout: raft::errc::timeout")
+	default:
+		p.lead(target)
 	}
-	p.leader = target
-	c.elect()
 	return ok(nil)
 }
 
-func (c *Cluster) cancelMove(r call, p *partition) reply {
-	switch {
-	case r.at.id != c.controller:
-		return c.redirect(c.controller)
-	case p.previous == nil:
+func cancelMove(_ call, p *partition) reply {
+	if p.previous == nil {
 		return fault(http.StatusBadRequest, "Cannot cancel partition move operation as there is no move in progress")
 	}
 	p.cancel()

@@ -1,234 +1,203 @@
-// Package standin is a stateful model of a Redpanda cluster for tests, written from Redpanda's API. Each node serves
-// the Kafka protocol, with Redpanda's untruthful Metadata, and the Admin API on loopback. It holds no records: a
-// replica is a size, and data moves only when Step is called.
+// Package standin is a model of a Redpanda cluster for tests, written from Redpanda's source and as awkward as the
+// server. Each node serves the Kafka protocol and the Admin API from its own delayed view, health reports are cached,
+// moves and maintenance take time, and a removed node goes on answering. It holds no records: a replica is a size.
+//
+// It follows the clock and has no timer of its own, so it is quick inside testing/synctest.
 package standin
 
 import (
 	"cmp"
+	"crypto/tls"
+	"fmt"
 	"io"
 	"log"
 	"net"
+	"net/http"
 	"net/http/httptest"
-	"slices"
-	"strconv"
 	"sync"
 	"testing"
+	"time"
 )
 
-// DefaultRate is the default of raft_learner_recovery_rate.
-const DefaultRate = 100 << 20
+// Release is the version of Redpanda that a cluster behaves as.
+type Release string
 
-// Config describes a cluster. The zero value is five nodes in racks a, b and c, without authentication.
+// The releases: the oldest that ballast handles, and the newest that it knows.
+const (
+	Old Release = "24.1.16"
+	New Release = "26.1.4"
+)
+
+// Password is that of both users, and Token the one bearer token that an OIDC cluster takes.
+const (
+	Password = "hunter2-secret"
+	Token    = "bearer-secret"
+)
+
+// Config describes a cluster. The zero value is five nodes of the new release on loopback, in racks a, b and c.
 type Config struct {
-	ID    string // the cluster_id setting
-	Nodes int
-	Disk  int64
-	// Auth demands Basic credentials: "admin" is a superuser and "reader" is not, both with Password.
-	Auth bool
-	TLS  bool
-	// Sparse leaves out every field that some server version does.
-	Sparse bool
+	ID         string // the cluster_id setting
+	Release    Release
+	Nodes      int
+	Controller int32
+	Disk       int64
+	// Lag is how long after the controller the other nodes learn of a change.
+	Lag time.Duration
+	// Listen opens the ports. Nil means TCP.
+	Listen func(network, address string) (net.Listener, error)
+	// Hostnames gives each node a host name of its own, which only a network in memory can resolve.
+	Hostnames bool
+
+	// Auth demands credentials: "admin" is a superuser and "reader" is not. OIDC also takes Token, as a superuser.
+	Auth, OIDC bool
+	TLS        bool
 	// DenyLogDirs answers DescribeLogDirs as for a user without the permission.
 	DenyLogDirs bool
 	// RedirectTo is the host:port put in redirects instead of the leader's, as happens behind port mappings.
 	RedirectTo string
 }
 
-// Password is that of both users.
-const Password = "hunter2-secret"
-
 // Cluster is safe for concurrent use.
 type Cluster struct {
-	cfg Config
+	cfg     Config
+	closing chan struct{}
+	serving sync.WaitGroup
 
-	mu         sync.Mutex
-	nodes      []*node // node i has id i+1
-	partitions []*partition
-	controller int32
-	settings   map[string]any // those that differ from their default
-	calls      []string
-	changes    []string
-	refuse     string // why the planner cannot place a replica
+	mu      sync.Mutex
+	servers []*server // server i is node i+1
+	now     state     // the truth, which is also the controller's view
+	history []*state  // ascending by time, as far back as the lag
+	ticked  time.Time
+
+	refusal     string         // why the balancer cannot place any replica
+	failing     map[string]int // status codes by the prefix of a path
+	loseAnswers int
+	calls       []Call
 }
 
-type node struct {
-	id                                   int32
-	rack                                 string
-	dead, draining, removed, maintenance bool
-	kafka                                net.Listener
-	conns                                map[net.Conn]bool
-	admin                                *httptest.Server
+// server is a node's process, as opposed to what the cluster records of the node.
+type server struct {
+	id     int32
+	host   string
+	kafka  net.Listener
+	admin  *httptest.Server
+	conns  map[net.Conn]bool
+	thawed chan struct{} // nil unless it hangs
+	frozen *state        // its last view, once it is removed
+
+	report      *state    // the cached health report
+	reportDueAt time.Time // when the collection under way ends; zero if there is none
 }
 
-type partition struct {
-	ns, topic string
-	id        int32
-	size      int64
-	leader    int32   // -1 if none
-	former    int32   // what Metadata shows while there is none
-	replicas  []int32 // the target, during a move
-	previous  []int32 // nil unless it moves
-	copied    int64
-	lagging   []int32
+// Call is a request that reached a node, such as "PUT /v1/cluster_config" or "CreateTopics".
+type Call struct {
+	Node    int32
+	What    string
+	Changes bool
 }
 
 // Start runs a cluster until the test ends. Like a real one, it has a partition that Kafka does not show.
 func Start(t testing.TB, cfg Config) *Cluster {
 	t.Helper()
-	cfg.ID, cfg.Nodes, cfg.Disk = cmp.Or(cfg.ID, "standin"), cmp.Or(cfg.Nodes, 5), cmp.Or(cfg.Disk, 100<<30)
-	c := &Cluster{cfg: cfg, controller: 1, settings: map[string]any{"cluster_id": cfg.ID}}
-	var serving sync.WaitGroup
-	t.Cleanup(serving.Wait)
-	for i := range cfg.Nodes {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		n := &node{id: int32(i + 1), rack: string(rune('a' + i%3)), kafka: listener, conns: map[net.Conn]bool{}}
-		n.admin = httptest.NewUnstartedServer(c.adminAPI(n))
-		n.admin.Config.ErrorLog = log.New(io.Discard, "", 0)
-		c.nodes = append(c.nodes, n)
+	cfg.ID, cfg.Release = cmp.Or(cfg.ID, "standin"), cmp.Or(cfg.Release, New)
+	cfg.Nodes, cfg.Disk = cmp.Or(cfg.Nodes, 5), cmp.Or(cfg.Disk, 100<<30)
+	if cfg.Listen == nil {
+		cfg.Listen = net.Listen
 	}
-	for _, n := range c.nodes {
+	c := &Cluster{cfg: cfg, closing: make(chan struct{}), ticked: time.Now(), failing: map[string]int{}}
+	c.now = state{controller: cmp.Or(cfg.Controller, 1), disk: cfg.Disk, settings: object{"cluster_id": cfg.ID}}
+	c.now.balancer = balancer{status: "ready", ranAt: c.ticked}
+	for id := int32(1); int(id) <= cfg.Nodes; id++ {
+		c.now.nodes = append(c.now.nodes, node{id: id, rack: string('a' + (id-1)%3)})
+		c.servers = append(c.servers, c.newServer(t, id))
+	}
+	c.now.add("kafka_internal", "id_allocator", 4096, c.now.ids()[max(0, cfg.Nodes-3):])
+	c.commit(c.ticked)
+	t.Cleanup(c.close)
+	for _, s := range c.servers {
 		if cfg.TLS {
-			n.admin.StartTLS()
+			s.admin.StartTLS()
 		} else {
-			n.admin.Start()
+			s.admin.Start()
 		}
-		serving.Go(func() { c.serveKafka(n, &serving) })
-		t.Cleanup(func() {
-			n.kafka.Close()
-			c.Stop(n.id)
-			n.admin.Close()
-		})
+		c.serving.Go(func() { c.serveKafka(s) })
 	}
-	c.add("kafka_internal", "id_allocator", 4096, c.ids()[max(0, cfg.Nodes-3):])
 	return c
 }
 
-func (c *Cluster) lock() func() {
+func (c *Cluster) newServer(t testing.TB, id int32) *server {
+	s := &server{id: id, host: "127.0.0.1", conns: map[net.Conn]bool{}}
+	if c.cfg.Hostnames {
+		s.host = fmt.Sprintf("rp%d.test", id)
+	}
+	listen := func() net.Listener {
+		listener, err := c.cfg.Listen("tcp", s.host+":0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return listener
+	}
+	s.kafka = listen()
+	s.admin = &httptest.Server{Listener: listen(), TLS: &tls.Config{MinVersion: tls.VersionTLS12}, Config: &http.Server{
+		Handler: c.adminAPI(s), ErrorLog: log.New(io.Discard, "", 0), ReadHeaderTimeout: time.Minute,
+	}}
+	return s
+}
+
+func (c *Cluster) close() {
+	close(c.closing)
+	for _, s := range c.servers {
+		s.kafka.Close()
+		c.Stop(s.id)
+		s.admin.Close()
+	}
+	c.serving.Wait()
+}
+
+// lock also brings the cluster up to the present.
+func (c *Cluster) lock() (unlock func()) {
 	c.mu.Lock()
+	for ; time.Since(c.ticked) >= tick; c.commit(c.ticked) {
+		c.ticked = c.ticked.Add(tick)
+		c.step(c.ticked)
+	}
 	return c.mu.Unlock
+}
+
+// unlocked waits, for a caller that holds the lock, until either channel yields or the cluster closes.
+func (c *Cluster) unlocked(timer <-chan time.Time, done <-chan struct{}) {
+	c.mu.Unlock()
+	select {
+	case <-timer:
+	case <-done:
+	case <-c.closing:
+	}
+	c.lock()
+}
+
+// reach holds a request for as long as its node hangs, and reports whether the node then runs.
+func (c *Cluster) reach(s *server) bool {
+	if s.thawed != nil {
+		c.unlocked(nil, s.thawed)
+	}
+	return c.now.node(s.id).silentSince.IsZero()
 }
 
 // Bootstrap lists the Kafka addresses, by node id.
 func (c *Cluster) Bootstrap() (addresses []string) {
-	for _, n := range c.nodes {
-		addresses = append(addresses, n.kafka.Addr().String())
+	for _, s := range c.servers {
+		addresses = append(addresses, s.kafka.Addr().String())
 	}
 	return addresses
 }
 
 // AdminURLs lists the addresses of the Admin API, by node id.
 func (c *Cluster) AdminURLs() (urls []string) {
-	for _, n := range c.nodes {
-		urls = append(urls, n.admin.URL)
+	for _, s := range c.servers {
+		urls = append(urls, s.admin.URL)
 	}
 	return urls
 }
 
 // Certificate is the DER certificate of the Admin API, under Config.TLS.
-func (c *Cluster) Certificate() []byte { return c.nodes[0].admin.Certificate().Raw }
-
-// AddTopic creates a topic with one partition of this size for each assignment. The first replica leads.
-func (c *Cluster) AddTopic(name string, size int64, assignments ...[]int32) {
-	defer c.lock()()
-	c.add("kafka", name, size, assignments...)
-}
-
-func (c *Cluster) add(ns, topic string, size int64, assignments ...[]int32) {
-	for i, replicas := range assignments {
-		c.partitions = append(c.partitions, &partition{
-			ns: ns, topic: topic, id: int32(i), size: size, leader: replicas[0], former: replicas[0], replicas: replicas,
-		})
-	}
-	c.elect()
-}
-
-// DeleteTopic removes a topic.
-func (c *Cluster) DeleteTopic(name string) {
-	defer c.lock()()
-	c.partitions = slices.DeleteFunc(c.partitions, func(p *partition) bool { return p.topic == name })
-}
-
-// Stop kills a node: its ports drop every connection.
-func (c *Cluster) Stop(id int32) {
-	defer c.lock()()
-	n := c.node(id)
-	n.dead = true
-	for conn := range n.conns {
-		conn.Close()
-	}
-	c.elect()
-}
-
-// Lag makes a live replica fall behind.
-func (c *Cluster) Lag(topic string, id, replica int32) {
-	defer c.lock()()
-	p := c.find("kafka", topic, id)
-	p.lagging = append(p.lagging, replica)
-}
-
-// DropLeader leaves a partition without a leader until the next election, although its replicas run.
-func (c *Cluster) DropLeader(topic string, id int32) {
-	defer c.lock()()
-	c.find("kafka", topic, id).leader = -1
-}
-
-// RefusePlacement makes the planner fail with this reason, as it can for causes that no client sees. "" ends that.
-func (c *Cluster) RefusePlacement(reason string) {
-	defer c.lock()()
-	c.refuse = reason
-}
-
-// Set overrides a cluster setting.
-func (c *Cluster) Set(name string, value any) {
-	defer c.lock()()
-	c.settings[name] = value
-}
-
-// RecoveryRate is the rate in force, and whether it is an override.
-func (c *Cluster) RecoveryRate() (rate int64, overridden bool) {
-	defer c.lock()()
-	return c.rate(), c.settings[rateKey] != nil
-}
-
-// Placement is a partition's true state.
-type Placement struct {
-	Leader   int32
-	Replicas []int32
-	Moving   bool
-}
-
-// Placements holds every partition by "NAMESPACE/TOPIC/PARTITION".
-func (c *Cluster) Placements() map[string]Placement {
-	defer c.lock()()
-	placements := map[string]Placement{}
-	for _, p := range c.partitions {
-		placements[p.name()] = Placement{p.leader, slices.Clone(p.replicas), p.previous != nil}
-	}
-	return placements
-}
-
-// Membership is "active", "draining", "maintenance" or "removed".
-func (c *Cluster) Membership(id int32) string {
-	defer c.lock()()
-	if n := c.node(id); n.maintenance && !n.draining {
-		return "maintenance"
-	}
-	return c.node(id).membership()
-}
-
-// Calls lists every request that reached the Admin API, as "METHOD path".
-func (c *Cluster) Calls() []string {
-	defer c.lock()()
-	return slices.Clone(c.calls)
-}
-
-// Changes lists every changing request that reached either API, whatever became of it.
-func (c *Cluster) Changes() []string {
-	defer c.lock()()
-	return slices.Clone(c.changes)
-}
-
-func (p *partition) name() string { return p.ns + "/" + p.topic + "/" + strconv.Itoa(int(p.id)) }
+func (c *Cluster) Certificate() []byte { return c.servers[0].admin.Certificate().Raw }

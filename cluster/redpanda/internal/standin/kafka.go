@@ -5,41 +5,47 @@ import (
 	"io"
 	"net"
 	"slices"
-	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// versions holds the newest version of each call that Redpanda 24.3 and ballast have in common.
-var versions = map[kmsg.Key]int16{
-	kmsg.ApiVersions: 3, kmsg.Metadata: 8, kmsg.CreateTopics: 5, kmsg.DescribeLogDirs: 2,
-	kmsg.DescribeConfigs: 4, kmsg.IncrementalAlterConfigs: 1, kmsg.AlterPartitionAssignments: 0, kmsg.ListPartitionReassignments: 0,
+// versions holds the newest version of each call that a release and ballast have in common.
+var versions = map[Release]map[kmsg.Key]int16{
+	Old: {
+		kmsg.ApiVersions: 3, kmsg.Metadata: 7, kmsg.CreateTopics: 5, kmsg.DescribeLogDirs: 2, kmsg.ListOffsets: 4,
+		kmsg.DescribeConfigs: 4, kmsg.IncrementalAlterConfigs: 1, kmsg.AlterPartitionAssignments: 0, kmsg.ListPartitionReassignments: 0,
+	},
+	New: {
+		kmsg.ApiVersions: 4, kmsg.Metadata: 12, kmsg.CreateTopics: 7, kmsg.DescribeLogDirs: 2, kmsg.ListOffsets: 6, kmsg.DescribeCluster: 0,
+		kmsg.DescribeConfigs: 4, kmsg.IncrementalAlterConfigs: 1, kmsg.AlterPartitionAssignments: 0, kmsg.ListPartitionReassignments: 0,
+	},
 }
 
-func (c *Cluster) serveKafka(n *node, serving *sync.WaitGroup) {
+func (c *Cluster) serveKafka(s *server) {
 	for {
-		conn, err := n.kafka.Accept()
+		conn, err := s.kafka.Accept()
 		if err != nil {
 			return
 		}
-		c.mu.Lock()
-		n.conns[conn] = true
-		if n.dead {
+		unlock := c.lock()
+		s.conns[conn] = true
+		if s.thawed == nil && !c.reach(s) {
 			conn.Close()
 		}
-		c.mu.Unlock()
-		serving.Go(func() {
+		unlock()
+		c.serving.Go(func() {
 			defer conn.Close()
-			for c.exchange(n, conn) {
+			for c.exchange(s, conn) {
 			}
 		})
 	}
 }
 
 // exchange answers one request, and reports whether the connection is still good.
-func (c *Cluster) exchange(n *node, conn net.Conn) bool {
+func (c *Cluster) exchange(s *server, conn net.Conn) bool {
 	var size uint32
 	if binary.Read(conn, binary.BigEndian, &size) != nil || size > 1<<24 {
 		return false
@@ -49,7 +55,7 @@ func (c *Cluster) exchange(n *node, conn net.Conn) bool {
 		return false
 	}
 	key, version, correlation, _ := frame.Int16(), frame.Int16(), frame.Int32(), frame.NullableString()
-	resp := c.respond(n, kmsg.Key(key), version, &frame)
+	resp := c.respond(s, kmsg.Key(key), version, &frame)
 	if resp == nil {
 		return false
 	}
@@ -63,11 +69,14 @@ func (c *Cluster) exchange(n *node, conn net.Conn) bool {
 	return err == nil
 }
 
-func (c *Cluster) respond(n *node, key kmsg.Key, version int16, frame *kbin.Reader) kmsg.Response {
-	newest, supported := versions[key]
+func (c *Cluster) respond(s *server, key kmsg.Key, version int16, frame *kbin.Reader) kmsg.Response {
+	defer c.lock()()
+	newest, supported := versions[c.cfg.Release][key]
 	switch {
+	case !c.reach(s):
+		return nil
 	case key == kmsg.ApiVersions:
-		return apiVersions(version)
+		return c.apiVersions(version)
 	case !supported || version > newest:
 		return nil
 	}
@@ -78,88 +87,48 @@ func (c *Cluster) respond(n *node, key kmsg.Key, version int16, frame *kbin.Read
 	if req.ReadFrom(frame.Src) != nil {
 		return nil
 	}
-	defer c.lock()()
-	if slices.Contains([]kmsg.Key{kmsg.CreateTopics, kmsg.IncrementalAlterConfigs, kmsg.AlterPartitionAssignments}, key) {
-		c.changes = append(c.changes, key.Name())
+	changes := slices.Contains([]kmsg.Key{kmsg.CreateTopics, kmsg.IncrementalAlterConfigs, kmsg.AlterPartitionAssignments}, key)
+	lost := c.record(Call{s.id, key.Name(), changes})
+	resp := c.dispatch(s, req)
+	if changes {
+		c.commit(time.Now())
 	}
-	resp := c.dispatch(n, req)
+	if lost {
+		return nil
+	}
 	resp.SetVersion(version)
 	return resp
 }
 
-func (c *Cluster) dispatch(n *node, req kmsg.Request) kmsg.Response {
+func (c *Cluster) dispatch(s *server, req kmsg.Request) kmsg.Response {
 	switch req := req.(type) {
 	case *kmsg.MetadataRequest:
-		return c.metadata(req)
+		return c.metadata(s, req)
+	case *kmsg.DescribeClusterRequest:
+		return c.describeCluster(s)
 	case *kmsg.DescribeLogDirsRequest:
-		return c.logDirs(n)
+		return c.logDirs(s, req)
+	case *kmsg.ListOffsetsRequest:
+		return c.listOffsets(s, req)
 	case *kmsg.DescribeConfigsRequest:
-		return c.describeConfigs(req)
+		return c.describeConfigs(s, req)
 	case *kmsg.IncrementalAlterConfigsRequest:
-		return c.alterConfigs(req)
+		return c.alterConfigs(s, req)
 	case *kmsg.AlterPartitionAssignmentsRequest:
-		return c.reassign(req)
+		return c.reassign(s, req)
 	case *kmsg.CreateTopicsRequest:
-		return c.createTopics(req)
+		return c.createTopics(s, req)
 	}
-	return c.reassignments()
+	return c.reassignments(s)
 }
 
-func apiVersions(version int16) kmsg.Response {
-	resp := kmsg.NewPtrApiVersionsResponse()
-	if resp.Version = version; version > versions[kmsg.ApiVersions] {
+func (c *Cluster) apiVersions(version int16) kmsg.Response {
+	resp, known := kmsg.NewPtrApiVersionsResponse(), versions[c.cfg.Release]
+	if resp.Version = version; version > known[kmsg.ApiVersions] {
 		resp.Version, resp.ErrorCode = 0, kerr.UnsupportedVersion.Code
 	}
-	for key, newest := range versions {
+	for key, newest := range known {
 		resp.ApiKeys = append(resp.ApiKeys, kmsg.ApiVersionsResponseApiKey{ApiKey: key.Int16(), MaxVersion: newest})
 	}
 	return resp
-}
-
-// metadata tells Redpanda's untruths: the ISR is the replica list, a move shows its target at once, a leaderless
-// partition shows its former leader, and dead brokers and internal namespaces are left out.
-func (c *Cluster) metadata(req *kmsg.MetadataRequest) kmsg.Response {
-	resp := kmsg.NewPtrMetadataResponse()
-	resp.ClusterID, resp.ControllerID = new("redpanda."+c.cfg.ID), c.controller
-	for _, n := range c.members() {
-		if !n.dead {
-			port := n.kafka.Addr().(*net.TCPAddr).Port
-			resp.Brokers = append(resp.Brokers, kmsg.MetadataResponseBroker{NodeID: n.id, Host: "127.0.0.1", Port: int32(port), Rack: &n.rack})
-		}
-	}
-	var topics []string
-	for _, t := range req.Topics {
-		topics = append(topics, *t.Topic)
-	}
-	for _, p := range c.partitions {
-		if req.Topics == nil && p.ns == "kafka" && p.id == 0 {
-			topics = append(topics, p.topic)
-		}
-	}
-	for _, name := range topics {
-		t := kmsg.MetadataResponseTopic{Topic: &name, ErrorCode: kerr.UnknownTopicOrPartition.Code}
-		for _, p := range c.topic("kafka", name) {
-			t.ErrorCode = 0
-			t.Partitions = append(t.Partitions, kmsg.MetadataResponseTopicPartition{Partition: p.id, Leader: p.former, Replicas: p.replicas, ISR: p.replicas})
-		}
-		resp.Topics = append(resp.Topics, t)
-	}
-	return resp
-}
-
-func (c *Cluster) logDirs(n *node) kmsg.Response {
-	local, remote := kmsg.NewDescribeLogDirsResponseDir(), kmsg.NewDescribeLogDirsResponseDir()
-	local.Dir, remote.Dir = "/var/lib/redpanda/data", "remote://bucket"
-	for _, p := range c.heldBy(n.id) {
-		if p.ns != "kafka" || c.cfg.DenyLogDirs {
-			continue
-		}
-		entry := func(size int64) kmsg.DescribeLogDirsResponseDirTopic {
-			return kmsg.DescribeLogDirsResponseDirTopic{
-				Topic: p.topic, Partitions: []kmsg.DescribeLogDirsResponseDirTopicPartition{{Partition: p.id, Size: size}},
-			}
-		}
-		local.Topics, remote.Topics = append(local.Topics, entry(p.sizeOn(n.id))), append(remote.Topics, entry(10*p.size))
-	}
-	return &kmsg.DescribeLogDirsResponse{Dirs: []kmsg.DescribeLogDirsResponseDir{local, remote}}
 }

@@ -2,186 +2,110 @@ package standin
 
 import (
 	"slices"
+	"time"
 )
 
-const rateKey = "raft_learner_recovery_rate"
+const (
+	tick = 250 * time.Millisecond
+	// livenessTimeout is how long a node is silent before its peers count it as down.
+	livenessTimeout = time.Second
+	electionTimeout = 1500 * time.Millisecond
+	// handoverEvery is the time that a node in maintenance takes to give up one leader.
+	handoverEvery = 8 * tick
+)
 
-// concurrentMoves is kept low, so that a drain has queued replicas as well as open moves.
-const concurrentMoves = 2
-
-// Step lets a second pass: open moves copy at the recovery rate, the planner moves replicas off draining nodes, and
-// a draining node that is empty leaves the cluster.
-func (c *Cluster) Step() {
-	defer c.lock()()
-	for _, p := range c.partitions {
-		if p.previous == nil || p.leader < 0 || slices.ContainsFunc(p.adding(), c.isDead) {
-			continue
-		}
-		if p.copied += c.rate(); p.copied >= p.size || len(p.adding()) == 0 {
-			p.previous, p.copied = nil, 0
-		}
+// step lets one tick pass.
+func (c *Cluster) step(now time.Time) {
+	s := &c.now
+	for i := range s.nodes {
+		n := &s.nodes[i]
+		n.down = !n.silentSince.IsZero() && now.Sub(n.silentSince) >= livenessTimeout
 	}
-	for _, n := range c.members() {
-		if n.draining {
-			c.drain(n)
-		}
+	s.electController()
+	for i := range s.partitions {
+		s.elect(&s.partitions[i], now)
+		s.copy(&s.partitions[i])
 	}
-	c.elect()
-}
-
-func (c *Cluster) drain(n *node) {
-	held := c.heldBy(n.id)
-	n.removed = len(held) == 0
-	for _, p := range held {
-		if p.previous != nil || len(c.moving()) >= concurrentMoves {
-			continue
-		}
-		if target, _ := c.place(p, p.replicas); target > 0 {
-			p.previous = p.replicas
-			p.replicas = append(without(p.replicas, n.id), target)
+	if now.UnixNano()/int64(tick)%int64(handoverEvery/tick) == 0 {
+		for _, n := range s.members() {
+			s.handOver(n)
 		}
 	}
+	c.balance(now)
 }
 
-// place picks the emptiest node for one more replica, or says why there is none.
-func (c *Cluster) place(p *partition, replicas []int32) (best int32, reason string) {
-	if c.refuse != "" {
-		return 0, c.refuse
-	}
-	for _, n := range c.members() {
-		fits := c.used(n.id)+p.size <= c.cfg.Disk*95/100
-		if !n.dead && !n.draining && fits && !slices.Contains(replicas, n.id) && (best == 0 || c.used(n.id) < c.used(best)) {
-			best = n.id
-		}
-	}
-	if best == 0 {
-		return 0, "No eligible node found to move replica"
-	}
-	return best, ""
-}
-
-// elect gives every group with a live majority a leader, off nodes in maintenance where it can.
-func (c *Cluster) elect() {
-	for _, p := range c.partitions {
-		if p.leader = c.leaderOf(p.voters(), p.leader); p.leader >= 0 {
-			p.former = p.leader
-		}
-	}
-	c.controller = c.leaderOf(c.ids(), c.controller)
-}
-
-func (c *Cluster) leaderOf(voters []int32, current int32) int32 {
-	live := slices.DeleteFunc(slices.Clone(voters), c.isDead)
-	if len(live) <= len(voters)/2 {
-		return -1
-	}
-	if willing := slices.DeleteFunc(slices.Clone(live), func(id int32) bool { return c.node(id).maintenance }); len(willing) > 0 {
-		live = willing
-	}
-	if slices.Contains(live, current) {
-		return current
-	}
-	return live[0]
-}
-
-func (p *partition) cancel() { p.replicas, p.previous, p.copied = p.previous, nil, 0 }
-
-func (p *partition) voters() []int32 {
-	if p.previous != nil {
-		return p.previous
-	}
-	return p.replicas
-}
-
-func (p *partition) adding() []int32   { return without(p.replicas, p.voters()...) }
-func (p *partition) removing() []int32 { return without(p.voters(), p.replicas...) }
-func (p *partition) holders() []int32  { return slices.Concat(p.voters(), p.adding()) }
-
-func (p *partition) sizeOn(id int32) int64 {
-	if slices.Contains(p.adding(), id) {
-		return p.copied
-	}
-	return p.size
-}
-
-// recovering is true of a new replica too, which is why Redpanda counts a moving partition as under-replicated.
-func (p *partition) recovering(id int32) bool {
-	return slices.Contains(p.lagging, id) || slices.Contains(p.adding(), id)
-}
-
-func (c *Cluster) underReplicated(p *partition) bool {
-	return p.leader >= 0 && slices.ContainsFunc(p.holders(), func(id int32) bool { return c.isDead(id) || p.recovering(id) })
-}
-
-func (n *node) membership() string {
+// electController keeps the role off a node that is in maintenance or drained, where another can take it.
+func (s *state) electController() {
+	live := s.idsWhere(func(n *node) bool { return !n.down })
+	willing := s.idsWhere(func(n *node) bool { return !n.down && !n.maintenance && (!n.draining || len(s.heldBy(n.id)) > 0) })
 	switch {
-	case n.removed:
-		return "removed"
-	case n.draining:
-		return "draining"
+	case len(live) <= len(s.members())/2:
+		s.setController(none)
+	case !slices.Contains(willing, s.controller):
+		s.setController(slices.Concat(willing, live)[0])
 	}
-	return "active"
 }
 
-func (c *Cluster) node(id int32) *node {
-	if id < 1 || int(id) > len(c.nodes) {
-		return nil
+// setController starts a new term, in which the balancer has forgotten a request to rebalance.
+func (s *state) setController(id int32) {
+	if id != s.controller {
+		s.controller, s.balancer = id, balancer{status: "starting"}
 	}
-	return c.nodes[id-1]
 }
 
-func (c *Cluster) isDead(id int32) bool {
-	return c.node(id) == nil || c.node(id).dead || c.node(id).removed
-}
-
-func (c *Cluster) members() []*node {
-	return slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool { return n.removed })
-}
-
-func (c *Cluster) ids() (ids []int32) {
-	for _, n := range c.members() {
-		ids = append(ids, n.id)
+func (s *state) elect(p *partition, now time.Time) {
+	running := s.running(p)
+	majority := len(running) > len(p.voters())/2
+	switch {
+	case p.leader != none && (!majority || !slices.Contains(running, p.leader)):
+		p.leader, p.electAt = none, now.Add(electionTimeout)
+	case p.leader == none && majority && !now.Before(p.electAt):
+		p.lead(slices.Concat(s.successors(p), s.inSync(p), running)[0])
 	}
-	return ids
 }
 
-func (c *Cluster) where(keep func(*partition) bool) []*partition {
-	return slices.DeleteFunc(slices.Clone(c.partitions), func(p *partition) bool { return !keep(p) })
+// successors are the voters that would accept the lead.
+func (s *state) successors(p *partition) []int32 {
+	return slices.DeleteFunc(s.inSync(p), func(id int32) bool { return id == p.leader || s.node(id).maintenance })
 }
 
-func (c *Cluster) moving() []*partition {
-	return c.where(func(p *partition) bool { return p.previous != nil })
+func (p *partition) lead(id int32) {
+	p.leader, p.former, p.lagging, p.mute = id, id, without(p.lagging, id), without(p.mute, id)
 }
 
-func (c *Cluster) heldBy(id int32) []*partition {
-	return c.where(func(p *partition) bool { return slices.Contains(p.holders(), id) })
-}
-
-func (c *Cluster) topic(ns, name string) []*partition {
-	return c.where(func(p *partition) bool { return p.ns == ns && p.topic == name })
-}
-
-func (c *Cluster) find(ns, topic string, id int32) *partition {
-	if partitions := c.topic(ns, topic); id >= 0 && int(id) < len(partitions) {
-		return partitions[id]
+// copy advances an open move. A leader that is being removed hands over first.
+func (s *state) copy(p *partition) {
+	if p.previous == nil || p.leader == none || slices.ContainsFunc(p.adding(), func(id int32) bool { return s.lacks(p, id) }) {
+		return
 	}
-	return nil
-}
-
-func (c *Cluster) used(id int32) (bytes int64) {
-	for _, p := range c.heldBy(id) {
-		bytes += p.size
+	p.copied = min(p.size, p.copied+s.setting(rateKey).(int64)/int64(time.Second/tick))
+	if (p.copied < p.size && len(p.adding()) > 0) || s.controller == none {
+		return
 	}
-	return bytes
-}
-
-func (c *Cluster) rate() int64 {
-	if rate, ok := c.settings[rateKey].(int64); ok {
-		return rate
+	p.previous, p.copied = nil, 0
+	if next := s.inSync(p); !slices.Contains(p.replicas, p.leader) && len(next) > 0 {
+		p.lead(slices.Concat(s.successors(p), next)[0])
 	}
-	return DefaultRate
+	s.balancer.due = s.balancer.due || len(s.moving()) == 0
 }
 
-func without(ids []int32, unwanted ...int32) []int32 {
-	return slices.DeleteFunc(slices.Clone(ids), func(id int32) bool { return slices.Contains(unwanted, id) })
+// handOver is one round of a node's maintenance. A partition without followers is never handed over.
+func (s *state) handOver(n *node) {
+	if !n.maintenance {
+		n.handover = nil
+		return
+	}
+	if n.down {
+		return
+	}
+	led := s.where(func(p *partition) bool { return p.leader == n.id && len(p.voters()) > 1 })
+	round := handover{finished: len(led) == 0, eligible: len(led)}
+	for _, p := range led {
+		if next := s.successors(p); len(next) > 0 {
+			p.lead(next[0])
+			break
+		}
+		round.failed++
+	}
+	n.handover = &round
 }
