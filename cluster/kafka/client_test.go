@@ -27,7 +27,11 @@ type ids = []cluster.BrokerID
 
 func connect(t *testing.T, c *clustertest.Cluster, adjust ...func(*profile.Connection)) *kafka.Client {
 	t.Helper()
-	conn := profile.Plaintext("test", c.Bootstrap()...)
+	return open(t, profile.Plaintext("test", c.Bootstrap()...), adjust...)
+}
+
+func open(t *testing.T, conn *profile.Connection, adjust ...func(*profile.Connection)) *kafka.Client {
+	t.Helper()
 	for _, f := range adjust {
 		f(conn)
 	}

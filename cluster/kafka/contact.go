@@ -75,7 +75,12 @@ func (c *Client) contact(ctx context.Context, via sender) (*features, error) {
 	select {
 	case <-asked.done:
 	case <-diagnosed.done:
-		if isDiagnosis(diagnosed.err) {
+		if !isDiagnosis(diagnosed.err) {
+			break
+		}
+		select {
+		case <-asked.done:
+		case <-time.After(c.limits.travel()): // a slow handshake may have ended meanwhile, which the diagnosis took for silence
 			return nil, diagnosed.err
 		}
 	}

@@ -1,0 +1,108 @@
+package kafka_test
+
+import (
+	"encoding/json"
+	"flag"
+	"math"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"ballast/cluster"
+	"ballast/cluster/clustertest"
+)
+
+var givenProgram = flag.String("ballast", "", "the program to run over a slow link, in place of one built from this tree")
+
+// remote is the real program, and a link on loopback between it and a cluster.
+type remote struct {
+	*link
+	t       testing.TB
+	program string
+	flags   []string
+}
+
+func newRemote(t testing.TB) *remote {
+	c := clustertest.Shared(t)
+	c.Topic(t, [][]int32{{1, 2, 3}, {4, 5, 1}})
+	r := &remote{link: newLink(t, net.Listen, new(net.Dialer).DialContext, c.Bootstrap()), t: t, program: *givenProgram}
+	if r.program == "" {
+		r.program = filepath.Join(t.TempDir(), "ballast")
+		if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", r.program, "ballast").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+	}
+	var routes []string
+	for advertised, proxy := range r.routes {
+		routes = append(routes, advertised+"="+proxy)
+	}
+	r.flags = []string{"-b", c.Addr(1), "-X", "ballast.address.map=" + strings.Join(routes, ","), "--state-dir", t.TempDir()}
+	return r
+}
+
+func (r *remote) run(args ...string) (string, error) {
+	return clustertest.Output(clustertest.Command(r.t, r.program, append(args, r.flags...)...))
+}
+
+func (r *remote) healthy() cluster.Maybe[bool] {
+	r.t.Helper()
+	output, err := r.run("status", "-o", "json")
+	var status struct{ Healthy cluster.Maybe[bool] }
+	if json.Unmarshal([]byte(output), &status) != nil {
+		r.t.Fatalf("status printed %q: %v", output, err)
+	}
+	r.t.Logf("healthy: %v, error: %v", status.Healthy, err)
+	return status.Healthy
+}
+
+func TestStatusOverABadLink(t *testing.T) {
+	clustertest.RequireReal(t)
+	r := newRemote(t)
+	clustertest.Eventually(t, "health", func() error { _, err := r.run("status"); return err })
+
+	if r.set(conditions{roundTrip: time.Second}); r.healthy() != cluster.Known(true) {
+		t.Error("not healthy at a round trip of 1 s")
+	}
+	for _, first := range []kmsg.Key{kmsg.ApiVersions, kmsg.DescribeQuorum, kmsg.DescribeConfigs} {
+		r.set(conditions{fate: func(_ string, key kmsg.Key) fate {
+			if key == first {
+				r.set(conditions{stallTo: time.Now().Add(5 * time.Second)})
+			}
+			return delivered
+		}})
+		if r.healthy() == cluster.Known(false) {
+			t.Errorf("unhealthy across a stall that begins with %s", first.Name())
+		}
+	}
+}
+
+// BenchmarkRoundTrips counts the round trips of whole commands, TCP's handshake included, as the time that a slow link
+// adds. It runs the same, whatever b.N is.
+func BenchmarkRoundTrips(b *testing.B) {
+	const trip = 250 * time.Millisecond
+	r := newRemote(b)
+	quickest := func(roundTrip time.Duration, args []string) time.Duration {
+		r.set(conditions{roundTrip: roundTrip})
+		best := time.Duration(math.MaxInt64)
+		for range 3 {
+			started := time.Now()
+			if _, err := r.run(args...); err != nil {
+				b.Fatal(err)
+			}
+			best = min(best, time.Since(started))
+		}
+		return best
+	}
+	for command, most := range map[string]float64{"status": 7, "decommission 5 --dry-run": 8, "partitions --under-replicated": 7} {
+		args := strings.Fields(command)
+		trips := math.Round(float64(quickest(trip, args)-quickest(0, args)) / float64(trip))
+		if b.ReportMetric(trips, args[0]+"-trips"); trips > most {
+			b.Errorf("%s takes %v round trips, and may take %v", command, trips, most)
+		}
+	}
+}
