@@ -59,8 +59,9 @@ func (l *layout) ring(t *cluster.Topic) []*node {
 func (l *layout) extend(d *draft, rf, steps int, walk func(step int) *node) {
 	l.assign(d, d.seatsFor(rf))
 	position := len(d.from)
-	for step := 0; step < steps && position < rf; step++ {
-		if n := walk(step); d.admits(n) {
+	// A broker with a failed directory is passed over the first time round.
+	for step := 0; step < 2*steps && position < rf; step++ {
+		if n := walk(step % steps); d.admits(n) && (n.OfflineDirs == 0 || step >= steps) {
 			l.put(seat{d, position}, n)
 			position++
 		}

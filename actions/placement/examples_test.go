@@ -145,7 +145,7 @@ func TestDemote(t *testing.T) {
 	p[4].ISR = ids{0, 2}
 	p[5].Leader, p[5].ISR = 0, ids{0, 1} // stands in for a replica that lags
 	p[6].Leader = 0                      // stands in for one that is back
-	expect(t, s, placement.Demote(s, noRules, ids{0}), "2,1,0 2,1,0 1,0,2 0!no-other-leader 2,1,0 1,2,0 1,0,2")
+	expect(t, s, placement.Demote(s, noRules, ids{0}), "2,1,0 2,1,0 1,2,0 0!no-other-leader 2,1,0 1,2,0 1,2,0")
 }
 
 func TestCrowded(t *testing.T) {

@@ -19,6 +19,7 @@ type node struct {
 	rack     int  // noRack if unknown
 	open     bool // may take new replicas
 	shunned  bool // should not lead
+	demoted  bool // goes last in every list
 	leaving  bool
 	room     int64 // bytes that may still be copied in. Replicas that leave give none back, as they go last.
 	weight   float64
@@ -60,8 +61,9 @@ func newLayout(s *cluster.Snapshot, rules Rules) *layout {
 		b := &s.Brokers[i]
 		n := l.add(b)
 		n.rack, n.leaving = racks.of(b.Rack), rules.leaving(b)
-		n.open = b.Alive && !n.leaving && !n.refused()
-		n.shunned = n.leaving || b.Membership == cluster.Maintenance || slices.Contains(rules.Demoted, b.ID)
+		n.open = s.Serves(b.ID) && !n.leaving && !n.refused()
+		n.demoted = b.Demoted || slices.Contains(rules.Demoted, b.ID)
+		n.shunned = n.leaving || n.demoted || b.Membership == cluster.Maintenance
 	}
 	held, arriving := l.tally(s)
 	for _, n := range l.nodes {
@@ -265,6 +267,7 @@ func (l *layout) result() Result {
 			}
 			result.Blocked = append(result.Blocked, blocked)
 		case !slices.Equal(d.from, d.to):
+			moveLast(d.to[1:], func(n *node) bool { return n.demoted })
 			to := make([]cluster.BrokerID, len(d.to))
 			for i, n := range d.to {
 				to[i] = n.ID

@@ -4,22 +4,30 @@ import (
 	"slices"
 
 	"ballast/cluster"
+	"ballast/cluster/units"
 )
 
-// Demote reorders replicas so that these brokers are first in no partition, and last in those that they led. The
-// new first replicas are in sync, and share the leaderships evenly.
+// Demote reorders replicas so that these brokers are last in every list, since Kafka fails over to the first replica
+// that is in sync. The new first replicas are in sync, and share the leaderships evenly.
 func Demote(s *cluster.Snapshot, rules Rules, brokers []cluster.BrokerID) Result {
 	l := newLayout(s, rules)
 	demoted := func(n *node) bool { return slices.Contains(brokers, n.ID) }
 	able := func(d *draft, n *node) bool { return !demoted(n) && n.Alive && d.InSync(n.ID) }
+	for _, n := range l.nodes {
+		n.demoted = n.demoted || demoted(n)
+	}
 	var contests []contest
+	unchanged := 0
 	for t, p := range s.Partitions() {
-		if len(p.Replicas) == 0 {
+		if !slices.ContainsFunc(brokers, p.Has) {
 			continue
 		}
 		// Where one of them only stands in for a first replica that is back, an election is enough.
 		first := p.Replicas[0]
 		if !slices.Contains(brokers, first) && (!slices.Contains(brokers, p.Leader) || p.InSync(first) && s.Alive(first)) {
+			if !l.demoteFollowers(t, p, demoted) {
+				unchanged++
+			}
 			continue
 		}
 		d := l.draft(t, p)
@@ -30,12 +38,49 @@ func Demote(s *cluster.Snapshot, rules Rules, brokers []cluster.BrokerID) Result
 			l.block(d, NoOtherLeader, nil)
 			continue
 		}
-		staying := slices.DeleteFunc(slices.Clone(d.from), demoted)
-		l.assign(d, append(staying, slices.DeleteFunc(slices.Clone(d.from), func(n *node) bool { return !demoted(n) })...))
+		order := slices.Clone(d.from)
+		moveLast(order, demoted)
+		l.assign(d, order)
 		contests = append(contests, contest{d, bestLeaders(d, func(n *node) bool { return able(d, n) })})
+	}
+	if unchanged > 0 {
+		l.notes = append(l.notes, Note{Text: "a demoted broker may still take over " + units.Count(unchanged, "partition") +
+			", whose order cannot change because of an open move or a cordoned or unregistered broker"})
 	}
 	l.levelLeaders(contests)
 	return l.result()
+}
+
+// demoteFollowers puts brokers last in a partition whose first replica stays, and reports whether it could. They go
+// behind those that were demoted earlier, so that they are still last when those are promoted.
+func (l *layout) demoteFollowers(t *cluster.Topic, p *cluster.Partition, demoted func(*node) bool) bool {
+	now := make([]*node, len(p.Replicas))
+	for i, id := range p.Replicas {
+		now[i] = l.byID[id]
+	}
+	order := slices.Clone(now)
+	moveLast(order[1:], demoted)
+	switch {
+	case slices.Equal(order, now):
+	case p.Move != nil || slices.ContainsFunc(order, (*node).refused):
+		return false
+	default:
+		l.assign(l.draft(t, p), order)
+	}
+	return true
+}
+
+// moveLast moves the nodes that pass a test to the end. Both parts keep their order.
+func moveLast(nodes []*node, last func(*node) bool) {
+	slices.SortStableFunc(nodes, func(a, b *node) int {
+		switch {
+		case last(a) == last(b):
+			return 0
+		case last(a):
+			return 1
+		}
+		return -1
+	})
 }
 
 // A contest is a partition whose first replica may be any of the candidates.
@@ -48,7 +93,7 @@ type contest struct {
 func bestLeaders(d *draft, allowed func(*node) bool) []*node {
 	handicap := func(n *node) int {
 		switch {
-		case !n.Alive:
+		case !n.Alive || n.Unreachable != "":
 			return 3
 		case d.Has(n.ID) && !d.InSync(n.ID):
 			return 2

@@ -3,13 +3,15 @@
 //
 // The rules are ranked, and a lower one never breaks a higher one:
 //
-//  1. No duplicate replica, and no new one on a broker that is dead, leaving, cordoned or short of disk.
+//  1. No duplicate replica, and no new one on a broker that is dead, silent, leaving, cordoned or short of disk.
+//     A broker with a failed log directory is the last resort.
 //  2. Only what must be copied is copied.
 //  3. Lowering RF drops dead and out-of-sync replicas first, and keeps the leader.
 //  4. Each partition is spread over racks as evenly as its kept replicas allow.
 //  5. A preferred leader that stays remains first; orphaned leaderships even out leadership.
 //  6. Bytes and replica counts are evened out together, and each topic is spread.
 //
+// A demoted broker goes last in every list that a plan changes.
 // A partition with an open move counts as being at its target, and is never changed.
 package placement
 

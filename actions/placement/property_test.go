@@ -271,7 +271,7 @@ func TestDemoteOnlyReorders(t *testing.T) {
 		demoted := some(t, "demoted", brokerIDs(s), 1, 2)
 		result := planned(t, s, rules.Leaving, func() placement.Result { return placement.Demote(s, rules, demoted) })
 		for _, c := range result.Changes {
-			if c.Copies() > 0 || len(c.To) != c.Partition.RF() || !c.Partition.InSync(c.To[0]) {
+			if c.Copies() > 0 || len(c.To) != c.Partition.RF() || c.To[0] != c.Partition.Replicas[0] && !c.Partition.InSync(c.To[0]) {
 				t.Fatalf("%s goes from %v to %v", c.ID(), c.Partition.Replicas, c.To)
 			}
 		}
@@ -279,6 +279,13 @@ func TestDemoteOnlyReorders(t *testing.T) {
 			blocked := slices.ContainsFunc(result.Blocked, func(b placement.Blocked) bool { return b.PartitionID == topic.IDOf(p) })
 			if slices.Contains(demoted, p.Replicas[0]) && !blocked {
 				t.Fatalf("%s is left on %v", topic.IDOf(p), p.Replicas)
+			}
+			isDemoted := func(id cluster.BrokerID) bool {
+				return slices.Contains(demoted, id) || slices.Contains(rules.Demoted, id)
+			}
+			first := slices.IndexFunc(p.Replicas, func(id cluster.BrokerID) bool { return slices.Contains(demoted, id) })
+			if first >= 0 && slices.ContainsFunc(p.Replicas[first:], func(id cluster.BrokerID) bool { return !isDemoted(id) }) && !blocked && len(result.Notes) == 0 {
+				t.Fatalf("%s has %v, where %v are not last", topic.IDOf(p), p.Replicas, demoted)
 			}
 		}
 	})

@@ -85,6 +85,7 @@ func newRebalancer(l *layout, goal Goal) *rebalancer {
 	r := &rebalancer{layout: l, budget: goal.MaxMove}
 	var weight, replicas float64
 	for _, n := range l.nodes {
+		n.open = n.open && n.OfflineDirs == 0
 		if n.open && n.replicas == 0 && !slices.Contains(goal.Onto, n.ID) {
 			n.open = false
 			l.notes = append(l.notes, Note{Text: "broker " + n.ID.String() + " is empty, and stays so unless it is named (--onto)"})

@@ -124,6 +124,8 @@ func (s *search) price(d *draft, n *node) price {
 		if n != d.from[0] {
 			rank++
 		}
+	} else if n.OfflineDirs > 0 {
+		rank += 1 << 20 // a broker with a failed directory is the last resort
 	}
 	return price{rank, s.unevenness(d, n)}
 }
