@@ -3,6 +3,7 @@ package actions
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"ballast/cluster"
 )
@@ -25,13 +26,15 @@ type Finding struct {
 	AtFault     []string `json:"at_fault,omitempty"`
 	Consequence string   `json:"consequence"` // what can go wrong
 	Fix         string   `json:"fix"`
-	// Request makes the fix, where ballast can. Command does the same from a shell, a command a line.
-	Request *Request `json:"request,omitempty"`
-	Command string   `json:"command,omitempty"`
+	// Requests make the fix, one after another, where ballast can; Request is the first of them. Command does the
+	// same from a shell, a command a line.
+	Request  *Request  `json:"request,omitempty"`
+	Requests []Request `json:"requests,omitempty"`
+	Command  string    `json:"command,omitempty"`
 }
 
 // AuditQuery is what Audit reads.
-func AuditQuery() cluster.Query { return cluster.Query{Want: forCopying | cluster.Throttles} }
+func AuditQuery() cluster.Query { return cluster.Query{Want: forCopying | cluster.Eligible} }
 
 // Dangerous reports whether any finding is of severity Danger.
 func Dangerous(findings []Finding) bool {
@@ -40,23 +43,29 @@ func Dangerous(findings []Finding) bool {
 
 // Audit lists the cluster's weaknesses, the worst first. What could not be checked is a finding too.
 func Audit(s *cluster.Snapshot, h History) []Finding {
-	a := &auditor{s: h.Mark(s), h: h, loads: s.Loads(), findings: []Finding{}}
+	a := newAuditor(h.Mark(s), h)
+	a.quorum()
 	a.replication()
 	if !s.MovesUnknown { // else a move's widened list would pass for the partition's own
 		a.mixedRF()
 		a.crowding()
+		a.rackLoss()
 	}
-	if s.Flavor == cluster.Kafka {
+	if s.Can(cluster.ISRReplication) {
 		a.minISR()
 		a.uncleanElection()
+	}
+	if s.Can(cluster.BrokerSettings) {
 		a.throttles()
 	}
 	a.racks()
-	a.disks()
+	a.fullDisks()
+	a.failedDirs()
 	a.skew()
 	a.membership()
 	a.unrestored()
 	a.undriven()
+	a.damaged()
 	a.unchecked()
 	order := []Severity{Danger, Warning, Info}
 	slices.SortStableFunc(a.findings, func(x, y Finding) int { return slices.Index(order, x.Severity) - slices.Index(order, y.Severity) })
@@ -64,17 +73,28 @@ func Audit(s *cluster.Snapshot, h History) []Finding {
 }
 
 type auditor struct {
-	s        *cluster.Snapshot
-	h        History
-	loads    cluster.Loads
-	findings []Finding
+	s            *cluster.Snapshot
+	h            History
+	loads        cluster.Loads
+	findings     []Finding
+	rebalanced   map[string]*auditor // the cluster after a rebalance, by that command
+	blocksWrites bool                // that rebalance would stop writes, unless it lowered the min ISR
 }
 
-func (a *auditor) add(f Finding) {
-	if f.Request != nil {
-		f.Request.Pace = DefaultPace()
-		if f.Command = cmp.Or(f.Command, f.Request.CommandLine()); f.Command == "" {
-			f.Command = settingCommands(f.Request.Settings)
+func newAuditor(s *cluster.Snapshot, h History) *auditor {
+	return &auditor{s: s, h: h, loads: s.Loads(), findings: []Finding{}, rebalanced: map[string]*auditor{}}
+}
+
+// add lists a finding with the requests that fix it. One that is nil leaves the finding without any.
+func (a *auditor) add(f Finding, fix ...*Request) {
+	if !slices.Contains(fix, nil) {
+		var lines []string
+		for _, r := range fix {
+			r.Pace = DefaultPace()
+			f.Requests, lines = append(f.Requests, *r), append(lines, a.h.Target.commandsFor(*r)...)
+		}
+		if len(fix) > 0 {
+			f.Request, f.Command = fix[0], cmp.Or(f.Command, strings.Join(lines, "\n"))
 		}
 	}
 	a.findings = append(a.findings, f)
@@ -102,7 +122,7 @@ func (a *auditor) describe(topics []*cluster.Topic) []string {
 // unchecked keeps a clean audit from hiding what it could not see.
 func (a *auditor) unchecked() {
 	var missing []string
-	if a.s.Flavor == cluster.Kafka && slices.ContainsFunc(a.s.Topics, func(t cluster.Topic) bool { return !t.MinISR.Known }) {
+	if a.s.Can(cluster.ISRReplication) && slices.ContainsFunc(a.s.Topics, func(t cluster.Topic) bool { return !t.MinISR.Known }) {
 		missing = append(missing, "topic settings")
 	}
 	if len(brokersWhere(a.s, func(b *cluster.Broker) bool { return b.Alive && !b.DiskShare(a.loads[b.ID]).Known })) > 0 {
@@ -113,6 +133,9 @@ func (a *auditor) unchecked() {
 	}
 	if a.s.MovesUnknown || a.s.Gap(cluster.Throttles) != nil {
 		missing = append(missing, "throttles")
+	}
+	if !a.s.Controller.Known && !a.s.ControllerAssumed {
+		missing = append(missing, "the controller quorum")
 	}
 	if hidesTopics(a.s) {
 		missing = append(missing, "topics that this user cannot see")

@@ -43,8 +43,8 @@ func TestAudit(t *testing.T) {
 			s.Brokers = append(s.Brokers, s.Brokers[3])
 			s.Brokers[4].ID, s.Brokers[4].Rack = 5, ""
 		}}, History{}, "warning:no-rack", ""},
-		{"unclean", 2, sound, first(func(t *cluster.Topic) { t.Unclean = true }), History{}, "danger:unclean-election", "--topic t --add-config unclean.leader.election.enable=false"},
-		{"idle throttle", 2, sound, []edit{throttled}, History{}, "warning:idle-throttle", "--broker 1 --delete-config leader.replication.throttled.rate"},
+		{"unclean", 2, sound, first(func(t *cluster.Topic) { t.Unclean = true }), History{}, "danger:unclean-election", "ballast configure topic:t unclean.leader.election.enable=false"},
+		{"idle throttle", 2, sound, []edit{throttled}, History{}, "warning:idle-throttle", "ballast configure broker:1 leader.replication.throttled.rate=inherit"},
 		{"a job's throttle", 2, sound, []edit{throttled}, History{Unfinished: &UnfinishedJob{}}, "", ""},
 		{"a forgotten job's", 2, sound, []edit{throttled}, History{Unfinished: &UnfinishedJob{ID: "j", Undriven: true}}, "warning:interrupted-job", "jobs resume j"},
 		{"disk full", 2, sound, []edit{diskFree(2, 10)}, History{}, "danger:disk-full", ""},

@@ -20,6 +20,8 @@ const (
 func (p *planner) checkCluster() {
 	if p.s.Controller == cluster.Known(cluster.NoBroker) {
 		p.refuse("controller", "The cluster has no controller, so it can change nothing.", "Start enough controllers for a quorum.")
+	} else if gap := p.s.Gap(cluster.Members); !p.s.Controller.Known && gap != nil && !gap.Denied {
+		p.refuse("controller", "The controller could not be reached, and every change needs it.", sentence(gap.Reason))
 	}
 	if p.r.Kind == CreateTopic || p.r.Kind == Configure {
 		return
@@ -39,6 +41,7 @@ func (p *planner) checkCluster() {
 	}
 	if p.plan.MovesData() && p.r.Undo == nil || p.r.Kind == Rollback {
 		p.checkAlone()
+		p.checkStrangers()
 	}
 }
 
@@ -76,7 +79,7 @@ func (p *planner) checkAlone() {
 func (p *planner) refuseForJob(because string) {
 	job := p.h.Unfinished
 	p.refuse("one-job", fmt.Sprintf("Job %s (%s) is unfinished, %s.", job.ID, job.Title, because),
-		"Let it finish, or resume or cancel it (ballast jobs).")
+		"Let it finish, or resume or cancel it. To see where it stands: "+p.h.Target.Command("jobs"))
 }
 
 // checkCost reads the preview for what the operator should know before copying.
@@ -92,7 +95,7 @@ func (p *planner) checkCost() {
 	p.checkDiskRoom()
 	p.checkSmallRacks()
 	p.checkThrottle()
-	if v.Time.Value >= longJob && !p.redpanda() {
+	if v.Time.Value >= longJob && !p.s.Can(cluster.ServerPlacement) {
 		p.note("long-job", "This takes about "+units.Duration(v.Time.Value)+". Run it in tmux or under `ballast serve`: if the terminal is lost, no new move starts until you resume.")
 	}
 }
@@ -140,7 +143,8 @@ func (p *planner) checkSmallRacks() {
 	var all rack
 	largest := 0
 	for _, b := range p.plan.Preview.Brokers {
-		if b.Rack == "" || b.After.Replicas == 0 {
+		// An empty broker that could take replicas is part of its rack all the same.
+		if b.Rack == "" || b.After.Replicas == 0 && (!usable(p.s, p.s.Broker(b.ID)) || p.r.Kind == Decommission && slices.Contains(p.r.Brokers, b.ID)) {
 			continue
 		}
 		r := racks[b.Rack]
@@ -154,28 +158,7 @@ func (p *planner) checkSmallRacks() {
 		if r.brokers < largest && ratio >= heavyShare {
 			p.warn("small-rack", fmt.Sprintf("Rack %s would have %s, %s %.1f times the mean number of replicas.",
 				cluster.Plain(name), units.Count(r.brokers, "broker"), agree(r.brokers, "holding", "each holding"), ratio),
-				"Racks of equal size share the load evenly.")
+				"Add brokers to that rack until it is as large as the others.")
 		}
-	}
-}
-
-func (p *planner) checkThrottle() {
-	const name = "throttle"
-	pace, written := p.r.Pace, p.r.Sizing.WriteRate
-	perBroker := written.Value / int64(max(1, len(brokersWhere(p.s, usable))))
-	switch {
-	case p.redpanda() && !pace.ThrottleChosen:
-		p.note(name, "Redpanda copies at its own recovery rate, which is left as it is.")
-	case p.redpanda() && !p.s.Can(cluster.AdminAPI):
-		p.refuse(name, "Redpanda's recovery rate can be set only through its Admin API.", "Leave the throttle out.")
-	case pace.Throttle == 0:
-		p.warn(name, "There is no throttle, so the copies may slow producers and consumers.", "Give a rate to limit them (--throttle).")
-	case !p.redpanda() && !p.s.Can(cluster.Throttling):
-		p.refuse(name, sentence(p.s.Lacks[cluster.Throttling]), "Copy without a throttle (--throttle off).")
-	case written.Known && pace.Throttle <= perBroker:
-		p.warn(name, fmt.Sprintf("The throttle of %s is below the %s written to an average broker, so a busy partition may never catch up.", units.Rate(pace.Throttle), units.Rate(perBroker)),
-			"Raise it (--throttle). It can also be raised while the job runs.")
-	case p.redpanda():
-		p.note(name, "The recovery rate of the whole cluster is "+units.Rate(pace.Throttle)+" until the job ends.")
 	}
 }

@@ -10,29 +10,17 @@ import (
 )
 
 func (p *planner) decommission() {
-	p.plan.Title = "Decommission " + brokersNamed(p.r.Brokers...)
-	// A broker that has been drained and stopped drops out of some clusters' lists.
-	unlisted := slices.DeleteFunc(slices.Clone(p.r.Brokers), func(id cluster.BrokerID) bool {
-		return p.s.Broker(id) != nil || !p.knownToBeStopped(id)
-	})
-	leaving := cluster.Without(p.r.Brokers, unlisted...)
-	if known, fit := p.requireBrokers(leaving), p.requireUsable(p.r.ReplaceWith); !known || !fit || !p.canDrain() {
+	leaving, ok := p.findLeavers()
+	if !ok || !p.require(cluster.Reassigning) {
 		return
 	}
-	for _, id := range cluster.Without(unlisted, p.h.Unregistered...) {
-		if doubt := ProvenEmpty(p.s, id); doubt != nil && !p.redpanda() {
+	for _, id := range cluster.Without(p.r.Brokers, slices.Concat(leaving, p.h.Unregistered)...) {
+		if doubt := ProvenEmpty(p.s, id); doubt != nil {
 			p.refuse("hidden-replicas", sentence(doubt.Error()), "Use an account with Describe on the cluster and on every topic.", brokersNamed(id))
 		}
 	}
-	if len(unlisted) > 0 {
-		p.note("nothing-to-move", brokersAre(unlisted...)+" no longer listed by the cluster.")
-	}
-	p.plan.Preview.Estimate = p.redpanda()
-	if len(leaving) > 0 {
+	if len(leaving) > 0 && p.placeDrain(leaving) {
 		p.drain(leaving)
-	}
-	if p.redpanda() {
-		return
 	}
 	if p.r.Unregister && len(p.plan.Blocked) == 0 {
 		p.planUnregistering(p.r.Brokers)
@@ -40,46 +28,52 @@ func (p *planner) decommission() {
 	p.adviseLastSteps(leaving)
 }
 
+// findLeavers returns those of the brokers to decommission that the cluster lists. One that has been drained and
+// stopped drops out of some clusters' lists.
+func (p *planner) findLeavers() (leaving []cluster.BrokerID, ok bool) {
+	p.plan.Title = "Decommission " + brokersNamed(p.r.Brokers...)
+	unlisted := slices.DeleteFunc(slices.Clone(p.r.Brokers), func(id cluster.BrokerID) bool {
+		return p.s.Broker(id) != nil || !p.knownToBeStopped(id)
+	})
+	leaving = cluster.Without(p.r.Brokers, unlisted...)
+	if known, fit := p.requireBrokers(leaving), p.requireUsable(p.r.ReplaceWith); !known || !fit {
+		return nil, false
+	}
+	if len(unlisted) > 0 {
+		p.note("nothing-to-move", brokersAre(unlisted...)+" no longer listed by the cluster.")
+	}
+	return leaving, true
+}
+
 func (p *planner) knownToBeStopped(id cluster.BrokerID) bool {
 	return p.r.Force || slices.Contains(p.h.Leaving, id) || slices.Contains(p.h.Unregistered, id)
 }
 
-func (p *planner) canDrain() bool {
-	if !p.redpanda() {
-		return p.require(cluster.Reassigning)
-	}
-	if len(p.r.ReplaceWith) > 0 {
-		p.refuse("supported", "Redpanda chooses where replicas go, so it cannot be given a replacement.", "Add the new broker, then decommission without --replace-with.")
-		return false
-	}
-	return p.require(cluster.AdminAPI)
-}
-
-func (p *planner) drain(leaving []cluster.BrokerID) {
-	remaining := len(cluster.Without(brokersWhere(p.s, usable), leaving...))
+// placeDrain finds new homes for the brokers' replicas, and reports whether any broker is left to try.
+func (p *planner) placeDrain(leaving []cluster.BrokerID) bool {
+	remaining := len(cluster.Without(usableBrokers(p.s), leaving...))
 	if remaining == 0 {
 		p.refuse("enough-brokers", "No running broker would be left in the cluster.", "Add a broker first.")
-		return
+		return false
 	}
 	p.place(placement.Drain(p.s, p.rules(), leaving, p.r.ReplaceWith))
 	if len(p.blocked[tooFewBrokers].partitions) == 0 && len(p.moves) > 0 {
 		p.pass("enough-brokers", counted(remaining, "broker", "remains", "remain")+" to take the replicas.")
 	}
+	return true
+}
+
+func (p *planner) drain(leaving []cluster.BrokerID) {
 	p.checkHidden(leaving)
 	if p.drained(leaving) {
 		p.note("nothing-to-move", brokersAre(leaving...)+" already empty.")
 		return
 	}
 	for _, id := range leaving {
-		p.checkLeaver(p.s.Broker(id))
+		p.checkLeaver(p.s.Broker(id), "If you are replacing the machine, a restart with the same id and an empty disk also refills it.")
+		p.checkVoter(id)
 	}
-	if !p.running {
-		p.checkCapacity(leaving)
-	}
-	if p.redpanda() {
-		p.drainNatively(leaving)
-		return
-	}
+	p.checkCapacity(leaving)
 	p.plan.Steps.Empty = leaving
 	if !p.s.Can(cluster.Cordoning) {
 		p.note("cordon", "This cluster cannot cordon a broker, so new topics may land on it. They are moved too, until the job ends.")
@@ -90,24 +84,9 @@ func (p *planner) drain(leaving []cluster.BrokerID) {
 
 // drained reports that an earlier decommission has done all that this one would.
 func (p *planner) drained(leaving []cluster.BrokerID) bool {
-	return len(p.moves) == 0 && !p.redpanda() && !slices.ContainsFunc(leaving, func(id cluster.BrokerID) bool {
+	return len(p.moves) == 0 && !slices.ContainsFunc(leaving, func(id cluster.BrokerID) bool {
 		return !slices.Contains(p.h.Leaving, id) || ProvenEmpty(p.s, id) != nil
 	})
-}
-
-func (p *planner) drainNatively(leaving []cluster.BrokerID) {
-	p.plan.Steps.Native.Drain = leaving
-	p.plan.TypeToConfirm = cluster.JoinIDs(leaving)
-	p.noteEstimate()
-	p.warn("irreversible", "Redpanda removes a broker as soon as it is empty, and its id can never rejoin.", "Until then, cancelling the job recommissions it.")
-	p.afterwards("Stop " + brokersNamed(leaving...) + ". Redpanda has removed " + agree(len(leaving), "it", "them") + " from the cluster by then.")
-}
-
-func (p *planner) noteEstimate() {
-	p.note("estimate", "Redpanda places replicas itself, so this preview is an estimate.")
-	if p.s.RackAware == cluster.Known(false) && hasRacks(p.s) {
-		p.warn("rack-awareness", "Redpanda's rack awareness is off, so it will ignore racks: the spread may end worse than shown.", "Turn on enable_rack_awareness first.")
-	}
 }
 
 func hasRacks(s *cluster.Snapshot) bool {
@@ -117,9 +96,6 @@ func hasRacks(s *cluster.Snapshot) bool {
 // checkHidden looks for replicas that the topic list, which permissions filter, does not show.
 func (p *planner) checkHidden(leaving []cluster.BrokerID) {
 	const name = "hidden-replicas"
-	if p.redpanda() {
-		return // the server drains what it has, seen or not
-	}
 	for _, id := range leaving {
 		b := p.s.Broker(id)
 		switch gap := gapOf(p.s, cluster.Sizes, id); {
@@ -149,22 +125,16 @@ func gapOf(s *cluster.Snapshot, d cluster.Detail, id cluster.BrokerID) *cluster.
 	return nil
 }
 
-func (p *planner) checkLeaver(b *cluster.Broker) {
+func (p *planner) checkLeaver(b *cluster.Broker, ifDown string) {
 	switch {
 	case b.Alive && p.r.Force && !p.running:
 		p.warn("broker-down", fmt.Sprintf("Broker %d is said to be stopped (--force), but the cluster lists it as running. It is treated as running.", b.ID), "A crashed broker looks alive for some seconds.")
 	case !b.Alive && len(p.moves) > 0:
-		c := Check{Name: "broker-down", Verdict: Warn, Summary: fmt.Sprintf("Broker %d is down, so its replicas are rebuilt from the other copies.", b.ID)}
+		c := Check{Name: "broker-down", Verdict: Warn, Summary: fmt.Sprintf("Broker %d is down, so its replicas are rebuilt from the other copies.", b.ID), Remedy: ifDown}
 		if p.r.Force {
 			c.Verdict = Note
 		}
-		if !p.redpanda() {
-			c.Remedy = "If you are replacing the machine, a restart with the same id and an empty disk also refills it."
-		}
 		p.add(c)
-	}
-	if !p.redpanda() {
-		p.checkVoter(b.ID)
 	}
 }
 
@@ -180,6 +150,9 @@ func (p *planner) checkVoter(id cluster.BrokerID) {
 
 // checkCapacity turns the assessment of the smaller cluster into warnings.
 func (p *planner) checkCapacity(leaving []cluster.BrokerID) {
+	if p.running {
+		return
+	}
 	staying := staying(p.s)
 	left := slices.DeleteFunc(slices.Clone(staying), func(b *cluster.Broker) bool { return slices.Contains(leaving, b.ID) })
 	if emptied := cluster.Plain(lostRack(staying, left)); emptied != "" {
@@ -220,7 +193,7 @@ func (p *planner) adviseLastSteps(leaving []cluster.BrokerID) {
 		p.afterwards("Stop " + brokersNamed(running...) + ".")
 	}
 	if !p.r.Unregister && canUnregisterAny(p.s) {
-		p.afterwards("Unregister " + agree(len(leaving), "it", "them") + ": ballast unregister " + cluster.JoinIDs(leaving))
+		p.next(Advice{Text: "Unregister " + agree(len(leaving), "it", "them"), Request: newRequest(Unregister, leaving)})
 	}
 	p.afterwards("Never reuse " + agree(len(leaving), "id ", "ids ") + cluster.JoinIDs(leaving) + " for another broker.")
 }

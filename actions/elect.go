@@ -9,74 +9,106 @@ import (
 )
 
 func (p *planner) elect() {
+	switch {
+	case !p.findPartitionsToElect() || !p.require(cluster.Electing):
+	case p.r.Unclean:
+		p.electUnclean()
+	case p.r.Leader.Known:
+		p.electChosen()
+	default:
+		p.plan.Steps.Elections = p.duePreferred()
+	}
+}
+
+func (p *planner) findPartitionsToElect() bool {
 	sel := p.r.Select
 	p.plan.Title = "Elect preferred leaders"
 	if p.r.Unclean {
 		p.plan.Title = "Unclean election"
+	} else if p.r.Leader.Known {
+		p.plan.Title = "Elect " + brokersNamed(p.r.Leader.Value)
 	}
 	if named := sel.named(); len(named) > 0 {
 		p.plan.Title += " in " + topicsNamed(named)
 	}
-	switch {
-	case !p.requireTopics(sel.Topics, sel.Partitions):
-	case p.redpanda() && p.r.Unclean:
-		p.refuse("supported", "Redpanda has no unclean election: only a majority of replicas can choose a leader.", "Start the brokers that are down.")
-	case p.redpanda() && !p.require(cluster.AdminAPI), !p.redpanda() && !p.require(cluster.Electing):
-	case p.r.Unclean:
-		p.electUnclean()
-	default:
-		p.electPreferred()
+	return p.requireTopics(sel.Topics, sel.Partitions)
+}
+
+// electChosen makes a replica the preferred leader and elects it, since no request to Kafka names a leader.
+func (p *planner) electChosen() {
+	leader := p.r.Leader.Value
+	if !p.requireBrokers([]cluster.BrokerID{leader}) || !p.require(cluster.Reassigning) {
+		return
+	}
+	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
+		switch {
+		case !part.InSync(leader) || !p.s.Answers(leader):
+			p.block(t.IDOf(part), cannotLead, leader)
+		case part.Replicas[0] != leader:
+			p.propose(t, part, withFirst(part.Replicas, leader), nil)
+		case part.Leader != leader:
+			p.plan.Steps.Elections = append(p.plan.Steps.Elections, t.IDOf(part))
+		}
+	})
+	if len(p.moves) > 0 {
+		p.note("leader", fmt.Sprintf("Broker %d becomes the first replica, and so the preferred leader. Nothing is copied.", leader))
+	} else if p.plan.Idle() && len(p.plan.Blocked) == 0 {
+		p.note("nothing-to-do", fmt.Sprintf("Broker %d leads already.", leader))
 	}
 }
 
-func (p *planner) electPreferred() {
-	steps := &p.plan.Steps
-	var behind, held, leaderless []cluster.PartitionID
+// duePreferred returns the selected partitions that can go to their first replica, and warns of those that cannot.
+func (p *planner) duePreferred() (due []cluster.PartitionID) {
+	var behind, held, leaderless, unknown []cluster.PartitionID
 	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
 		if len(part.Replicas) == 0 || part.Leader == part.Replicas[0] {
 			return
 		}
 		id, first := t.IDOf(part), p.s.Broker(part.Replicas[0])
 		switch {
+		case part.LeaderUnknown:
+			unknown = append(unknown, id)
 		case part.Leader == cluster.NoBroker:
 			leaderless = append(leaderless, id)
-		case first == nil || !first.Alive || !part.InSync(first.ID):
+		case first == nil || !p.s.Answers(first.ID) || !part.InSync(first.ID):
 			behind = append(behind, id)
-		case first.Membership == cluster.Maintenance:
+		case first.Membership == cluster.Maintenance || first.Demoted:
 			held = append(held, id)
-		case p.redpanda():
-			steps.Native.Transfers = append(steps.Native.Transfers, Transfer{id, first.ID})
 		default:
-			steps.Elections = append(steps.Elections, id)
+			due = append(due, id)
 		}
 	})
-	if n := len(steps.Elections) + len(steps.Native.Transfers); n > 0 {
+	if n := len(due); n > 0 {
 		p.pass("in-sync", counted(n, "partition", "goes to its", "go to their")+" first replica, which is in sync. Nothing is copied.")
-	} else if len(behind)+len(held)+len(leaderless) == 0 {
+	} else if len(behind)+len(held)+len(leaderless)+len(unknown) == 0 {
 		p.note("nothing-to-do", "Every partition is on its preferred leader.")
 	}
 	if len(behind) > 0 {
-		p.warn("in-sync", counted(len(behind), "partition", "keeps its", "keep their")+" leader: the preferred one is down or out of sync.", "Elect again once it has caught up.", partitionNames(behind)...)
+		p.warn("in-sync", counted(len(behind), "partition", "keeps its", "keep their")+" leader: the preferred one is down, silent or out of sync.", "Elect again once it has caught up.", partitionNames(behind)...)
 	}
 	if len(held) > 0 {
-		p.warn("maintenance", counted(len(held), "partition", "keeps its", "keep their")+" leader: the first replica is in maintenance.", "Promote that broker first.", partitionNames(held)...)
+		p.warn("maintenance", counted(len(held), "partition", "keeps its", "keep their")+" leader: the first replica is demoted for maintenance.", "Promote that broker first.", partitionNames(held)...)
 	}
 	if len(leaderless) > 0 {
 		p.warn("offline", counted(len(leaderless), "partition", "has", "have")+" no leader, which this election cannot mend.", "Start a broker that was in sync. An unclean election is the last resort.", partitionNames(leaderless)...)
 	}
-	if len(steps.Native.Transfers) > 0 {
-		p.note("leader-balancer", "Redpanda has no preferred leaders, and its leader balancer may move these again.")
+	if len(unknown) > 0 {
+		p.warn("leader-unknown", counted(len(unknown), "partition", "is", "are")+" left alone: "+obstacles[leaderUnknown].reason+".", p.remedyFor(leaderUnknown), partitionNames(unknown)...)
 	}
+	return due
 }
 
 func (p *planner) electUnclean() {
 	steps := &p.plan.Steps
 	var led []cluster.PartitionID
 	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
-		if part.Leader != cluster.NoBroker {
-			led = append(led, t.IDOf(part))
-		} else {
+		switch {
+		case part.LeaderUnknown:
+			p.block(t.IDOf(part), leaderUnknown, cluster.NoBroker)
+		case part.Leaderless():
 			p.chooseSurvivor(t, part)
+		default:
+			led = append(led, t.IDOf(part))
 		}
 	})
 	if len(led) > 0 {
@@ -95,7 +127,7 @@ func (p *planner) electUnclean() {
 // plan reorders where that is another.
 func (p *planner) chooseSurvivor(t *cluster.Topic, part *cluster.Partition) {
 	id := t.IDOf(part)
-	live := slices.DeleteFunc(slices.Clone(part.Replicas), func(b cluster.BrokerID) bool { return !p.s.Alive(b) })
+	live := slices.DeleteFunc(slices.Clone(part.Replicas), func(b cluster.BrokerID) bool { return !p.s.Runs(part, b) })
 	if len(live) == 0 {
 		p.block(id, noSurvivor, cluster.NoBroker)
 		return

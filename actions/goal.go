@@ -3,10 +3,7 @@ package actions
 import (
 	"cmp"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"ballast/cluster"
 )
@@ -38,89 +35,4 @@ func (r Request) goal() Request {
 		g.Undo = &Undo{Job: r.Undo.Job}
 	}
 	return g
-}
-
-// CommandLine is the command that makes the request, without the flags that choose the cluster. It is "" for a
-// request that no single command makes.
-func (r Request) CommandLine() string { return Target{}.CommandFor(r) }
-
-func (r Request) arguments() []string {
-	c := r.command()
-	if c == nil {
-		return nil
-	}
-	for _, risk := range r.Accept {
-		c = c.with("--accept", string(risk))
-	}
-	c = c.when(r.LowerMinISR, "--lower-min-isr").when(r.SkipBlocked, "--skip-blocked").when(r.Alongside, "--alongside").when(r.Force, "--force")
-	c = c.when(r.DiskLimit > 0, "--disk-limit", strconv.FormatFloat(r.DiskLimit*100, 'g', 6, 64)+"%")
-	if r.Pace.ThrottleChosen {
-		rate := "off"
-		if r.Pace.Throttle > 0 {
-			rate = exactSize(r.Pace.Throttle) + "/s"
-		}
-		c = c.with("--throttle", rate)
-	}
-	return c
-}
-
-var shellSafe = regexp.MustCompile(`^[\w.,:/=%-]+$`)
-
-func shellWord(word string) string {
-	if shellSafe.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(cluster.Plain(word), "'", `'\''`) + "'"
-}
-
-type words []string
-
-func (w words) when(condition bool, more ...string) words {
-	if condition {
-		return append(w, more...)
-	}
-	return w
-}
-
-func (w words) with(flag, value string) words {
-	return w.when(value != "" && value != "0", flag, value)
-}
-
-func (r Request) command() words {
-	ids, sel := cluster.JoinIDs(r.Brokers), r.Select
-	switch r.Kind {
-	case Decommission:
-		return words{"decommission", ids}.when(len(r.ReplaceWith) > 0, "--replace-with", cluster.JoinIDs(r.ReplaceWith)).when(r.Unregister, "--unregister")
-	case Unregister, Recommission, Demote, Promote:
-		return words{string(r.Kind), ids}
-	case Scale:
-		return words{"scale", "--rf", strconv.Itoa(r.RF)}.when(true, sel.Topics...).when(sel.All, "--all").
-			when(sel.Match != "", "--match", sel.Match).when(sel.Exclude != "", "--exclude", sel.Exclude).
-			when(r.AllowLower, "--allow-lower").when(r.Strategy != "" && r.Strategy != "balanced", "--strategy", r.Strategy)
-	case Elect:
-		return slices.Concat(words{"elect"}, sel.Topics, partitionNames(sel.Partitions)).when(r.Unclean, "--unclean")
-	case Rebalance:
-		return words{"rebalance"}.when(ids != "", "--onto", ids).when(r.MaxMove.Known, "--max-move", exactSize(r.MaxMove.Value)).when(r.LeadersOnly, "--leaders-only")
-	case Cancel, Rollback:
-		if r.Undo != nil {
-			return words{"jobs", string(r.Kind), r.Undo.Job}
-		}
-	case CreateTopic:
-		t := r.NewTopic
-		return words{"topics", "create", t.Name}.with("--partitions", strconv.Itoa(t.Partitions)).with("--rf", strconv.Itoa(t.RF)).with("--min-isr", strconv.Itoa(t.MinISR))
-	case Configure:
-		if len(r.Settings) == 1 && r.Settings[0].Name == cluster.MinISRKey && r.Settings[0].Resource.Topic != "" {
-			return words{"topics", "set", r.Settings[0].Resource.Topic, "--min-isr", cmp.Or(r.Settings[0].Value, "inherit")}
-		}
-	}
-	return nil
-}
-
-// exactSize prints a size in the largest unit that loses nothing.
-func exactSize(n int64) string {
-	names, unit := [...]string{"B", "KiB", "MiB", "GiB", "TiB"}, 0
-	for ; n > 0 && n%1024 == 0 && unit < len(names)-1; unit++ {
-		n /= 1024
-	}
-	return strconv.FormatInt(n, 10) + names[unit]
 }

@@ -28,6 +28,8 @@ const (
 	noSurvivor
 	changedSince
 	changesRF
+	leaderUnknown
+	cannotLead
 )
 
 // obstacles words each obstacle. The reason follows a partition's name, or "3 partitions are blocked:".
@@ -37,7 +39,7 @@ var obstacles = [...]struct{ check, reason, remedy string }{
 	noRoom:            {"disk-room", "a disk would be filled past the limit", "Add a broker or disk space, shorten retention, or raise the limit (--disk-limit)."},
 	offline:           {"offline", "no leader is up to copy from", "Start a broker that holds the data. Failing that, an unclean election may bring up a stale copy."},
 	noMajority:        {"majority", "a majority of the replicas is down", "Start the brokers that are down."},
-	deadTarget:        {"target", "a new replica would be on a broker that is down", "Start that broker, or choose another."},
+	deadTarget:        {"target", "a new replica would be on a broker that is down or does not answer", "Start that broker, or choose another."},
 	leavingTarget:     {"target", "a new replica would be on a leaving broker", "Recommission that broker, or choose another."},
 	keepsCordoned:     {"cordoned", "Kafka refuses a list that keeps a cordoned broker", "Finish that broker's decommission, or recommission it."},
 	keepsUnregistered: {"unregistered", "Kafka refuses a list that keeps an unregistered broker", "Decommission that broker to replace its replicas."},
@@ -49,6 +51,8 @@ var obstacles = [...]struct{ check, reason, remedy string }{
 	noSurvivor:        {"survivors", "no replica is on a running broker", "Start a broker that holds one."},
 	changedSince:      {"changed-since", "the replicas were changed again after that job", "Set them as you want with a reassignment file (apply)."},
 	changesRF:         {"supported", "Redpanda cannot change RF by reassignment", "Scale the topic instead."},
+	leaderUnknown:     {"leader-unknown", "the broker that was asked cannot name the leader", "Give every broker the listener that this client uses, or connect through one that all of them have."},
+	cannotLead:        {"in-sync", "the chosen broker is not a running, in-sync replica", "Choose one of the replicas that are in sync."},
 }
 
 // hazard finds what would make Kafka refuse new replicas for a partition at rest, never finish the move, or lose
@@ -62,10 +66,13 @@ func hazard(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, to []cl
 	if sameSet(p.Replicas, to) {
 		return none, cluster.NoBroker // a reorder applies at once
 	}
+	if p.LeaderUnknown {
+		return leaderUnknown, cluster.NoBroker
+	}
 	if p.Leader == cluster.NoBroker {
 		return offline, cluster.NoBroker
 	}
-	if s.Flavor == cluster.Redpanda {
+	if !s.Can(cluster.ISRReplication) {
 		if len(p.ISR) <= len(p.Replicas)/2 {
 			return noMajority, cluster.NoBroker
 		}
@@ -80,7 +87,9 @@ func hazard(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, to []cl
 			return keepsDead, to[i]
 		}
 	}
-	if writable(s, t, p) && inSync < s.MinISRAt(t, len(to)).Or(0) && inSync < len(p.ISR) {
+	// The move ends under the first replica, or under today's leader if that one cannot be elected.
+	needed := max(s.MinISRUnder(t, to[0], len(to)).Or(0), s.MinISRUnder(t, p.Leader, len(to)).Or(0))
+	if writable(s, t, p) && inSync < needed && inSync < len(p.ISR) {
 		return dropsInSync, cluster.NoBroker
 	}
 	return none, cluster.NoBroker
@@ -88,15 +97,15 @@ func hazard(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, to []cl
 
 // waitsForKept reports a move that ends only once every replica that it keeps is in sync.
 func waitsForKept(s *cluster.Snapshot, p *cluster.Partition, to []cluster.BrokerID) bool {
-	return s.Flavor == cluster.Kafka && !sameSet(p.Replicas, to) && (s.Rules.KeptMustSync || len(to) < len(p.Replicas))
+	return s.Can(cluster.ISRReplication) && !sameSet(p.Replicas, to) && (!s.Can(cluster.FinishingPastLaggards) || len(to) < len(p.Replicas))
 }
 
 // listingHazard finds why a replica list may not name the broker.
 func listingHazard(s *cluster.Snapshot, b *cluster.Broker, added bool) obstacle {
 	switch {
-	case added && (b == nil || !b.Alive):
+	case added && (b == nil || !s.Serves(b.ID)):
 		return deadTarget
-	case added && !usable(b):
+	case added && !usable(s, b):
 		return leavingTarget
 	case b == nil:
 		return none
@@ -104,14 +113,24 @@ func listingHazard(s *cluster.Snapshot, b *cluster.Broker, added bool) obstacle 
 		return keepsUnregistered
 	case b.Membership == cluster.Cordoned:
 		return keepsCordoned
-	case b.Membership == cluster.Draining && b.Alive && s.Flavor == cluster.Kafka && s.Can(cluster.Cordoning):
+	case b.Membership == cluster.Draining && b.Alive && !s.Can(cluster.ServerPlacement) && s.Can(cluster.Cordoning):
 		return keepsCordoned // its decommission began with the cordon
 	}
 	return none
 }
 
 func writable(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition) bool {
-	return p.Leader != cluster.NoBroker && len(p.ISR) >= s.MinISR(t, p).Or(0)
+	return !p.Leaderless() && len(p.ISR) >= s.MinISR(t, p).Or(0)
+}
+
+// strictestMinISR is the highest min ISR that a leader of the topic could enforce. It is unknown where the server
+// ignores the setting.
+func strictestMinISR(s *cluster.Snapshot, t *cluster.Topic) cluster.Maybe[int] {
+	if !s.Can(cluster.ISRReplication) {
+		return cluster.Maybe[int]{}
+	}
+	_, highest := s.MinISRRange(t)
+	return highest
 }
 
 // blocksWrites reports whether copying would take a writable partition under its min ISR. Kafka caps the minimum at
@@ -119,58 +138,10 @@ func writable(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition) bool 
 func blocksWrites(s *cluster.Snapshot, t *cluster.Topic, p *cluster.Partition, to []cluster.BrokerID) cluster.Maybe[bool] {
 	added := len(to) - shared(to, p.Replicas)
 	switch {
-	case added == 0 || s.Flavor == cluster.Redpanda || s.Rules.UncappedMinISR:
+	case added == 0 || !s.Can(cluster.ISRReplication) || !s.Can(cluster.CappedMinISR):
 		return cluster.Known(false)
 	case !t.MinISR.Known:
 		return cluster.Maybe[bool]{}
 	}
-	return cluster.Known(writable(s, t, p) && len(p.ISR) < s.MinISRAt(t, len(p.Replicas)+added).Value)
-}
-
-// diskLedger tracks how full each disk will be once the open moves and those booked so far are done. Space that a
-// move frees is not counted, since it comes only when that move ends.
-type diskLedger struct {
-	s     *cluster.Snapshot
-	limit float64
-	used  map[cluster.BrokerID]int64 // filled on first use
-}
-
-// book reserves room for a move's new replicas, or returns the broker that has none.
-func (l *diskLedger) book(m Move) (full cluster.BrokerID, ok bool) {
-	adding := m.Adding()
-	if len(adding) > 0 && l.used == nil {
-		l.open()
-	}
-	for _, id := range adding {
-		b := l.s.Broker(id)
-		if b != nil && b.DiskTotal.Value > 0 && float64(l.used[id]+m.Size.Value) > l.limit*float64(b.DiskTotal.Value) {
-			return id, false
-		}
-	}
-	for _, id := range adding {
-		l.used[id] += m.Size.Value
-	}
-	return cluster.NoBroker, true
-}
-
-func (l *diskLedger) open() {
-	l.used = make(map[cluster.BrokerID]int64, len(l.s.Brokers))
-	measured := make(map[cluster.BrokerID]bool, len(l.s.Brokers))
-	for i := range l.s.Brokers {
-		if b := &l.s.Brokers[i]; b.DiskTotal.Known && b.DiskFree.Known {
-			l.used[b.ID], measured[b.ID] = b.DiskTotal.Value-b.DiskFree.Value, true
-		}
-	}
-	for _, p := range l.s.Partitions() {
-		if p.Move == nil && len(measured) == len(l.s.Brokers) {
-			continue
-		}
-		for _, id := range p.Replicas {
-			if !measured[id] {
-				l.used[id] += p.Size.Value
-			} else if p.Adding(id) {
-				l.used[id] += max(0, p.Size.Value-p.Log(id).Size.Value)
-			}
-		}
-	}
+	return cluster.Known(writable(s, t, p) && len(p.ISR) < s.MinISRUnder(t, p.Leader, len(p.Replicas)+added).Value)
 }

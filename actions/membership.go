@@ -63,15 +63,11 @@ func CanUnregister(s *cluster.Snapshot, id cluster.BrokerID) error {
 }
 
 func canUnregisterAny(s *cluster.Snapshot) bool {
-	return s.Flavor == cluster.Kafka && !s.Rules.ZooKeeper && s.Can(cluster.Unregistering)
+	return !s.Can(cluster.ServerPlacement) && s.Can(cluster.ControllerQuorum) && s.Can(cluster.Unregistering)
 }
 
 func (p *planner) unregister() {
 	p.plan.Title = "Unregister " + brokersNamed(p.r.Brokers...)
-	if p.redpanda() {
-		p.refuse("supported", "Redpanda has no unregistering: it removes a broker when its decommission ends.", "Decommission the broker instead.")
-		return
-	}
 	for _, id := range p.r.Brokers {
 		empty := ProvenEmpty(p.s, id)
 		switch {
@@ -92,7 +88,7 @@ func (p *planner) unregister() {
 }
 
 func (p *planner) planUnregistering(ids []cluster.BrokerID) {
-	if p.s.Rules.ZooKeeper {
+	if !p.s.Can(cluster.ControllerQuorum) {
 		p.note("unregister", "With ZooKeeper there is nothing to unregister: a broker leaves when it stops.")
 		return
 	}
@@ -115,17 +111,16 @@ func (p *planner) planUnregistering(ids []cluster.BrokerID) {
 	p.plan.TypeToConfirm = cluster.JoinIDs(steps.Unregister)
 }
 
-func (p *planner) recommission() {
+// findReturners returns those of the brokers to recommission that are leaving and can come back.
+func (p *planner) findReturners() []cluster.BrokerID {
 	p.plan.Title = "Recommission " + brokersNamed(p.r.Brokers...)
 	// A leaving broker that the cluster no longer lists can still be struck from the journals.
-	if !p.requireBrokers(cluster.Without(p.r.Brokers, p.h.Leaving...)) || p.redpanda() && !p.require(cluster.AdminAPI) {
-		return
+	if !p.requireBrokers(cluster.Without(p.r.Brokers, p.h.Leaving...)) {
+		return nil
 	}
 	var back []cluster.BrokerID
 	for _, id := range p.r.Brokers {
 		switch b := p.s.Broker(id); {
-		case b == nil && p.redpanda():
-			p.refuse("removed", fmt.Sprintf("Redpanda has removed broker %d, and its id can never rejoin.", id), "Add the machine as a new broker, with an empty disk.")
 		case b != nil && b.Membership == cluster.Unregistered:
 			p.refuse("removed", fmt.Sprintf("Broker %d is unregistered.", id), "Add the machine as a new broker, with a new id.")
 		case b != nil && b.Membership == cluster.Cordoned && !b.Alive:
@@ -136,17 +131,17 @@ func (p *planner) recommission() {
 			p.note("nothing-to-do", fmt.Sprintf("Broker %d is not being decommissioned.", id))
 		}
 	}
+	return back
+}
+
+func (p *planner) recommission() {
+	back := p.findReturners()
 	if len(back) == 0 {
-		return
-	}
-	if p.redpanda() {
-		p.plan.Steps.Native.Undrain = back
-		p.note("recommission", "Redpanda cancels the open moves of the drain. Replicas that have moved stay where they are.")
 		return
 	}
 	if job := p.h.Unfinished; job != nil && shared(job.Draining, back) > 0 {
 		p.refuse("one-job", fmt.Sprintf("Job %s (%s) is unfinished and would go on draining.", job.ID, job.Title),
-			"Cancel that job, which also recommissions (ballast jobs cancel).")
+			"Cancel that job, which also recommissions: "+p.h.Target.Command("jobs", "cancel", job.ID))
 	}
 	if down := slices.DeleteFunc(slices.Clone(back), p.s.Alive); len(down) > 0 && p.s.Can(cluster.Cordoning) {
 		p.warn("broker-down", brokersAre(down...)+" down, and a cordon can be lifted only from a running broker.",
@@ -154,5 +149,5 @@ func (p *planner) recommission() {
 	}
 	p.plan.Steps.Uncordon = back
 	p.note("recommission", capital(brokersNamed(back...))+" may take replicas again. Those that have moved stay where they are.")
-	p.afterwards("To fill " + agree(len(back), "it", "them") + " again: ballast rebalance --onto " + cluster.JoinIDs(back))
+	p.next(Advice{Text: "To fill " + agree(len(back), "it", "them") + " again", Request: newRequest(Rebalance, back)})
 }

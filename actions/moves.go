@@ -37,8 +37,12 @@ func reasonFor(why obstacle, brokers ...cluster.BrokerID) string {
 // place takes a placement into the plan, checking each of its moves as it would one from a file.
 func (p *planner) place(result placement.Result) {
 	p.moves = slices.Grow(p.moves, len(result.Changes))
+	var disks *diskLedger
+	if p.confirmed != nil {
+		result.Changes, disks = p.keepConfirmed(result.Changes), p.disks()
+	}
 	for _, c := range result.Changes {
-		p.propose(c.Topic, c.Partition, c.To, nil)
+		p.propose(c.Topic, c.Partition, c.To, disks)
 	}
 	for _, b := range result.Blocked {
 		p.block(b.PartitionID, placementObstacles[b.Reason], b.Broker)
@@ -97,7 +101,7 @@ func (p *planner) propose(t *cluster.Topic, part *cluster.Partition, to []cluste
 	first := to[0]
 	unsettled := first != part.Replicas[0] || !slices.Contains(to, part.Leader)
 	canLead := !part.Has(first) || part.InSync(first) && part.Leader != cluster.NoBroker
-	if unsettled && canLead && first != part.Leader && !p.redpanda() {
+	if unsettled && canLead && first != part.Leader && p.s.Can(cluster.PreferredLeaders) {
 		p.plan.Steps.Elections = append(p.plan.Steps.Elections, m.PartitionID)
 	}
 }
@@ -107,11 +111,11 @@ func (p *planner) checkBlocked() {
 		if len(b.partitions) == 0 {
 			continue
 		}
-		c := Check{Name: obstacles[why].check, Remedy: obstacles[why].remedy, AtFault: partitionNames(b.partitions)}
+		c := Check{Name: obstacles[why].check, Remedy: p.remedyFor(obstacle(why)), AtFault: partitionNames(b.partitions)}
 		switch obstacle(why) {
 		case tooFewBrokers:
 			c.AtFault = p.withReplication(topicsOf(b.partitions))
-			left := len(cluster.Without(brokersWhere(p.s, usable), p.r.Brokers...))
+			left := len(cluster.Without(usableBrokers(p.s), p.r.Brokers...))
 			c.Summary = fmt.Sprintf("%s more brokers than the %d that could take replicas.", counted(len(c.AtFault), "topic", "needs", "need"), left)
 			if p.r.Kind == Scale {
 				c.Summary = fmt.Sprintf("RF %d needs more brokers than the %d that can take replicas.", p.r.RF, left)
@@ -129,6 +133,13 @@ func (p *planner) checkBlocked() {
 		}
 		p.skippable(c)
 	}
+}
+
+func (p *planner) remedyFor(why obstacle) string {
+	if gap := p.s.Gap(cluster.Leaders); why == leaderUnknown && gap != nil {
+		return sentence(gap.Reason)
+	}
+	return obstacles[why].remedy
 }
 
 func (p *planner) checkLaggards() {
@@ -153,8 +164,8 @@ func describeReplication(s *cluster.Snapshot, t *cluster.Topic) string {
 	if highest != lowest {
 		text += fmt.Sprintf("-%d", highest)
 	}
-	if t.MinISR.Known && s.Flavor == cluster.Kafka {
-		text += fmt.Sprintf(", min ISR %d", t.MinISR.Value)
+	if minISR := strictestMinISR(s, t); minISR.Known {
+		text += fmt.Sprintf(", min ISR %d", minISR.Value)
 	}
 	return text + ")"
 }
@@ -176,12 +187,13 @@ func (p *planner) checkWriteOutage() {
 	switch {
 	case len(topics) > 0 && p.r.LowerMinISR:
 		p.borrowMinISR()
+		p.checkEligible(p.plan.Steps.Borrowed)
 		p.warn(name, "The min ISR of "+topicsNamed(topics)+" is lowered during the copy, so that writes go on, and then put back.", "", p.withReplication(topics)...)
 	case len(topics) > 0:
 		p.risk(Check{Name: name, Risk: WriteOutage, Offers: []Offer{OfferLowerMinISR}, AtFault: p.withReplication(topics),
 			Summary: units.Count(len(p.outage), "partition") + " would refuse acks=all writes during the copy: Kafka counts a new replica towards the min ISR before it is in sync.",
 			Remedy:  "Lower the min ISR for the length of the copy (--lower-min-isr), or accept the outage (--accept write-outage)."})
-	case len(p.unsure) == 0 && !p.redpanda() && slices.ContainsFunc(p.moves, copies):
+	case len(p.unsure) == 0 && p.s.Can(cluster.ISRReplication) && slices.ContainsFunc(p.moves, copies):
 		p.pass(name, "No copy takes a partition under its min ISR.")
 	}
 }

@@ -8,38 +8,39 @@ import (
 	"ballast/cluster"
 )
 
-// What it takes to plan copies: open moves, dead brokers' racks, sizes with cordons, and min ISR.
-const forCopying = cluster.Moves | cluster.Members | cluster.Sizes | cluster.Configs
+// What it takes to plan copies: open moves, dead brokers' racks, sizes, min ISR, throttles and cordons.
+const forCopying = cluster.Moves | cluster.Members | cluster.Sizes | cluster.Configs | cluster.Throttles
 
 // What it takes to plan reorders, which a cordon also refuses.
 const forReordering = cluster.Moves | cluster.Members | cluster.Throttles
 
 type operation struct {
-	plan  func(*planner)
-	wants cluster.Detail
+	plan   func(*planner)
+	native func(nativePlanner) // where the server places replicas itself
+	wants  cluster.Detail
 }
 
 var operations = map[Kind]operation{
-	Decommission: {(*planner).decommission, forCopying},
-	Recommission: {(*planner).recommission, forReordering},
-	Unregister:   {(*planner).unregister, cluster.Moves | cluster.Members | cluster.Sizes},
-	Scale:        {(*planner).scale, forCopying},
-	Elect:        {(*planner).elect, cluster.Moves | cluster.Members},
-	Demote:       {(*planner).demote, forReordering},
-	Promote:      {(*planner).promote, forReordering},
-	Rebalance:    {(*planner).rebalance, forCopying},
-	Apply:        {(*planner).apply, forCopying},
-	Cancel:       {(*planner).undo, forReordering | cluster.Configs},
-	Rollback:     {(*planner).undo, forCopying},
-	CreateTopic:  {(*planner).createTopic, cluster.Members | cluster.Throttles},
-	Configure:    {(*planner).configure, forReordering | cluster.Configs},
+	Decommission: {(*planner).decommission, nativePlanner.decommission, forCopying},
+	Recommission: {(*planner).recommission, nativePlanner.recommission, forReordering},
+	Unregister:   {(*planner).unregister, nativePlanner.unregister, cluster.Moves | cluster.Members | cluster.Sizes},
+	Scale:        {(*planner).scale, nativePlanner.scale, forCopying},
+	Elect:        {(*planner).elect, nativePlanner.elect, forReordering},
+	Demote:       {(*planner).demote, nativePlanner.demote, forReordering},
+	Promote:      {(*planner).promote, nativePlanner.promote, forReordering},
+	Rebalance:    {(*planner).rebalance, nativePlanner.rebalance, forCopying},
+	Apply:        {(*planner).apply, nativePlanner.apply, forCopying},
+	Cancel:       {(*planner).undo, nativePlanner.undo, forReordering | cluster.Configs | cluster.Eligible},
+	Rollback:     {(*planner).undo, nativePlanner.undo, forCopying | cluster.Eligible},
+	CreateTopic:  {(*planner).createTopic, nativePlanner.createTopic, cluster.Members | cluster.Throttles},
+	Configure:    {(*planner).configure, nativePlanner.configure, forReordering | cluster.Configs | cluster.Eligible},
 }
 
 // Query says what a snapshot must hold for Prepare to judge the request, and no more.
 func (r Request) Query() cluster.Query {
 	q := cluster.Query{Want: operations[r.Kind].wants}
 	if r.Kind == Elect && r.Unclean {
-		q.Want |= cluster.Throttles | cluster.Eligible | cluster.Lag
+		q.Want |= cluster.Eligible | cluster.Lag
 		q.Focus = r.Select.named()
 	}
 	return q
@@ -65,13 +66,16 @@ type planner struct {
 	r       Request
 	running bool // a job is planning again
 	plan    *Plan
+	// confirmed holds the moves that the operator has agreed to, while they are checked again.
+	confirmed []Move
 
-	moves    []Move // accepted so far; on Redpanda they may only be an estimate
-	blocked  [len(obstacles)]blockage
-	outage   []cluster.PartitionID // would stop taking writes while they are copied
-	unsure   []cluster.PartitionID // might, since their min ISR is unknown
-	laggards []cluster.PartitionID // would wait for a kept replica that runs, but is out of sync
-	stranded []cluster.PartitionID // would stop taking writes if their move were cancelled
+	moves      []Move // accepted so far; on Redpanda they may only be an estimate
+	blocked    [len(obstacles)]blockage
+	outage     []cluster.PartitionID // would stop taking writes while they are copied
+	unsure     []cluster.PartitionID // might, since their min ISR is unknown
+	laggards   []cluster.PartitionID // would wait for a kept replica that runs, but is out of sync
+	stranded   []cluster.PartitionID // would stop taking writes if their move were cancelled
+	leaderless []cluster.PartitionID // have a move to cancel, and no replica in sync
 }
 
 func prepare(p *planner) (*Plan, error) {
@@ -82,13 +86,18 @@ func prepare(p *planner) (*Plan, error) {
 	p.plan = &Plan{ClusterID: p.s.ClusterID, Request: p.r, Checks: []Check{}, PlannedAt: p.s.TakenAt}
 	p.r.Brokers, p.r.ReplaceWith = distinct(p.r.Brokers), distinct(p.r.ReplaceWith)
 
-	operations[p.r.Kind].plan(p)
+	if op := operations[p.r.Kind]; p.s.Can(cluster.ServerPlacement) {
+		op.native(nativePlanner{p})
+	} else {
+		op.plan(p)
+	}
 	if !p.plan.Preview.Estimate {
 		p.plan.Steps.Moves = p.moves
 	}
 	p.checkBlocked()
 	p.checkLaggards()
 	p.checkWriteOutage()
+	p.checkPlacement()
 	p.preview()
 	p.checkCost()
 	if !p.plan.Idle() || p.plan.Refused() || p.r.Kind == Cancel {
@@ -96,14 +105,12 @@ func prepare(p *planner) (*Plan, error) {
 	}
 	slices.SortStableFunc(p.plan.Checks, func(a, b Check) int { return b.Verdict.gravity() - a.Verdict.gravity() })
 	if p.plan.Refused() {
-		p.plan.Afterwards = nil
+		p.plan.Afterwards, p.plan.Next = nil, nil
 	}
 	return p.plan, nil
 }
 
 func (v Verdict) gravity() int { return slices.Index([]Verdict{Pass, Note, Warn, Refuse}, v) }
-
-func (p *planner) redpanda() bool { return p.s.Flavor == cluster.Redpanda }
 
 func (p *planner) rules() placement.Rules {
 	return placement.Rules{Leaving: p.h.Leaving, DiskLimit: p.r.diskLimit(), Demoted: slices.Sorted(maps.Keys(p.h.Demoted))}
@@ -155,8 +162,11 @@ func (p *planner) skippable(c Check) {
 	p.add(c)
 }
 
-func (p *planner) afterwards(steps ...string) {
-	p.plan.Afterwards = append(p.plan.Afterwards, steps...)
+// afterwards leaves something for the operator to do that is no command of ballast's.
+func (p *planner) afterwards(text string) { p.next(Advice{Text: text}) }
+
+func (p *planner) next(a Advice) {
+	p.plan.Next, p.plan.Afterwards = append(p.plan.Next, a), append(p.plan.Afterwards, a.Line(p.h.Target))
 }
 
 // require refuses the request if the cluster lacks a feature, and reports whether it has it.

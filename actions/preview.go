@@ -205,7 +205,7 @@ func (p *planner) total(busiest int64) {
 		v.LeastBytes = cluster.Maybe[int64]{} // a balance has no one least cost
 	}
 	throttled := p.s.Can(cluster.Throttling)
-	if p.redpanda() {
+	if p.s.Can(cluster.RecoveryRate) {
 		throttled = pace.ThrottleChosen && p.s.Can(cluster.AdminAPI)
 	}
 	if busiest == 0 {

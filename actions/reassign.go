@@ -15,10 +15,6 @@ func (p *planner) rebalance() {
 	} else if len(p.r.Brokers) > 0 {
 		p.plan.Title += " onto " + brokersNamed(p.r.Brokers...)
 	}
-	if p.redpanda() {
-		p.refuse("supported", "Redpanda balances replicas and leaders itself, and would undo another plan.", "See its settings partition_autobalancing_mode and enable_leader_balancer.")
-		return
-	}
 	if !p.require(cluster.Reassigning) || !p.requireUsable(p.r.Brokers) {
 		return
 	}
@@ -33,7 +29,7 @@ func (p *planner) rebalance() {
 }
 
 func emptyBrokers(s *cluster.Snapshot, loads cluster.Loads) []cluster.BrokerID {
-	return brokersWhere(s, func(b *cluster.Broker) bool { return usable(b) && loads[b.ID].Replicas == 0 })
+	return brokersWhere(s, func(b *cluster.Broker) bool { return usable(s, b) && loads[b.ID].Replicas == 0 })
 }
 
 // apply holds assignments from a file to the same rules as ballast's own.
@@ -61,7 +57,7 @@ func (p *planner) apply() {
 		t, part := p.s.Partition(a.PartitionID)
 		switch {
 		case part == nil:
-		case slices.Equal(part.Target(), a.Replicas), p.redpanda() && sameSet(part.Target(), a.Replicas):
+		case slices.Equal(part.Target(), a.Replicas), !p.s.Can(cluster.PreferredLeaders) && sameSet(part.Target(), a.Replicas):
 			already++
 		default:
 			p.assign(t, part, a.Replicas, disks)
@@ -77,11 +73,11 @@ func (p *planner) apply() {
 func (p *planner) assign(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, disks *diskLedger) {
 	dead := slices.IndexFunc(to, func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
 	switch {
-	case p.redpanda() && len(to) != part.RF():
+	case !p.s.Can(cluster.ReassigningRF) && len(to) != part.RF():
 		p.block(t.IDOf(part), changesRF, cluster.NoBroker)
-	case p.redpanda() && dead >= 0 && part.Has(to[dead]):
+	case p.s.Can(cluster.ServerPlacement) && dead >= 0 && part.Has(to[dead]): // it takes only lists of live brokers
 		p.block(t.IDOf(part), keepsDead, to[dead])
-	case !p.redpanda() && p.r.Kind == Apply && len(to) != part.RF() && len(to) < t.MinISR.Value:
+	case p.r.Kind == Apply && len(to) != part.RF() && len(to) < strictestMinISR(p.s, t).Value:
 		p.block(t.IDOf(part), belowMinISR, cluster.NoBroker)
 	default:
 		p.propose(t, part, to, disks)
@@ -97,7 +93,7 @@ func (p *planner) checkRFChanges() {
 		changed = append(changed, m.PartitionID)
 		if len(m.To) == 1 {
 			single = append(single, m.PartitionID)
-		} else if len(m.To) <= p.s.Topic(m.Topic).MinISR.Value {
+		} else if len(m.To) <= strictestMinISR(p.s, p.s.Topic(m.Topic)).Value {
 			tight = append(tight, m.PartitionID)
 		}
 	}
@@ -109,8 +105,5 @@ func (p *planner) checkRFChanges() {
 	}
 	if len(tight) > 0 {
 		p.warnNoMargin(partitionNames(tight)...)
-	}
-	if p.redpanda() && len(p.moves) > 0 {
-		p.note("balancer", "Redpanda's balancer may undo these moves unless partition_autobalancing_mode is off.")
 	}
 }

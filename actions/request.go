@@ -69,6 +69,11 @@ type Request struct {
 	Sizing Sizing `json:"-"`
 }
 
+// newRequest asks for an operation on brokers, at the default pace.
+func newRequest(kind Kind, brokers []cluster.BrokerID) *Request {
+	return &Request{Kind: kind, Brokers: brokers, Pace: DefaultPace()}
+}
+
 // Selection picks topics and partitions. Match and Exclude are regular expressions for the whole name.
 type Selection struct {
 	Topics     []string              `json:"topics,omitempty"`
@@ -83,6 +88,8 @@ type Undo struct {
 	Job      string             `json:"job"`
 	Moves    []Move             `json:"moves"`              // those that were sent
 	Cordoned []cluster.BrokerID `json:"cordoned,omitempty"` // the brokers that it was draining
+	// Settings holds the edits that put back the settings which it changed for good.
+	Settings []cluster.SettingChange `json:"settings,omitempty"`
 }
 
 // Pace limits how hard a job works the cluster.
@@ -149,55 +156,4 @@ func (r Request) Take(offer Offer) Request {
 		r.AllowLower = true
 	}
 	return r
-}
-
-// History is what the job journals know of a cluster and the cluster itself does not.
-type History struct {
-	// Leaving holds brokers from the start of their decommission until they are recommissioned.
-	Leaving []cluster.BrokerID
-	// Unregistered holds ids that were unregistered, and should never be seen again.
-	Unregistered []cluster.BrokerID
-	// Demoted holds, for each demoted broker, the reorders that took leadership off it.
-	Demoted map[cluster.BrokerID][]Move
-	// Unrestored holds the edits that would put back settings which a finished job could not restore.
-	Unrestored []cluster.SettingChange
-	// Owing names those jobs. Resuming one puts its settings back, and strikes them from its journal.
-	Owing []string
-	// Unfinished is the job that moves data in the cluster and has not ended, or nil.
-	Unfinished *UnfinishedJob
-	// Target leads a suggested command to these journals and their cluster.
-	Target Target
-}
-
-// UnfinishedJob names a job and the moves that it has sent.
-type UnfinishedJob struct {
-	ID, Title string
-	Moves     []cluster.PartitionID
-	Draining  []cluster.BrokerID // the brokers that it decommissions
-	Undriven  bool               // no process carries it out
-}
-
-// Mark returns the snapshot with the leaving brokers shown as Draining. It shares the topics of s. A broker that died
-// cordoned, or was unregistered, keeps that standing, because Kafka goes on refusing lists that name it.
-func (h History) Mark(s *cluster.Snapshot) *cluster.Snapshot {
-	return withMembership(s, h.Leaving, func(b *cluster.Broker) cluster.Membership {
-		if b.Membership == cluster.Unregistered || b.Membership == cluster.Cordoned && !b.Alive {
-			return b.Membership
-		}
-		return cluster.Draining
-	})
-}
-
-func withMembership(s *cluster.Snapshot, ids []cluster.BrokerID, standing func(*cluster.Broker) cluster.Membership) *cluster.Snapshot {
-	if s == nil || len(ids) == 0 {
-		return s
-	}
-	changed := *s
-	changed.Brokers = slices.Clone(s.Brokers)
-	for _, id := range ids {
-		if b := changed.Broker(id); b != nil {
-			b.Membership = standing(b)
-		}
-	}
-	return &changed
 }

@@ -52,12 +52,12 @@ func TestSameGoalSurvivesTheJournal(t *testing.T) {
 
 func TestCommandLine(t *testing.T) {
 	for want, r := range map[string]Request{
-		"ballast decommission 4,5 --replace-with 0 --throttle 1536KiB/s": paced(Request{Kind: Decommission, Brokers: ids{4, 5}, ReplaceWith: ids{0}}, 1536<<10),
-		"ballast scale --rf 3 t --lower-min-isr":                         scaleTo(3).Take(OfferLowerMinISR),
-		`ballast scale --rf 2 --match 'it'\''s.*'`:                       {Kind: Scale, RF: 2, Select: Selection{Match: "it's.*"}},
-		"ballast elect t:0 --unclean --accept data-loss":                 unclean.Accepting(DataLoss),
-		"ballast topics set t --min-isr inherit":                         {Kind: Configure, Settings: []cluster.SettingChange{MinISRChange("t", 0)}},
-		"":                                                               assigning("1"),
+		"ballast decommission 4,5 --replace-with 0 --throttle 1536KiB/s --max-moves 1": paced(Request{Kind: Decommission, Brokers: ids{4, 5}, ReplaceWith: ids{0}}, 1536<<10),
+		"ballast scale --rf 3 t --lower-min-isr":                                       scaleTo(3).Take(OfferLowerMinISR),
+		`ballast scale --rf 2 --match 'it'\''s.*'`:                                     {Kind: Scale, RF: 2, Select: Selection{Match: "it's.*"}},
+		"ballast elect t:0 --unclean --accept data-loss":                               unclean.Accepting(DataLoss),
+		"ballast topics set t --min-isr inherit":                                       {Kind: Configure, Settings: []cluster.SettingChange{MinISRChange("t", 0)}},
+		"":                                                                             assigning("1"),
 	} {
 		if got := r.CommandLine(); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -10,8 +10,14 @@ import (
 )
 
 func (p *planner) scale() {
+	if topics, ok := p.findTopicsToScale(); ok && p.require(cluster.Reassigning) {
+		p.placeScale(topics)
+	}
+}
+
+func (p *planner) findTopicsToScale() (topics []*cluster.Topic, ok bool) {
 	rf := p.r.RF
-	topics := p.selectedTopics()
+	topics = p.selectedTopics()
 	if p.r.Select.sweeps() {
 		topics = slices.DeleteFunc(topics, func(t *cluster.Topic) bool { return t.Internal })
 	}
@@ -20,38 +26,30 @@ func (p *planner) scale() {
 		subject = namesOf(topics)
 	}
 	p.plan.Title = fmt.Sprintf("Scale %s to RF %d", topicsNamed(distinct(subject)), rf)
-	if !p.requireTopics(p.r.Select.Topics, nil) || !p.canScale() {
-		return
+	if !p.requireTopics(p.r.Select.Topics, nil) {
+		return nil, false
 	}
 	if len(topics) == 0 && p.r.Select.Match != "" && !p.running {
 		p.refuse("unknown-topic", fmt.Sprintf("No topic matches %q.", p.r.Select.Match), "The pattern must match the whole name, as in orders.*, and skips internal topics.")
-		return
+		return nil, false
 	}
-	topics = p.topicsToScale(topics)
+	return topics, true
+}
+
+// placeScale places the replicas of those selected topics that need another RF, and returns these topics.
+func (p *planner) placeScale(selected []*cluster.Topic) []*cluster.Topic {
+	rf, topics := p.r.RF, p.topicsToScale(selected)
 	if len(topics) == 0 || !p.enoughBrokersFor(topics) {
-		return
+		return nil
 	}
 	strategy, _ := placement.ParseStrategy(p.r.Strategy) // Validate has parsed it
 	result := placement.Scale(p.s, p.rules(), namesOf(topics), rf, strategy)
 	if !p.mayLower() {
 		result.Changes = slices.DeleteFunc(result.Changes, func(c placement.Change) bool { return c.Partition.RF() > rf })
 	}
-	p.plan.Preview.Estimate = p.redpanda()
 	p.place(result)
 	p.checkThinner(topics)
-	if p.redpanda() {
-		p.noteEstimate()
-		stuck := map[string]bool{}
-		for _, b := range p.plan.Blocked {
-			stuck[b.Topic] = true
-		}
-		p.moves = slices.DeleteFunc(p.moves, func(m Move) bool { return stuck[m.Topic] })
-		for _, t := range topics {
-			if !stuck[t.Name] {
-				p.plan.Steps.Native.Rescale = append(p.plan.Steps.Native.Rescale, Rescale{t.Name, rf})
-			}
-		}
-	}
+	return topics
 }
 
 func namesOf(topics []*cluster.Topic) []string {
@@ -63,27 +61,6 @@ func namesOf(topics []*cluster.Topic) []string {
 }
 
 func (p *planner) mayLower() bool { return p.r.AllowLower || !p.r.Select.sweeps() }
-
-func (p *planner) canScale() bool {
-	if !p.redpanda() {
-		return p.require(cluster.Reassigning)
-	}
-	if strategy, _ := placement.ParseStrategy(p.r.Strategy); strategy != placement.Balanced {
-		p.refuse("supported", "Redpanda places replicas itself, so it cannot follow a strategy.", "Leave the strategy out.")
-	}
-	p.requireOddRF(p.r.RF)
-	if !p.s.Can(cluster.AdminAPI) {
-		p.warn("health", "Without the Admin API, neither these partitions' health nor the disks can be checked.", sentence(p.s.Lacks[cluster.AdminAPI]))
-	}
-	return !p.plan.Refused()
-}
-
-func (p *planner) requireOddRF(rf int) {
-	if rf > 0 && rf%2 == 0 {
-		p.refuse("supported", fmt.Sprintf("Redpanda needs an odd RF: a majority of %d survives no more losses than one of %d.", rf, rf-1),
-			fmt.Sprintf("Choose RF %d or %d.", rf-1, rf+1))
-	}
-}
 
 // topicsToScale leaves out the topics that have the RF already, may not be lowered, or would fall below min ISR.
 func (p *planner) topicsToScale(selected []*cluster.Topic) []*cluster.Topic {
@@ -101,7 +78,7 @@ func (p *planner) topicsToScale(selected []*cluster.Topic) []*cluster.Topic {
 		case lowest == rf && highest == rf:
 			already++
 		case kept && lowest >= rf:
-		case !p.redpanda() && rf < t.MinISR.Value:
+		case rf < strictestMinISR(p.s, t).Value:
 			for i := range t.Partitions {
 				p.block(t.IDOf(&t.Partitions[i]), belowMinISR, cluster.NoBroker)
 			}
@@ -126,7 +103,7 @@ func (p *planner) enoughBrokersFor(topics []*cluster.Topic) bool {
 	if p.r.RF <= len(p.s.Brokers) {
 		return true
 	}
-	p.refuseRF(p.r.RF, len(brokersWhere(p.s, usable)), topicNames(namesOf(topics))...)
+	p.refuseRF(p.r.RF, len(usableBrokers(p.s)), topicNames(namesOf(topics))...)
 	return false
 }
 
@@ -142,8 +119,8 @@ func (p *planner) checkThinner(topics []*cluster.Topic) {
 	for _, t := range topics {
 		_, highest := t.RFRange()
 		switch {
-		case p.redpanda() || rf == 1:
-		case t.MinISR == cluster.Known(rf):
+		case !p.s.Can(cluster.ISRReplication) || rf == 1:
+		case strictestMinISR(p.s, t) == cluster.Known(rf):
 			tight = append(tight, t.Name)
 		case !t.MinISR.Known && highest > rf:
 			unknown = append(unknown, t.Name)
@@ -170,7 +147,7 @@ func (p *planner) checkThinner(topics []*cluster.Topic) {
 	if dropped > 0 {
 		p.note("drops-replicas", counted(dropped, "replica", "is", "are")+" deleted. Raising the RF again would copy "+agree(dropped, "it", "them")+" anew.")
 	} else if len(p.moves) > 0 && len(p.blocked[tooFewBrokers].partitions) == 0 {
-		p.pass("enough-brokers", fmt.Sprintf("%s can take replicas, enough for RF %d.", units.Count(len(brokersWhere(p.s, usable)), "broker"), rf))
+		p.pass("enough-brokers", fmt.Sprintf("%s can take replicas, enough for RF %d.", units.Count(len(usableBrokers(p.s)), "broker"), rf))
 	}
 }
 

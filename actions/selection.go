@@ -2,7 +2,6 @@ package actions
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,28 +18,15 @@ func (sel Selection) named() []string {
 
 // matcher returns a test of a topic's name against Match and Exclude.
 func (sel Selection) matcher() (func(name string) bool, error) {
-	match, err := wholeName(sel.Match)
+	match, err := cluster.ParseTopicPattern(sel.Match)
 	if err != nil {
 		return nil, err
 	}
-	exclude, err := wholeName(sel.Exclude)
+	exclude, err := cluster.ParseTopicPattern(sel.Exclude)
 	if err != nil {
 		return nil, err
 	}
-	return func(name string) bool {
-		return (match == nil || match.MatchString(name)) && (exclude == nil || !exclude.MatchString(name))
-	}, nil
-}
-
-func wholeName(pattern string) (*regexp.Regexp, error) {
-	if pattern == "" {
-		return nil, nil
-	}
-	// Compiled alone first, so that "a)|(b" cannot escape the anchors.
-	if _, err := regexp.Compile(pattern); err != nil {
-		return nil, fmt.Errorf("%q is not a regular expression: %w", pattern, err)
-	}
-	return regexp.Compile(`^(?:` + pattern + `)$`)
+	return func(name string) bool { return (sel.Match == "" || match.Matches(name)) && !exclude.Matches(name) }, nil
 }
 
 // selectedTopics returns the topics that the request takes whole, in order. An empty selection takes all.
@@ -146,8 +132,12 @@ func brokersWhere(s *cluster.Snapshot, test func(*cluster.Broker) bool) []cluste
 }
 
 // usable reports whether a broker may take a new replica.
-func usable(b *cluster.Broker) bool {
-	return b != nil && b.Alive && (b.Membership == cluster.Active || b.Membership == cluster.Maintenance)
+func usable(s *cluster.Snapshot, b *cluster.Broker) bool {
+	return b != nil && s.Serves(b.ID) && (b.Membership == cluster.Active || b.Membership == cluster.Maintenance)
+}
+
+func usableBrokers(s *cluster.Snapshot) []cluster.BrokerID {
+	return brokersWhere(s, func(b *cluster.Broker) bool { return usable(s, b) })
 }
 
 // requireUsable refuses brokers that cannot take new replicas, and reports whether all can.
@@ -155,15 +145,20 @@ func (p *planner) requireUsable(ids []cluster.BrokerID) bool {
 	ok := p.requireBrokers(ids)
 	for _, id := range distinct(ids) {
 		b := p.s.Broker(id)
-		if b == nil || usable(b) {
+		if b == nil || usable(p.s, b) {
 			continue
 		}
 		ok = false
-		if b.Alive {
-			p.refuse("target", fmt.Sprintf("Broker %d is %s, so it cannot take replicas.", id, b.Membership), "Recommission it, or name another broker.", brokersNamed(id))
-		} else {
-			p.refuse("target", fmt.Sprintf("Broker %d is down, so it cannot take replicas.", id), "Start it, or name another broker.", brokersNamed(id))
+		state, remedy := "is "+b.Membership.String(), "Recommission it"
+		switch {
+		case !b.Alive:
+			state, remedy = "is down", "Start it"
+		case b.Unreachable != "":
+			state, remedy = "does not answer", sentence(b.Unreachable)+" Mend that"
+		case !p.s.Serves(id):
+			state, remedy = "is in recovery mode", "Restart it without that mode"
 		}
+		p.refuse("target", fmt.Sprintf("Broker %d %s, so it cannot take replicas.", id, state), remedy+", or name another broker.", brokersNamed(id))
 	}
 	return ok
 }

@@ -1,8 +1,11 @@
 package actions
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"ballast/cluster"
 )
 
 // Target is how a command line names a cluster and its journals. A suggested command carries it, so that pasting the
@@ -10,11 +13,19 @@ import (
 type Target struct {
 	flags   string // quoted for a shell
 	secrets bool
+	dryRun  bool // it is a snapshot, against which a change can only be planned
 }
 
 // NewTarget takes flags such as "-b", "kafka-1:9092". With secrets, the cluster also needs -X settings, which a
 // command only mentions.
-func NewTarget(flags []string, secrets bool) Target { return Target{shellWords(flags), secrets} }
+func NewTarget(flags []string, secrets bool) Target {
+	return Target{flags: shellWords(flags), secrets: secrets}
+}
+
+// SnapshotTarget names a snapshot file. Its commands plan and change nothing.
+func SnapshotTarget(path string) Target {
+	return Target{flags: shellWords([]string{"--from", path}), dryRun: true}
+}
 
 // Command spells a ballast command for a shell. Each argument stays one word. The cluster's flags go before any "--".
 func (t Target) Command(args ...string) string {
@@ -29,6 +40,15 @@ func (t Target) Command(args ...string) string {
 	return line
 }
 
+var shellSafe = regexp.MustCompile(`^[\w.,:/=%@+-]+$`)
+
+func shellWord(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(cluster.Plain(word), "'", `'\''`) + "'"
+}
+
 // shellWords quotes each word, and puts a space before it.
 func shellWords(words []string) string {
 	var line strings.Builder
@@ -40,11 +60,27 @@ func shellWords(words []string) string {
 
 // CommandFor is the command that makes the request on this cluster, or "" if no single command makes it.
 func (t Target) CommandFor(r Request) string {
-	args := r.arguments()
+	args := r.arguments(t.dryRun)
 	if args == nil {
 		return ""
 	}
 	return t.Command(args...)
+}
+
+// commandsFor is CommandFor, except that a change of settings may take several commands.
+func (t Target) commandsFor(r Request) []string {
+	if r.Kind != Configure {
+		return []string{t.CommandFor(r)}
+	}
+	var lines []string
+	for _, r.Settings = range splitSettings(r.Settings) {
+		line := t.CommandFor(r)
+		if line == "" {
+			return nil
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // Advice is something for the operator to do. The command line prints its request as a command, and the console
@@ -55,13 +91,21 @@ type Advice struct {
 	Args    []string // of a command that is no request, such as "whatif", "--stop", "3"
 }
 
-// Line is the advice in words, followed by its command if it has one.
-func (a Advice) Line(t Target) string {
+// Command is the advice's command on this cluster, or "" if it has none.
+func (a Advice) Command(t Target) string {
 	switch {
 	case a.Request != nil:
-		return a.Text + ": " + t.CommandFor(*a.Request)
+		return t.CommandFor(*a.Request)
 	case a.Args != nil:
-		return a.Text + ": " + t.Command(a.Args...)
+		return t.Command(a.Args...)
+	}
+	return ""
+}
+
+// Line is the advice in words, followed by its command if it has one.
+func (a Advice) Line(t Target) string {
+	if command := a.Command(t); command != "" {
+		return a.Text + ": " + command
 	}
 	return a.Text
 }

@@ -53,6 +53,9 @@ func (p *planner) undo() {
 			p.assign(t, part, m.From, disks)
 		}
 	}
+	if p.r.Kind == Rollback {
+		p.restoreSettings(u.Settings)
+	}
 	p.noteCancels()
 	p.checkRFChanges()
 	if finished > 0 {
@@ -61,12 +64,18 @@ func (p *planner) undo() {
 	if gone > 0 {
 		p.note("topic-gone", counted(gone, "partition", "was", "were")+" deleted since.")
 	}
-	if p.r.Kind == Rollback && p.redpanda() && p.plan.Idle() && len(u.Moves) == 0 {
-		p.refuse("supported", "Redpanda placed this job's replicas itself, so there is no earlier assignment to go back to.", "To undo a change of RF, scale the topic back.")
-	}
 	if job := p.h.Unfinished; p.r.Kind == Cancel || job != nil && job.ID == u.Job {
 		p.plan.Steps.EndJob = u.Job
 		p.note("end-job", "The job sends no more moves, and the settings that it changed for the copy are put back.")
+	}
+}
+
+func (p *planner) restoreSettings(edits []cluster.SettingChange) {
+	edits = slices.DeleteFunc(slices.Clone(edits), func(c cluster.SettingChange) bool {
+		return c.Resource.Topic != "" && p.s.Topic(c.Resource.Topic) == nil
+	})
+	if len(edits) > 0 {
+		p.changeSettings(edits)
 	}
 }
 
@@ -93,12 +102,12 @@ func netMoves(moves []Move) []Move {
 func (p *planner) liftCordons(u *Undo) {
 	back := slices.DeleteFunc(slices.Clone(u.Cordoned), func(id cluster.BrokerID) bool {
 		b := p.s.Broker(id)
-		return p.redpanda() && (b == nil || b.Membership != cluster.Draining)
+		return p.s.Can(cluster.ServerPlacement) && (b == nil || b.Membership != cluster.Draining)
 	})
 	if len(back) == 0 {
 		return
 	}
-	if p.redpanda() {
+	if p.s.Can(cluster.ServerPlacement) {
 		p.require(cluster.AdminAPI)
 		p.plan.Steps.Native.Undrain = back
 	} else {
@@ -118,7 +127,9 @@ func (p *planner) cancel(t *cluster.Topic, part *cluster.Partition) bool {
 	case inSync == 0 && len(part.ISR)+shared(part.Move.Adding, part.ELR) > 0:
 		p.block(t.IDOf(part), dropsLastCopy, cluster.NoBroker)
 		return false
-	case !p.redpanda() && writable(p.s, t, part) && inSync < p.s.MinISRAt(t, len(origin)).Or(0):
+	case len(part.ISR) == 0 && !t.Unclean && p.s.Can(cluster.ISRReplication):
+		p.leaderless = append(p.leaderless, t.IDOf(part))
+	case p.s.Can(cluster.ISRReplication) && writable(p.s, t, part) && inSync < p.s.MinISRUnder(t, part.Leader, len(origin)).Or(0):
 		p.stranded = append(p.stranded, t.IDOf(part))
 	}
 	p.plan.Steps.Cancels = append(p.plan.Steps.Cancels, t.IDOf(part))
@@ -145,7 +156,7 @@ func (p *planner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, be
 // reorderBack restores the order, which Kafka's cancel does not. Where Kafka would refuse the list, the order stays:
 // that is no reason to keep a move open.
 func (p *planner) reorderBack(t *cluster.Topic, part *cluster.Partition, order []cluster.BrokerID) {
-	if why, _ := hazard(p.s, t, part, order); why == none && !p.redpanda() && !slices.Equal(part.Replicas, order) {
+	if why, _ := hazard(p.s, t, part, order); why == none && p.s.Can(cluster.PreferredLeaders) && !slices.Equal(part.Replicas, order) {
 		p.propose(t, part, order, nil)
 	}
 }
@@ -176,6 +187,10 @@ func (p *planner) cancelOpenMoves() {
 func (p *planner) noteCancels() {
 	if n := len(p.plan.Steps.Cancels); n > 0 {
 		p.note("cancel", counted(n, "open move", "is", "are")+" cancelled, and what "+agree(n, "it has", "they have")+" copied is deleted.")
+	}
+	if n := len(p.leaderless); n > 0 {
+		p.warn("cancel-waits", counted(n, "partition", "has", "have")+" no replica in sync, and Kafka refuses a cancel until one is. The job waits for that.",
+			"Start a broker that was in sync.", partitionNames(p.leaderless)...)
 	}
 	if len(p.stranded) > 0 {
 		p.risk(Check{Name: "write-outage", Risk: WriteOutage, AtFault: partitionNames(p.stranded),

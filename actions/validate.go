@@ -52,6 +52,9 @@ func (r Request) validateKind() error {
 		if r.Unclean && (len(r.Select.Partitions) == 0 || len(r.Select.Topics) > 0 || r.Select.sweeps()) {
 			return errors.New("an unclean election can lose records, so name each partition, as in orders:3")
 		}
+		if r.Leader.Known && (r.Unclean || r.Leader.Value < 0 || len(r.Select.named()) == 0) {
+			return errors.New("--leader needs a broker id and the topics or partitions that it should lead, and cannot go with --unclean")
+		}
 	case Rebalance:
 		if r.LeadersOnly && len(r.Brokers) > 0 {
 			return errors.New("filling a broker copies data, so --onto cannot go with --leaders-only")

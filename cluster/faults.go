@@ -42,7 +42,7 @@ func (s *Snapshot) FailedDirsInWords(b *Broker) string {
 }
 
 // faults names everything that is known to make the cluster unhealthy, the gravest first.
-func (s *Snapshot) faults(h *Health, found State) []string {
+func (s *Snapshot) faults(h *Health) []string {
 	faults := []string{}
 	if s.Controller == Known(NoBroker) {
 		faults = append(faults, "no controller")
@@ -59,9 +59,9 @@ func (s *Snapshot) faults(h *Health, found State) []string {
 		}
 	}
 	for _, state := range States {
-		if count := h.Partitions.Of(state); found.Has(state&Faults) && count.Known {
+		if count := h.Partitions.Of(state); h.Found.Has(state&Faults) && count.Known {
 			faults = append(faults, units.Count(count.Value, "partition")+" "+state.String())
-		} else if found.Has(state & Faults) {
+		} else if h.Found.Has(state & Faults) {
 			faults = append(faults, "some partitions "+state.String())
 		}
 	}

@@ -14,6 +14,8 @@ type Health struct {
 	// Faults names, in phrases, all that makes the cluster unhealthy. Doubts names what could hide a fault.
 	Faults []string `json:"faults"`
 	Doubts []string `json:"doubts"`
+	// Found holds each condition that some partition is known to be in, even where their count is unknown.
+	Found State `json:"-"`
 }
 
 // BrokerCounts counts brokers by liveness.
@@ -50,8 +52,8 @@ func HealthQuery() Query { return Query{Want: Moves | Members | Configs | Livene
 // caught up, no broker is down, no log directory has failed, and no partition has a fault.
 func (s *Snapshot) Health() Health {
 	h := Health{ClusterID: s.ClusterID, Controller: s.Controller, Brokers: s.countBrokers()}
-	var found, unknown State
-	h.Partitions, found, unknown = s.countPartitions()
+	var unknown State
+	h.Partitions, h.Found, unknown = s.countPartitions()
 	h.Unknown = unknown.Keys()
 	if s.controllerUnknown() {
 		h.Unknown = append(h.Unknown, "controller")
@@ -59,7 +61,7 @@ func (s *Snapshot) Health() Health {
 	if len(s.silent()) > 0 {
 		h.Unknown = append(h.Unknown, "brokers")
 	}
-	h.Faults, h.Doubts = s.faults(&h, found), s.doubts(unknown)
+	h.Faults, h.Doubts = s.faults(&h), s.doubts(unknown)
 	switch {
 	case len(h.Faults) > 0:
 		h.Healthy = Known(false)

@@ -55,7 +55,7 @@ func listsReplica(list string, partition int32, broker BrokerID) bool {
 	return false
 }
 
-// Describe words a rate that is in force on a broker, as in "2.0 MiB/s, set as the cluster's default".
+// Describe words a rate that is in force on a broker, as in "2 MiB/s, set as the cluster's default".
 func (r Rate) Describe(broker BrokerID) string {
 	if r.Source == FromCluster {
 		return units.Rate(r.BytesPerSecond) + ", set as the cluster's default"

@@ -26,19 +26,19 @@ const (
 
 var textKinds = []struct {
 	kind fileKind
-	sign *regexp.Regexp
+	sign string // a regular expression
 }{
-	{topicsOutput, regexp.MustCompile(`(?m)^\s*Topic: ?\S+\s.*Partition(Count)?: ?\d`)},
-	{kcatOutput, regexp.MustCompile(`(?m)^Metadata for .* \(from broker |"originating_broker"`)},
-	{logDirsOutput, regexp.MustCompile(`(?m)^Querying brokers for log directories|"logDirs" ?:`)},
-	{clientProperties, regexp.MustCompile(`(?m)^\s*(bootstrap\.servers|security\.protocol)\s*[=:]`)},
+	{topicsOutput, `(?m)^\s*Topic: ?\S+\s.*Partition(Count)?: ?\d`},
+	{kcatOutput, `(?m)^Metadata for .* \(from broker |"originating_broker"`},
+	{logDirsOutput, `(?m)^Querying brokers for log directories|"logDirs" ?:`},
+	{clientProperties, `(?m)^\s*(bootstrap\.servers|security\.protocol)\s*[=:]`},
 }
 
 // recognise tells what a file is that could not be read as what it was given for.
 func recognise(text []byte) fileKind {
 	const telling = 4 << 10 // each of these shows what it is in its first lines
 	for _, known := range textKinds {
-		if known.sign.Match(text[:min(len(text), telling)]) {
+		if regexp.MustCompile(known.sign).Match(text[:min(len(text), telling)]) {
 			return known.kind
 		}
 	}

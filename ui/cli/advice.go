@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -15,69 +14,13 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) whatifCommand() *cobra.Command {
-	var stopped []cluster.BrokerID
-	var racks []string
-	command := &cobra.Command{
-		Use:   "whatif (--stop ID[,ID] | --stop-rack RACK)",
-		Short: "Say whether brokers or a rack are safe to stop",
-		Long: `Say what stopping brokers would do, without stopping them. It is safe when no partition
-would newly go offline or under min ISR, and the controller quorum would hold.
-
-Exits 0 if it is safe, 3 if it is not, and 1 if that cannot be told.`,
-		Example: `  ballast whatif --stop 3 && ssh kafka-3 sudo systemctl restart kafka
-  ballast whatif --stop-rack b -o json`,
-		Args: takes(0, 0),
-		PreRunE: func(*cobra.Command, []string) error {
-			if len(stopped)+len(racks) == 0 {
-				return misuse("nothing to stop: give --stop ID[,ID] or --stop-rack RACK")
-			}
-			return nil
-		},
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			return a.whatif(ctx, s, stopped, racks)
-		}),
-	}
-	command.Flags().Var(brokerIDs(&stopped), "stop", "the brokers to stop")
-	command.Flags().Var(repeated(&racks, "RACK", parseWord), "stop-rack", "stop every broker in this rack")
-	completeFlag(command, "stop", a.completeBrokers)
-	completeFlag(command, "stop-rack", a.completeRacks)
-	return command
-}
-
-func (a *app) whatif(ctx context.Context, s *session.Session, stopped []cluster.BrokerID, racks []string) error {
-	snapshot, err := a.read(ctx, s, cluster.WhatIfQuery())
-	if err != nil {
-		return err
-	}
-	// A dedicated controller is no broker, but stopping it is a fair question.
-	brokers := slices.DeleteFunc(slices.Clone(stopped), func(id cluster.BrokerID) bool {
-		return slices.ContainsFunc(snapshot.Voters, func(v cluster.Voter) bool { return v.ID == id })
-	})
-	if err := requireBrokers(snapshot, brokers); err != nil {
-		return err
-	}
-	for _, rack := range racks {
-		members := snapshot.RackBrokers(rack)
-		if len(members) == 0 {
-			return badInput(fmt.Errorf("no broker is in rack %q: 'ballast racks' lists the racks", rack))
-		}
-		stopped = append(stopped, members...)
-	}
-	slices.Sort(stopped)
-	outlook := report.NewWhatIf(snapshot, slices.Compact(stopped))
-	if err := a.emit(outlook); err != nil {
-		return err
-	}
-	return verdict(outlook.Safe)
-}
-
 func (a *app) auditCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "audit",
 		Short: "Find risky settings and placement, each with its fix",
 		Long: `Find what could cost data or availability later, say what can go wrong, and give the
-fix. Exits 3 if a finding has the severity danger.`,
+fix. Exits 3 if a finding has the severity danger. Exits 1 if there is none, but
+a broker or the controller did not answer.`,
 		Example: `  ballast audit
   ballast audit -o json | jq -r '.[] | select(.severity == "danger") | .summary'`,
 		Args: takes(0, 0),
@@ -94,9 +37,16 @@ fix. Exits 3 if a finding has the severity danger.`,
 			if err := a.emit(report.NewAudit(findings)); err != nil {
 				return err
 			}
-			return verdict(cluster.Known(!actions.Dangerous(findings)))
+			dangerous := actions.Dangerous(findings)
+			return verdict(cluster.Maybe[bool]{Value: !dangerous, Known: dangerous || allAnswered(snapshot)})
 		}),
 	}
+}
+
+func allAnswered(s *cluster.Snapshot) bool {
+	gap := s.Gap(cluster.Members)
+	return (s.Controller.Known || gap == nil || gap.Denied) &&
+		!slices.ContainsFunc(s.Brokers, func(b cluster.Broker) bool { return b.Alive && b.Unreachable != "" })
 }
 
 func (a *app) assessCommand() *cobra.Command {
@@ -149,5 +99,5 @@ func (a *app) assess(ctx context.Context, s *session.Session, sizing actions.Siz
 	if err != nil {
 		return err
 	}
-	return a.emit(report.Assessment(actions.Assess(snapshot, history, sizing)))
+	return a.emit(report.Assessment{Assessment: actions.Assess(snapshot, history, sizing), Cluster: s.Target()})
 }

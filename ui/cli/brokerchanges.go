@@ -48,20 +48,23 @@ use rebalance --onto, or roll the decommission back.`,
 }
 
 func (a *app) unregisterCommand() *cobra.Command {
-	return a.newChange(actions.Unregister, inPlace, &cobra.Command{
+	c := a.newChange(actions.Unregister, inPlace, &cobra.Command{
 		Use:   "unregister ID",
 		Short: "Remove a stopped, empty broker from the cluster",
 		Long: `Remove a broker from the controller's records: the last step of a decommission. It is
 refused while the broker runs or holds a replica, and cannot be undone.`,
 		Example: `  ballast unregister 4`,
-	}).onBrokers()
+	})
+	c.Flags().BoolVar(&c.request.Force, "force", false, "the broker is known to be stopped, although the cluster does not list it")
+	return c.onBrokers()
 }
 
 func (a *app) demoteCommand() *cobra.Command {
 	return a.newChange(actions.Demote, reorders, &cobra.Command{
-		Use:     "demote ID",
-		Short:   "Move leadership off a broker, for maintenance",
-		Long:    `Hand a broker's leaderships to other replicas. Nothing is copied, and promote undoes it.`,
+		Use:   "demote ID",
+		Short: "Move leadership off a broker, for maintenance",
+		Long: `Hand a broker's leaderships to other replicas, and put it last in every replica list, so
+that it leads only when no other replica can. Nothing is copied, and promote undoes it.`,
 		Example: `  ballast demote 2`,
 	}).onBrokers()
 }

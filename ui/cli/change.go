@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,12 +16,12 @@ import (
 	"ballast/ui/session"
 )
 
-// reach is how much of the machinery of moves a command uses, and so which shared flags its help shows. All changing
+// scope is how much of the machinery of moves a command uses, and so which shared flags its help shows. All changing
 // commands accept them all, so that a script can pass one set to any.
-type reach int
+type scope int
 
 const (
-	inPlace  reach = iota // it changes no assignment
+	inPlace  scope = iota // it changes no assignment
 	reorders              // it changes assignments, but copies nothing
 	copies
 )
@@ -29,16 +30,16 @@ const (
 type change struct {
 	*cobra.Command
 	app     *app
-	reach   reach
+	scope   scope
 	request actions.Request
 	pace    paceFlags
 
 	yes, dryRun, full bool
 }
 
-func (a *app) newChange(kind actions.Kind, reach reach, command *cobra.Command) *change {
+func (a *app) newChange(kind actions.Kind, scope scope, command *cobra.Command) *change {
 	command.Flags().SortFlags = false
-	return &change{Command: command, app: a, reach: reach, request: actions.Request{Kind: kind}}
+	return &change{Command: command, app: a, scope: scope, request: actions.Request{Kind: kind}}
 }
 
 // with finishes a command whose arguments complete the request. They are checked before anything is contacted.
@@ -56,9 +57,9 @@ func (c *change) with(complete func(args []string) error) *cobra.Command {
 // running adds the shared flags after the command's own, and sets its work.
 func (c *change) running(work func(context.Context, *session.Session, []string) error) *cobra.Command {
 	flags, request := c.Flags(), &c.request
-	hideBelow := func(least reach, names ...string) {
+	hideBelow := func(least scope, names ...string) {
 		for _, name := range names {
-			flags.Lookup(name).Hidden = c.reach < least
+			flags.Lookup(name).Hidden = c.scope < least
 		}
 	}
 	flags.BoolVar(&c.dryRun, flagDryRun, false, "stop after the checks and the plan")
@@ -94,6 +95,21 @@ func (c *change) carryOut(ctx context.Context, s *session.Session) error {
 	if err != nil {
 		return err
 	}
+	// A cluster that changes faster than it can be checked twice is no place to start a job unattended.
+	const mostRounds = 5
+	for round := 1; ; round++ {
+		err := c.offer(ctx, s, plan)
+		changed, ok := errors.AsType[*session.PlanChangedError](err)
+		if !ok || c.yes && round == mostRounds {
+			return err
+		}
+		c.app.tell(func(p *text.Page) { report.PrintChanges(p, changed.Changes) })
+		plan = changed.Plan
+	}
+}
+
+// offer shows a plan and, after a yes, carries it out.
+func (c *change) offer(ctx context.Context, s *session.Session, plan *actions.Plan) error {
 	result := report.Change{Outcome: report.Planned, Plan: plan, Full: c.full}
 	switch {
 	case plan.Refused():

@@ -9,8 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -27,7 +25,6 @@ const gracePeriod = 1800 * time.Millisecond
 
 // Main runs the command in the process's arguments and returns its exit code.
 func Main(build Build) int {
-	deferFirstCollection()
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // under nohup a job should outlive its terminal
 		signals = append(signals, syscall.SIGHUP)
@@ -48,20 +45,6 @@ func Main(build Build) int {
 	case <-time.After(gracePeriod):
 		return exitFailed
 	}
-}
-
-// deferFirstCollection lets the heap reach 16 MB, not 4, before it is first collected, and then steps aside. A view of
-// some thousand partitions ends within that, and would otherwise spend a sixth of its time on one useless collection.
-func deferFirstCollection() {
-	if os.Getenv("GOGC") != "" {
-		return
-	}
-	const lazy = 400
-	runtime.AddCleanup(new([64]byte), func(usual int) {
-		if chosen := debug.SetGCPercent(usual); chosen != lazy { // the console has set its own pace since
-			debug.SetGCPercent(chosen)
-		}
-	}, debug.SetGCPercent(lazy))
 }
 
 // Commands is the tree of commands, for generating their reference.
@@ -134,7 +117,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.partitionsCommand(), a.movesCommand(), a.whatifCommand(), a.auditCommand(), a.assessCommand(), a.snapshotCommand())
 	group(groupChange, "Change it:", a.decommissionCommand(), a.recommissionCommand(), a.unregisterCommand(),
 		a.scaleCommand(), a.electCommand(), a.demoteCommand(), a.promoteCommand(), a.rebalanceCommand(), a.applyCommand(),
-		a.jobsCommand())
+		a.configureCommand(), a.jobsCommand())
 	group(groupSetup, "Set up:", a.profileCommand(), completionCommand())
 	root.SetHelpCommand(helpCommand())
 	root.SetHelpCommandGroupID(groupSetup)

@@ -55,12 +55,20 @@ func (a *app) electCommand() *cobra.Command {
 that it lacks are lost, so it also needs --accept data-loss.`,
 		Example: `  ballast elect
   ballast elect orders payments:3
+  ballast elect payments:3 --leader 2
   ballast elect --unclean metrics:0 --dry-run`,
 		ValidArgsFunction: a.completeTopics,
 	})
 	c.Flags().BoolVar(&c.request.Unclean, "unclean", false, "elect a replica that is out of sync, where none is in sync")
+	c.Flags().Var(optional(&c.request.Leader, "ID", parseBrokerID), "leader", "elect this replica, and make it the preferred leader")
+	c.Flags().Var(word(&c.request.Select.Match, "REGEX"), "match", "the topics whose names match")
+	c.Flags().Var(word(&c.request.Select.Exclude, "REGEX"), "exclude", "leave out the topics whose names match")
+	completeFlag(c.Command, "leader", a.completeBrokers)
 	return c.with(func(args []string) error {
 		selection := &c.request.Select
+		if len(args) > 0 && selection.Match != "" {
+			return errors.New("choose topics in one way: by name, or with --match")
+		}
 		for _, arg := range args {
 			topic, number, hasPartition := strings.Cut(arg, ":")
 			partition, err := strconv.ParseUint(number, 10, 31)

@@ -15,15 +15,14 @@ import (
 	"ballast/ui/session"
 )
 
-var healthQuery = cluster.Query{Want: cluster.Moves | cluster.Members | cluster.Configs}
-
 func (a *app) statusCommand() *cobra.Command {
 	var wait time.Duration
 	command := &cobra.Command{
 		Use:   "status",
 		Short: "Say whether the cluster is healthy",
-		Long: `Say whether the cluster is healthy: it has a controller, no broker is down, and no
-partition is offline, under min ISR or under-replicated.
+		Long: `Say whether the cluster is healthy: it has a controller, every voter of the quorum is
+caught up, no broker is down, no log directory has failed, and no partition is offline,
+under min ISR or under-replicated. While a listed broker does not answer, that is unknown.
 
 Exits 0 if it is, 3 if it is not, and 1 if that cannot be told.`,
 		Example: `  ballast status -b kafka-1:9092
@@ -54,7 +53,7 @@ func (a *app) awaitHealth(ctx context.Context, s *session.Session, wait time.Dur
 	deadline, lastSaid := time.Now().Add(wait), ""
 	for {
 		began := time.Now()
-		snapshot, err := s.Read(ctx, healthQuery)
+		snapshot, err := s.Read(ctx, cluster.HealthQuery())
 		left := time.Until(deadline)
 		if left <= 0 || !s.Live() || ctx.Err() != nil || errors.Is(err, cluster.ErrDenied) {
 			return snapshot, err
@@ -65,7 +64,7 @@ func (a *app) awaitHealth(ctx context.Context, s *session.Session, wait time.Dur
 			if status.Healthy.Value {
 				return snapshot, nil
 			}
-			obstacle = status.Faults()
+			obstacle = status.Obstacles()
 		}
 		if obstacle != lastSaid {
 			lastSaid = obstacle

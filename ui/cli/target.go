@@ -14,11 +14,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ballast/actions"
 	"ballast/cluster"
 	"ballast/cluster/clusterfile"
 	"ballast/cluster/profile"
 	"ballast/ui/session"
 )
+
+const addressMapKey = "ballast.address.map"
 
 // target is what the flags and variables say about the cluster to work on.
 type target struct {
@@ -27,7 +30,7 @@ type target struct {
 	admin, addresses                 string
 	readOnly                         bool
 	stateDir                         string
-	interval                         time.Duration
+	interval, timeout                time.Duration
 
 	namedByFlag bool // and not only by variables
 }
@@ -44,6 +47,7 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 	flags.Var(word(&t.admin, "HOST:PORT"), flagAdmin, "Redpanda's Admin API, with commas")
 	flags.Var(word(&t.addresses, "FROM=TO"), flagAddresses, "reach an advertised HOST:PORT at another, with commas")
 	flags.Var(parsed(&t.interval, "TIME", "2s", parsePositiveDuration), "interval", "time between polls")
+	flags.Var(parsed(&t.timeout, "TIME", "", parsePositiveDuration), flagTimeout, "the longest wait for one answer (default the client file's, or by the speed of the link)")
 	flags.Var(word(&t.stateDir, "DIR"), "state-dir", "where job journals lie (default $XDG_STATE_HOME/ballast)")
 	flags.VarP(parsed(&a.output, "FORMAT", "table", oneOf(formatTable, formatJSON, formatReassignment)), "output", "o",
 		"table or json; with --dry-run also reassignment")
@@ -55,11 +59,63 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 func (t *target) sources() profile.Sources {
 	pairs := slices.Clone(t.properties)
 	if t.addresses != "" {
-		pairs = append(pairs, "ballast.address.map="+t.addresses)
+		pairs = append(pairs, addressMapKey+"="+t.addresses)
 	}
 	return profile.Sources{
 		Bootstrap: t.bootstrap, File: t.config, Pairs: pairs, Profile: t.profile, Admin: t.admin, ReadOnly: t.readOnly,
+		Timeout: t.timeout,
 	}
+}
+
+// open prepares a session on a live cluster. It does not touch the network.
+func (t *target) open(sources profile.Sources) (*session.Session, *profile.Connection, error) {
+	sources.ReadOnly, sources.Timeout = t.readOnly, t.timeout
+	conn, err := profile.Resolve(sources)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := session.Open(conn, session.Options{StateDir: t.stateDir, Interval: t.interval, Target: t.spell(sources, conn)})
+	return s, conn, err
+}
+
+// spell gives the flags that lead a later command to the same cluster and journals, in any shell and whichever profile
+// is current by then.
+func (t *target) spell(sources profile.Sources, conn *profile.Connection) actions.Target {
+	var addresses string
+	secrets := slices.DeleteFunc(slices.Clone(sources.Pairs), func(pair string) bool {
+		value, isMap := strings.CutPrefix(pair, addressMapKey+"=")
+		if isMap {
+			addresses = value
+		}
+		return isMap
+	})
+	switch named := conn.Name != conn.Bootstrap[0]; {
+	case sources.Bootstrap != "" || sources.Profile != "":
+	case named && sources.File == "":
+		sources.Profile = conn.Name
+	case sources.File == "" || len(secrets) > 0:
+		sources.Bootstrap = strings.Join(conn.Bootstrap, ",")
+	}
+	var flags []string
+	for _, flag := range [][2]string{
+		{"-b", sources.Bootstrap}, {"-F", absolute(sources.File)}, {"--" + flagProfile, sources.Profile},
+		{"--" + flagAdmin, sources.Admin}, {"--" + flagAddresses, addresses}, {"--state-dir", absolute(t.stateDir)},
+	} {
+		if flag[1] != "" {
+			flags = append(flags, flag[:]...)
+		}
+	}
+	if t.timeout > 0 {
+		flags = append(flags, "--"+flagTimeout, t.timeout.String())
+	}
+	return actions.NewTarget(flags, len(secrets) > 0)
+}
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil && path != "" && path != "-" {
+		return full
+	}
+	return path
 }
 
 func (t *target) options() session.Options {
@@ -99,9 +155,9 @@ func (a *app) open() (s *session.Session, theme string, err error) {
 		if err != nil {
 			return nil, "", err
 		}
-		return session.Offline(filepath.Base(fileName(a.target.from)), snapshot), "", nil
+		return session.Offline(absolute(a.target.from), snapshot), "", nil
 	}
-	conn, err := profile.Resolve(a.target.sources())
+	s, conn, err := a.target.open(a.target.sources())
 	if errors.Is(err, profile.ErrNoCluster) {
 		return nil, "", badInput(fmt.Errorf("%w, or --from for a snapshot; 'ballast demo' starts one to try", err))
 	} else if err != nil {
@@ -110,8 +166,7 @@ func (a *app) open() (s *session.Session, theme string, err error) {
 	for _, warning := range conn.Warnings {
 		a.warn(warning)
 	}
-	s, err = session.Open(conn, a.target.options())
-	return s, conn.Theme, badInput(err)
+	return s, conn.Theme, nil
 }
 
 // inSession adapts work that needs a session for cobra.

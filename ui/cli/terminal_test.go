@@ -146,7 +146,7 @@ func TestHeadlessDemo(t *testing.T) {
 	output.await(t, "\nok\n")
 	requireText(t, output.String(), "\nerror: ")
 	stdout, _ := ballast.run(3, "status")
-	requireText(t, stdout, "2 down (2 in rack y, 4 in rack y)")
+	requireText(t, stdout, "2 down (broker 2 in rack y, broker 4 in rack y)")
 
 	if err := demo.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)

@@ -20,6 +20,7 @@ const (
 	flagReadOnly  = "read-only"
 	flagAdmin     = "admin-api"
 	flagAddresses = "address-map"
+	flagTimeout   = "timeout"
 	flagDryRun    = "dry-run"
 
 	aliasBootstrap = "brokers"

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"context"
+	"fmt"
 	"strings"
 
 	"ballast/actions"
@@ -20,3 +22,34 @@ func (e *PlanChangedError) Error() string {
 
 // Unwrap makes it a refusal to callers that do not show the new plan.
 func (e *PlanChangedError) Unwrap() error { return job.ErrRefused }
+
+// reconfirm returns the confirmed plan with the figures of a fresh read. A preview can stay open for hours.
+func (s *shared) reconfirm(ctx context.Context, confirmed *actions.Plan) (*actions.Plan, error) {
+	if confirmed.Refused() {
+		return confirmed, nil // the store words the refusal
+	}
+	snapshot, err := s.read(ctx, confirmed.Request.Query())
+	if err != nil {
+		return nil, fmt.Errorf("nothing was changed, because the cluster could not be checked again: %w", err)
+	}
+	if snapshot.ClusterID != confirmed.ClusterID {
+		return nil, fmt.Errorf("%w: the plan is for cluster %s, but %s answers now", job.ErrRefused, confirmed.ClusterID, snapshot.ClusterID)
+	}
+	history, err := s.History()
+	if err != nil {
+		return nil, err
+	}
+	current := *confirmed
+	if undo := confirmed.Request.Undo; undo != nil { // that job may have sent more moves since
+		request, err := s.store.Undo(confirmed.ClusterID, undo.Job, confirmed.Request.Kind)
+		if err != nil {
+			return nil, err
+		}
+		current.Request.Undo = request.Undo
+	}
+	plan, changes, err := actions.Reconfirm(snapshot, history, &current)
+	if err == nil && len(changes) > 0 {
+		return nil, &PlanChangedError{Plan: plan, Changes: changes}
+	}
+	return plan, err
+}

@@ -32,9 +32,14 @@ func (j *Job) Err() error {
 	return j.err
 }
 
-// Start journals a plan and begins to carry it out. The context bounds only the start.
+// Start reads the cluster and checks a confirmed plan once more, then journals it and begins to carry it out. If there
+// is anything that the operator has not agreed to, the error is a *PlanChangedError. The context bounds only the start.
 func (s *Session) Start(ctx context.Context, plan *actions.Plan) (*Job, error) {
 	if err := s.mayWrite(); err != nil {
+		return nil, err
+	}
+	plan, err := s.reconfirm(ctx, plan)
+	if err != nil {
 		return nil, err
 	}
 	handle, err := s.store.Start(ctx, plan, s.who)

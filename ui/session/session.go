@@ -91,8 +91,14 @@ func Open(conn *profile.Connection, options Options) (*Session, error) {
 }
 
 // Offline returns a session on a snapshot: views and plans work, and nothing can be applied.
+// The name may be the path of its file.
 func Offline(name string, snapshot *cluster.Snapshot) *Session {
-	s := newSession(name, readerFunc(func(context.Context, cluster.Query) (*cluster.Snapshot, error) { return snapshot, nil }))
+	shown := filepath.Base(name)
+	if name == "-" {
+		shown = "standard input"
+	}
+	s := newSession(shown, readerFunc(func(context.Context, cluster.Query) (*cluster.Snapshot, error) { return snapshot, nil }))
+	s.target = actions.SnapshotTarget(name)
 	s.poller, s.readOnly = watch.Fixed(snapshot), "this is a snapshot, not a live cluster"
 	s.seen.observe(snapshot)
 	return s

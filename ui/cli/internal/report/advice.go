@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"ballast/actions"
+	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/cli/internal/text"
 )
@@ -46,7 +47,10 @@ func (r Audit) Print(p *text.Page) {
 }
 
 // Assessment says how few brokers a cluster can have.
-type Assessment actions.Assessment
+type Assessment struct {
+	actions.Assessment
+	Cluster actions.Target `json:"-"`
+}
 
 // Print gives the answer, then each concern, then the disk needed at other retentions.
 func (r Assessment) Print(p *text.Page) {
@@ -74,6 +78,6 @@ func (r Assessment) Print(p *text.Page) {
 	}
 	if len(r.Remove) > 0 {
 		p.Line()
-		p.Line(text.Plain("To see the plan: "), text.Accent.Of("ballast decommission "+ids(r.Remove).Text+" --dry-run"))
+		p.Line(text.Plain("To see the plan: "), text.Accent.Of(r.Cluster.Command("decommission", cluster.JoinIDs(r.Remove), "--dry-run")))
 	}
 }

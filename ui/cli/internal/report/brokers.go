@@ -33,18 +33,22 @@ func newCarrying(load cluster.Load, verdict cluster.StopVerdict, running bool) c
 }
 
 type broker struct {
-	ID         cluster.BrokerID      `json:"id"`
-	Host       cluster.Maybe[string] `json:"host"`
-	Port       cluster.Maybe[int]    `json:"port"`
-	Rack       cluster.Maybe[string] `json:"rack"`
-	Alive      bool                  `json:"alive"`
-	Retired    bool                  `json:"retired"`
-	Controller cluster.Maybe[bool]   `json:"controller"`
-	Membership string                `json:"membership"`
+	ID          cluster.BrokerID      `json:"id"`
+	Host        cluster.Maybe[string] `json:"host"`
+	Port        cluster.Maybe[int]    `json:"port"`
+	Rack        cluster.Maybe[string] `json:"rack"`
+	Alive       bool                  `json:"alive"`
+	Retired     bool                  `json:"retired"`
+	Controller  cluster.Maybe[bool]   `json:"controller"`
+	Membership  string                `json:"membership"`
+	Demoted     bool                  `json:"demoted"`
+	Unreachable cluster.Maybe[string] `json:"unreachable"` // why a running broker does not answer
+	MinISR      cluster.Maybe[int]    `json:"min_isr"`
 	carrying
 	DiskTotal   cluster.Maybe[int64]  `json:"disk_total_bytes"`
 	DiskUsed    cluster.Maybe[int64]  `json:"disk_used_bytes"`
 	OfflineDirs int                   `json:"offline_dirs"`
+	FailedDirs  []string              `json:"failed_dirs"`
 	Cores       cluster.Maybe[int]    `json:"cores"`
 	Version     cluster.Maybe[string] `json:"version"`
 
@@ -68,6 +72,7 @@ func NewBrokers(s *cluster.Snapshot) Brokers {
 			Controller: cluster.Maybe[bool]{Value: s.Controller == cluster.Known(b.ID), Known: s.Controller.Known},
 			carrying:   newCarrying(load, verdicts.Brokers[b.ID], b.Alive),
 			DiskTotal:  b.DiskTotal, DiskUsed: b.DiskUsed(load), OfflineDirs: b.OfflineDirs,
+			Demoted: b.Demoted, Unreachable: unlessZero(b.Unreachable), MinISR: b.MinISR, FailedDirs: listed(s.FailedDirs(b.ID)),
 			Cores: b.Cores, Version: unlessZero(b.Version),
 			address: b.Address(), diskShare: b.DiskShare(load),
 		}
@@ -99,14 +104,19 @@ func (b broker) state() text.Span {
 		words, tone = []string{"retired"}, text.Muted
 	case !b.Alive:
 		words, tone = []string{"DOWN"}, text.Danger
+	case b.Unreachable.Known:
+		words, tone = []string{"NOT ANSWERING"}, text.Warning
 	case b.OfflineDirs > 0:
 		words, tone = append(words, units.Count(b.OfflineDirs, "failed disk")), text.Danger
 	}
 	if b.Membership != cluster.Active.String() {
 		words = append(words, b.Membership)
-		if tone == text.Good {
-			tone = text.Warning
-		}
+	}
+	if b.Demoted {
+		words = append(words, "demoted")
+	}
+	if tone == text.Good && len(words) > 1 {
+		tone = text.Warning
 	}
 	if b.Controller.Value {
 		words = append(words, "controller")

@@ -122,7 +122,9 @@ func (r Partitions) table(named bool) *text.Table {
 		text.Right("LAG").If(lags), text.Left("STATE"))
 	for _, p := range r.rows {
 		leader, replicas, isr := text.Plain(p.Leader.String()), ids(p.Replicas), ids(p.ISR)
-		if p.Leader == cluster.NoBroker {
+		if p.LeaderUnknown {
+			leader = unknown
+		} else if p.Leaderless() {
 			leader = text.Danger.Of("none")
 		}
 		if p.Move != nil {

@@ -65,6 +65,15 @@ func (r Change) Print(p *text.Page) {
 	}
 }
 
+// PrintChanges says why a confirmed plan was not started. The new plan follows.
+func PrintChanges(p *text.Page, changes []string) {
+	p.Item(markWarning, text.Warning.Of("The cluster has changed since this plan was made, so nothing was started."))
+	for _, change := range changes {
+		p.Item(text.Muted.Of("  • "), text.Plain(change))
+	}
+	p.Line()
+}
+
 var verdictMarks = map[actions.Verdict]text.Span{
 	actions.Pass: markGood, actions.Note: markNote, actions.Warn: markWarning, actions.Refuse: markDanger,
 }

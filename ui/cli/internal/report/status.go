@@ -18,35 +18,23 @@ type Status struct {
 // NewStatus sums a snapshot up.
 func NewStatus(s *cluster.Snapshot) Status { return Status{s.Health(), s} }
 
-// Faults says in a phrase what keeps the cluster from being known to be healthy.
-func (r Status) Faults() string {
-	var faults []string
-	if r.Controller == cluster.Known(cluster.NoBroker) {
-		faults = append(faults, "no controller")
+// Obstacles says in a phrase what keeps the cluster from being known to be healthy.
+func (r Status) Obstacles() string {
+	if len(r.Faults) > 0 {
+		return strings.Join(r.Faults, ", ")
 	}
-	if r.Brokers.Down > 0 {
-		faults = append(faults, units.Count(r.Brokers.Down, "broker")+" down")
-	}
-	for _, state := range cluster.States {
-		if n := r.Partitions.Of(state).Value; state.Has(cluster.Faults) && n > 0 {
-			faults = append(faults, units.Count(n, "partition")+" "+state.String())
-		}
-	}
-	if len(faults) == 0 {
-		return "cannot tell " + strings.ReplaceAll(strings.Join(r.Unknown, ", "), "_", " ")
-	}
-	return strings.Join(faults, ", ")
+	return strings.Join(r.Doubts, ", ")
 }
 
 // Print gives the verdict first, then the counts behind it.
 func (r Status) Print(p *text.Page) {
 	switch {
 	case !r.Healthy.Known:
-		p.Item(markUnknown, text.Warning.Of("Health unknown: "+r.Faults()))
+		p.Item(markUnknown, text.Warning.Of("Health unknown: "+r.Obstacles()))
 	case r.Healthy.Value:
 		p.Line(markGood, text.Good.Of("Healthy"))
 	default:
-		p.Item(markDanger, text.Danger.Of("Unhealthy: "+r.Faults()))
+		p.Item(markDanger, text.Danger.Of("Unhealthy: "+r.Obstacles()))
 	}
 	p.Line()
 	table := facts()
@@ -55,6 +43,7 @@ func (r Status) Print(p *text.Page) {
 	table.Row(text.Muted.Of("Brokers"), r.brokers())
 	table.Row(text.Muted.Of("Partitions"),
 		text.Plain(units.Number(r.Partitions.Total)+" in "+units.Count(len(r.snapshot.Topics), "topic")))
+	r.serverRows(table)
 	p.Table(table)
 	p.Line()
 
@@ -90,7 +79,28 @@ func (r Status) controller() text.Span {
 	if r.Controller == cluster.Known(cluster.NoBroker) {
 		return text.Danger.Of("none")
 	}
-	return maybe(r.Controller, cluster.BrokerID.String)
+	cell := maybe(r.Controller, cluster.BrokerID.String)
+	if down, voters := r.snapshot.VotersDown(), len(r.snapshot.Voters); len(down) > 0 {
+		return text.Danger.Of(fmt.Sprintf("%s; %d of %d voters caught up", cell.Text, voters-len(down), voters))
+	}
+	return cell
+}
+
+// serverRows adds what a server that manages its own replicas is doing.
+func (r Status) serverRows(table *text.Table) {
+	server := r.snapshot.Server
+	if m := server.Maintenance; m != nil {
+		doing := "is handing over its leaders"
+		if m.Finished {
+			doing = "has handed over its leaders"
+		} else if m.Left.Known {
+			doing += ", " + units.Number(m.Left.Value) + " to go"
+		}
+		table.Row(text.Muted.Of("Maintenance"), text.Warning.Of(fmt.Sprintf("broker %d %s", m.Broker, doing)))
+	}
+	if status := server.Balancer.Status; status != "" {
+		table.Row(text.Muted.Of("Balancer"), text.Plain(strings.ReplaceAll(string(status), "_", " ")))
+	}
 }
 
 func (r Status) brokers() text.Span {
@@ -100,71 +110,21 @@ func (r Status) brokers() text.Span {
 		loads := r.snapshot.Loads()
 		for _, b := range r.snapshot.Brokers {
 			if !b.Alive && !b.Retired(loads[b.ID]) {
-				down = append(down, strings.TrimSuffix(b.ID.String()+" in rack "+b.Rack, " in rack "))
+				down = append(down, strings.TrimSuffix("broker "+b.ID.String()+" in rack "+b.Rack, " in rack "))
 			}
 		}
 		summary = text.Danger.Of(fmt.Sprintf("%s, %d down (%s)", summary.Text, r.Brokers.Down, Some(down)))
+	}
+	for _, b := range r.snapshot.Brokers {
+		if b.Alive && b.Unreachable != "" {
+			summary = text.Warning.Of(fmt.Sprintf("%s, broker %d not answering", summary.Text, b.ID))
+		}
+		if b.Demoted {
+			summary.Text += fmt.Sprintf(", broker %d demoted", b.ID)
+		}
 	}
 	if r.Brokers.Retired > 0 {
 		summary.Text += fmt.Sprintf(", %d retired", r.Brokers.Retired)
 	}
 	return summary
-}
-
-// WhatIf is the cluster as it would be with some brokers stopped.
-type WhatIf struct {
-	cluster.Outlook
-	now cluster.Health
-}
-
-// NewWhatIf stops brokers, on paper.
-func NewWhatIf(s *cluster.Snapshot, stopped []cluster.BrokerID) WhatIf {
-	return WhatIf{s.WhatIf(stopped), s.Health()}
-}
-
-// Print gives the verdict, then each count now and afterwards with the partitions that make the difference.
-func (r WhatIf) Print(p *text.Page) {
-	switch {
-	case !r.Safe.Known:
-		p.Item(markUnknown, text.Warning.Of(r.Summary))
-	case r.Safe.Value:
-		p.Item(markGood, text.Good.Of(r.Summary))
-	default:
-		p.Item(markDanger, text.Danger.Of(r.Summary))
-	}
-	p.Line()
-	newly := []struct {
-		state      cluster.State
-		partitions []cluster.PartitionID
-	}{
-		{cluster.Offline, r.Newly.Offline}, {cluster.UnderMinISR, r.Newly.UnderMinISR},
-		{cluster.AtMinISR, r.Newly.AtMinISR}, {cluster.UnderReplicated, r.Newly.UnderReplicated},
-	}
-	table := text.NewTable(text.Left(""), text.Right("NOW"), text.Right("THEN"))
-	table.Indent = 2
-	table.Row(text.Plain("brokers up"), number(r.now.Brokers.Alive), number(r.Brokers.Alive))
-	for _, n := range newly {
-		table.Row(text.Plain(n.state.String()),
-			stateCount(r.now.Partitions.Of(n.state), n.state), stateCount(r.Partitions.Of(n.state), n.state))
-	}
-	quorum := maybe(r.Quorum, func(bool) string { return "holds" })
-	if r.Quorum == cluster.Known(false) {
-		quorum = text.Danger.Of("lost")
-	}
-	table.Row(text.Plain("controller quorum"), text.Span{}, quorum)
-	p.Table(table)
-	for _, n := range newly[:3] {
-		if len(n.partitions) > 0 {
-			p.Line()
-			p.Item(stateTone(n.state).Of("  Newly "+n.state.String()+": "), text.Plain(Some(partitionNames(n.partitions))))
-		}
-	}
-}
-
-func partitionNames(list []cluster.PartitionID) []string {
-	names := make([]string, len(list))
-	for i, id := range list {
-		names[i] = id.String()
-	}
-	return names
 }

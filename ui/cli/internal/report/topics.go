@@ -22,7 +22,8 @@ type topic struct {
 	States         []string                      `json:"states"`
 	Unknown        []string                      `json:"unknown"`
 	state          text.Span
-	byMajority     bool // the server ignores min ISR
+	lowestMinISR   cluster.Maybe[int] // MinISR is the highest, where it is inherited from brokers that differ
+	byMajority     bool               // the server ignores min ISR
 }
 
 func newTopic(s *cluster.Snapshot, t *cluster.Topic) topic {
@@ -39,10 +40,11 @@ func newTopic(s *cluster.Snapshot, t *cluster.Topic) topic {
 	}
 	row := topic{
 		Name: t.Name, Internal: t.Internal, PartitionCount: len(t.Partitions),
-		MinISR: t.MinISR, MinISRSource: unlessZero(t.MinISRSource), Size: t.Size(),
+		MinISRSource: unlessZero(t.MinISRSource), Size: t.Size(),
 		States: found.Keys(), Unknown: untold.Keys(), state: stateCell(found, untold),
-		byMajority: s.Flavor == cluster.Redpanda,
+		byMajority: !s.Can(cluster.ISRReplication),
 	}
+	row.lowestMinISR, row.MinISR = s.MinISRRange(t)
 	row.LowestRF, row.RF = t.RFRange()
 	var phrases []string
 	for n, state := range cluster.States {
@@ -68,6 +70,9 @@ func (t topic) minISR() text.Span {
 		return text.Plain("majority")
 	}
 	cell := maybe(t.MinISR, strconv.Itoa)
+	if t.lowestMinISR != t.MinISR {
+		return text.Warning.Of(fmt.Sprintf("%d-%d (by leader)", t.lowestMinISR.Value, t.MinISR.Value))
+	}
 	if t.MinISRSource.Known {
 		cell.Text += " (" + string(t.MinISRSource.Value) + ")"
 	}

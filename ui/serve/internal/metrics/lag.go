@@ -46,7 +46,7 @@ func (s scrape) lag(view *watch.View) {
 			lag := brokers[id]
 			switch {
 			case lag == nil || p.Adding(id):
-			case !p.InSync(id):
+			case t.Lags(p, id):
 				replica := watch.Replica{PartitionID: t.IDOf(p), Broker: id}
 				messages, since := p.Lag(id), view.Replicas[replica].BehindSince
 				lag.messages.add(float64(messages.Value), messages.Known)

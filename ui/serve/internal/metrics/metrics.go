@@ -5,6 +5,7 @@ package metrics
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -64,7 +65,7 @@ func (e *Exporter) Collect(metrics chan<- prometheus.Metric) {
 	}
 	out.gauge(clusterInfo, 1, view.Snapshot.ClusterID, view.Snapshot.Product())
 	// Where the ISR cannot be seen, neither can its changes.
-	if view.Snapshot.Flavor != cluster.Redpanda || view.Snapshot.Can(cluster.AdminAPI) {
+	if view.Snapshot.Can(cluster.ISRReplication) || view.Snapshot.Can(cluster.AdminAPI) {
 		out.send(shrinks, prometheus.CounterValue, float64(view.Shrinks))
 		out.send(expands, prometheus.CounterValue, float64(view.Expands))
 	}
@@ -113,6 +114,9 @@ func (s scrape) health(view *watch.View) {
 	if h.Controller.Known {
 		s.gauge(controller, oneIf(h.Controller.Value != cluster.NoBroker))
 	}
+	for _, v := range view.Snapshot.Voters {
+		s.gauge(voterUp, oneIf(v.Alive), v.ID.String())
+	}
 	ifKnown(s, writeRate, view.WriteRate)
 	s.gauge(partitions, float64(h.Partitions.Total))
 	for state, desc := range inState {
@@ -127,6 +131,13 @@ func (s scrape) brokers(view *watch.View) {
 		b := &view.Snapshot.Brokers[i]
 		if id, load := b.ID.String(), view.Loads[b.ID]; !b.Retired(load) {
 			s.gauge(brokerUp, oneIf(b.Alive), id, b.Rack)
+			if b.Alive {
+				s.gauge(brokerAnswers, oneIf(b.Unreachable == ""), id)
+				s.gauge(brokerDemoted, oneIf(b.Demoted), id)
+			}
+			if b.OfflineDirs > 0 || slices.ContainsFunc(view.Snapshot.LogDirs, func(dir cluster.LogDir) bool { return dir.Broker == b.ID }) {
+				s.gauge(failedDirs, float64(b.OfflineDirs), id)
+			}
 			s.gauge(replicas, float64(load.Replicas), id)
 			s.gauge(leaders, float64(load.Leaders), id)
 			ifKnown(s, diskUsed, b.DiskShare(load), id)

@@ -14,8 +14,9 @@ var (
 	up          = describe("up", "1 if the latest poll of the cluster succeeded and is recent. While it is 0, the cluster's gauges are left out.")
 	snapshotAge = describe("snapshot_age_seconds", "Time since the last poll that succeeded.")
 	clusterInfo = describe("cluster_info", "Always 1.", "cluster_id", "product")
-	healthy     = describe("healthy", "1 if there is a controller, no broker is down and no partition has a fault.")
+	healthy     = describe("healthy", "1 if there is a controller, every voter is caught up, no broker is down, no log directory has failed and no partition has a fault.")
 	controller  = describe("has_controller", "1 if the cluster has an active controller.")
+	voterUp     = describe("voter_up", "1 if this voter of the controller quorum runs and is caught up.", "node")
 	writeRate   = describe("write_bytes_per_second", "Bytes that reach the disks of the whole cluster, derived from polls of replica sizes.")
 
 	shrinks = describe("isr_shrinks_total", "Replicas seen to leave an ISR. Derived from polls: a change undone between two polls is missed.")
@@ -31,12 +32,15 @@ var (
 		cluster.Moving:             describe("moving_partitions", "Partitions with an open reassignment."),
 	}
 
-	brokersUp   = describe("brokers_up", "Brokers that run.")
-	brokersDown = describe("brokers_down", "Stopped brokers that hold replicas.")
-	brokerUp    = describe("broker_up", "1 if the broker runs. A stopped one without replicas is left out.", "broker", "rack")
-	replicas    = describe("broker_replicas", "Replicas on the broker.", "broker")
-	leaders     = describe("broker_leaders", "Partitions that the broker leads.", "broker")
-	diskUsed    = describe("broker_disk_used_ratio", "The used part of the broker's disk.", "broker")
+	brokersUp     = describe("brokers_up", "Brokers that run.")
+	brokersDown   = describe("brokers_down", "Stopped brokers that hold replicas.")
+	brokerUp      = describe("broker_up", "1 if the broker runs. A stopped one without replicas is left out.", "broker", "rack")
+	brokerAnswers = describe("broker_answers", "1 if a broker that is listed as running answers. One that has just died is listed for some seconds.", "broker")
+	brokerDemoted = describe("broker_demoted", "1 if leadership is being kept off the broker.", "broker")
+	failedDirs    = describe("broker_failed_log_dirs", "Log directories of the broker that have failed.", "broker")
+	replicas      = describe("broker_replicas", "Replicas on the broker.", "broker")
+	leaders       = describe("broker_leaders", "Partitions that the broker leads.", "broker")
+	diskUsed      = describe("broker_disk_used_ratio", "The used part of the broker's disk.", "broker")
 
 	lagMessages = describe("replica_lag_messages",
 		"The most records by which an out-of-sync replica on the broker trails its leader; 0 if none is out of sync.", "broker")

@@ -1,7 +1,6 @@
 package actions
 
 import (
-	"slices"
 	"strings"
 
 	"ballast/cluster"
@@ -81,27 +80,3 @@ func capital(text string) string {
 
 // sentence makes a sentence of a reason that another package worded.
 func sentence(text string) string { return capital(strings.TrimSuffix(cluster.Plain(text), ".")) + "." }
-
-// distinct returns the values in order, each once.
-func distinct[T string | cluster.BrokerID](values []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(values)))
-}
-
-// sameSet reports whether two lists without duplicates hold the same brokers.
-func sameSet(a, b []cluster.BrokerID) bool { return len(a) == len(b) && shared(a, b) == len(a) }
-
-// shared counts the brokers of a that are in b.
-func shared(a, b []cluster.BrokerID) int {
-	n := 0
-	for _, id := range a {
-		if slices.Contains(b, id) {
-			n++
-		}
-	}
-	return n
-}
-
-// withFirst returns the replicas with this one moved to the front.
-func withFirst(replicas []cluster.BrokerID, id cluster.BrokerID) []cluster.BrokerID {
-	return append([]cluster.BrokerID{id}, cluster.Without(replicas, id)...)
-}

@@ -1,0 +1,55 @@
+package actions
+
+import (
+	"slices"
+
+	"ballast/cluster"
+)
+
+// checkPlacement warns where the moves touch brokers or topics that are not as the placement rules assume.
+func (p *planner) checkPlacement() {
+	var constrained, keepLost []cluster.PartitionID
+	copying := false
+	for _, m := range p.moves {
+		if sameSet(m.From, m.To) {
+			continue
+		}
+		copying = copying || copies(m)
+		t, part := p.s.Partition(m.PartitionID)
+		if t.Constraint != "" {
+			constrained = append(constrained, m.PartitionID)
+		}
+		if slices.ContainsFunc(m.To, func(id cluster.BrokerID) bool { return onFailedDisk(p.s, part, id) }) {
+			keepLost = append(keepLost, m.PartitionID)
+		}
+	}
+	if topics := topicsOf(constrained); len(topics) > 0 {
+		p.warn("placement-constraint", counted(len(topics), "topic", "has", "have")+" a placement constraint ("+cluster.ConstraintKey+"), which this plan does not follow.",
+			"Check that the new replicas and observers are in the racks that the constraint asks for.", topicNames(topics)...)
+	}
+	if len(keepLost) > 0 {
+		p.warn("failed-disk", counted(len(keepLost), "move", "keeps", "keep")+" a replica that is lost with a failed log directory, and so ends with one working copy fewer.",
+			"Replace that disk and restart its broker, or move those replicas too.", partitionNames(keepLost)...)
+	}
+	if !copying {
+		return
+	}
+	if hurt := brokersWhere(p.s, func(b *cluster.Broker) bool { return b.OfflineDirs > 0 && p.receives(b.ID) }); len(hurt) > 0 {
+		p.warn("failed-disk", "New replicas go to "+brokersNamed(hurt...)+", where a log directory has failed.",
+			"Replace that disk first, or add a broker.", brokerNames(hurt)...)
+	}
+	if silent := brokersWhere(p.s, func(b *cluster.Broker) bool { return b.Alive && b.Unreachable != "" }); len(silent) > 0 {
+		p.warn("silent-broker", brokersAre(silent...)+" listed as running but not answering, so no new replica goes there.",
+			sentence(p.s.Broker(silent[0]).Unreachable), brokerNames(silent)...)
+	}
+}
+
+// onFailedDisk reports a replica of a running broker that is lost with its log directory. A snapshot that does not
+// list offline replicas shows only that it is out of sync.
+func onFailedDisk(s *cluster.Snapshot, p *cluster.Partition, id cluster.BrokerID) bool {
+	b := s.Broker(id)
+	if b == nil || !b.Alive || !p.Has(id) {
+		return false
+	}
+	return slices.Contains(p.OfflineReplicas, id) || b.OfflineDirs > 0 && !p.InSync(id) && !p.Log(id).Size.Known
+}

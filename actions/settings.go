@@ -1,0 +1,123 @@
+package actions
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+// MinISRChange sets a topic's min ISR, or for zero has it inherit the cluster's.
+func MinISRChange(topic string, minISR int) cluster.SettingChange {
+	change := cluster.SettingChange{Resource: cluster.TopicResource(topic), Name: cluster.MinISRKey, Edit: cluster.Delete}
+	if minISR != 0 {
+		change.Edit, change.Value = cluster.Set, strconv.Itoa(minISR)
+	}
+	return change
+}
+
+func (p *planner) configure() {
+	p.plan.Title = settingsTitle(p.r.Settings)
+	p.changeSettings(p.r.Settings)
+}
+
+func (p *planner) changeSettings(changes []cluster.SettingChange) {
+	var topics []string
+	var brokers []cluster.BrokerID
+	for _, c := range changes {
+		if c.Resource.Topic != "" {
+			topics = append(topics, c.Resource.Topic)
+		} else if c.Resource.Broker != cluster.NoBroker {
+			brokers = append(brokers, c.Resource.Broker)
+		}
+	}
+	if knownTopics, knownBrokers := p.requireTopics(topics, nil), p.requireBrokers(brokers); !knownTopics || !knownBrokers {
+		return
+	}
+	if down := slices.DeleteFunc(distinct(brokers), p.s.Alive); len(down) > 0 {
+		p.refuse("broker-down", brokersAre(down...)+" down, and a broker's settings change only while it runs.", "Start it first.", brokerNames(down)...)
+	}
+	if slices.ContainsFunc(changes, isMinISR) {
+		p.require(cluster.MinISRSetting)
+	}
+	p.plan.Steps.Settings = slices.DeleteFunc(slices.Clone(changes), p.inForce)
+	if len(p.plan.Steps.Settings) == 0 {
+		p.note("nothing-to-do", "That is the setting already.")
+	}
+	p.checkMinISRChanges()
+	p.checkEligible(p.plan.Steps.Settings)
+	p.checkUncleanSetting()
+	p.checkCordonSetting()
+	if slices.ContainsFunc(changes, isThrottle) && anyMoving(p.s) {
+		p.warn("throttle", "Moves are open, and changing a throttle changes how fast they copy.", "")
+	}
+}
+
+// checkUncleanSetting guards the setting with which Kafka itself elects a replica that is behind.
+func (p *planner) checkUncleanSetting() {
+	var topics []string
+	for _, c := range p.plan.Steps.Settings {
+		// Inheriting may turn it on as well, but what would be inherited is not read.
+		if c.Name == cluster.UncleanElectionKey && !strings.EqualFold(c.Value, "false") {
+			topics = append(topics, cluster.Plain(c.Resource.String()))
+		}
+	}
+	if len(topics) > 0 {
+		p.risk(Check{Name: "data-loss", Risk: DataLoss, AtFault: topics,
+			Summary: "This may allow unclean election: Kafka then lets a replica that is behind lead, and acknowledged records are lost.",
+			Remedy:  "Set it to false, and run an unclean election by hand when you need one. Or accept the loss (--accept data-loss)."})
+	}
+}
+
+// checkCordonSetting keeps a cordon from being lifted behind the back of a decommission.
+func (p *planner) checkCordonSetting() {
+	for _, c := range p.plan.Steps.Settings {
+		if id := c.Resource.Broker; c.Name == cluster.CordonKey && slices.Contains(p.h.Leaving, id) && !slices.Contains(p.h.Unrestored, c) {
+			p.refuse("cordon", fmt.Sprintf("Broker %d is being decommissioned, and its cordon is part of that.", id),
+				"To keep the broker: "+p.h.Target.CommandFor(*newRequest(Recommission, []cluster.BrokerID{id})), brokersNamed(id))
+		}
+	}
+}
+
+func isMinISR(c cluster.SettingChange) bool { return c.Name == cluster.MinISRKey }
+
+func isThrottle(c cluster.SettingChange) bool {
+	return slices.Contains([]string{cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey}, c.Name)
+}
+
+func anyMoving(s *cluster.Snapshot) bool {
+	for _, p := range s.Partitions() {
+		if p.Move != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func settingsTitle(changes []cluster.SettingChange) string {
+	c := changes[0]
+	switch {
+	case len(changes) > 1:
+		return "Change " + units.Count(len(changes), "setting")
+	case c.Name == cluster.MinISRKey && c.Edit == cluster.Set:
+		return cluster.Plain(fmt.Sprintf("Set the min ISR of %s to %s", c.Resource, c.Value))
+	case c.Name == cluster.MinISRKey:
+		return cluster.Plain(fmt.Sprintf("Let %s inherit its min ISR", c.Resource))
+	}
+	return cluster.Plain(fmt.Sprintf("Change %s of %s", c.Name, c.Resource))
+}
+
+// inForce reports a change of a topic's min ISR that would change nothing, and that no journal is waiting for.
+func (p *planner) inForce(c cluster.SettingChange) bool {
+	t := p.s.Topic(c.Resource.Topic)
+	if t == nil || c.Name != cluster.MinISRKey || t.MinISRSource == "" || slices.Contains(p.h.Unrestored, c) {
+		return false
+	}
+	if c.Edit == cluster.Delete {
+		return t.MinISRSource != cluster.FromTopic
+	}
+	return t.MinISRSource == cluster.FromTopic && strconv.Itoa(t.MinISR.Value) == c.Value
+}

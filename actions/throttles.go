@@ -1,0 +1,122 @@
+package actions
+
+import (
+	"fmt"
+	"slices"
+
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+func (p *planner) checkThrottle() {
+	switch {
+	case p.s.Can(cluster.RecoveryRate):
+		nativePlanner{p}.checkRecoveryRate()
+	case p.r.Pace.Throttle > 0 && !p.s.Can(cluster.Throttling):
+		p.refuse("throttle", sentence(p.s.Lacks[cluster.Throttling]), "Copy without a throttle (--throttle off).")
+	default:
+		p.throttleSuffices()
+	}
+}
+
+// throttleSuffices warns of a throttle that is off or too low, and reports whether it is neither.
+func (p *planner) throttleSuffices() bool {
+	const name = "throttle"
+	pace, written := p.r.Pace, p.r.Sizing.WriteRate
+	perBroker := written.Value / int64(max(1, len(usableBrokers(p.s))))
+	switch {
+	case pace.Throttle == 0:
+		if rate, broker := lowestThrottle(p.s, p.moves); rate.BytesPerSecond > 0 {
+			p.warn(name, "This job sets no throttle, but one that is already in force limits its copies to "+rate.Describe(broker)+".",
+				"Give the job a rate of its own (--throttle), or remove that throttle.")
+		} else {
+			p.warn(name, "There is no throttle, so the copies may slow producers and consumers.", "Give a rate to limit them (--throttle).")
+		}
+	case written.Known && pace.Throttle <= perBroker:
+		p.warn(name, fmt.Sprintf("The throttle of %s is below the %s written to an average broker, so a busy partition may never catch up.", units.Rate(pace.Throttle), units.Rate(perBroker)),
+			"Raise it (--throttle). It can also be raised while the job runs.")
+	default:
+		return true
+	}
+	return false
+}
+
+// lowestThrottle is the lowest rate that the cluster's present settings would put on any copy of these moves.
+func lowestThrottle(s *cluster.Snapshot, moves []Move) (lowest cluster.Rate, setOn cluster.BrokerID) {
+	for _, m := range moves {
+		t, part := s.Partition(m.PartitionID)
+		if t.LeaderThrottled == "" && t.FollowerThrottled == "" {
+			continue
+		}
+		for _, id := range m.Adding() {
+			if rate, on := s.ThrottleOnCopy(t, part, id); rate.BytesPerSecond > 0 && (lowest.BytesPerSecond == 0 || rate.BytesPerSecond < lowest.BytesPerSecond) {
+				lowest, setOn = rate, on
+			}
+		}
+	}
+	return lowest, setOn
+}
+
+// throttleRemovals lists the edits that would remove every replication throttle that no job of these journals owes.
+func throttleRemovals(s *cluster.Snapshot, h History) []cluster.SettingChange {
+	var changes []cluster.SettingChange
+	remove := func(set bool, r cluster.Resource, key string) {
+		owed := func(c cluster.SettingChange) bool { return c.Resource == r && c.Name == key }
+		if set && !slices.ContainsFunc(h.Unrestored, owed) {
+			changes = append(changes, cluster.SettingChange{Resource: r, Name: key, Edit: cluster.Delete})
+		}
+	}
+	remove(s.DefaultLeaderRate > 0 && s.Can(cluster.DefaultThrottle), cluster.ClusterResource(), cluster.LeaderRateKey)
+	remove(s.DefaultFollowerRate > 0 && s.Can(cluster.DefaultThrottle), cluster.ClusterResource(), cluster.FollowerRateKey)
+	for i := range s.Brokers {
+		b := &s.Brokers[i]
+		remove(b.Alive && b.LeaderRate > 0, cluster.BrokerResource(b.ID), cluster.LeaderRateKey)
+		remove(b.Alive && b.FollowerRate > 0, cluster.BrokerResource(b.ID), cluster.FollowerRateKey)
+	}
+	for i := range s.Topics {
+		t := &s.Topics[i]
+		remove(t.LeaderThrottled != "", cluster.TopicResource(t.Name), cluster.LeaderThrottledKey)
+		remove(t.FollowerThrottled != "", cluster.TopicResource(t.Name), cluster.FollowerThrottledKey)
+	}
+	return changes
+}
+
+// throttleHolders names the resources of these removals, each with the rate that it has.
+func throttleHolders(s *cluster.Snapshot, removals []cluster.SettingChange) []string {
+	names := make([]string, len(removals))
+	for i, c := range removals {
+		names[i] = cluster.Plain(c.Resource.String())
+		if b := s.Broker(c.Resource.Broker); b != nil {
+			names[i] += " (" + lowerRate(b.LeaderRate, b.FollowerRate) + ")"
+		} else if c.Resource.Topic == "" {
+			names[i] = "the cluster's default (" + lowerRate(s.DefaultLeaderRate, s.DefaultFollowerRate) + ")"
+		}
+	}
+	return slices.Compact(names)
+}
+
+func lowerRate(leader, follower int64) string {
+	if leader == 0 || follower == 0 {
+		return units.Rate(leader + follower)
+	}
+	return units.Rate(min(leader, follower))
+}
+
+// checkStrangers warns of throttles and cordons that these journals do not explain. They may belong to the job of an
+// operator with another state directory, which between two batches has no move open.
+func (p *planner) checkStrangers() {
+	if p.running || p.h.Unfinished != nil || !p.plan.MovesData() {
+		return
+	}
+	if removals := throttleRemovals(p.s, p.h); len(removals) > 0 {
+		p.warn("foreign-throttle", "Replication throttles are set that no known job owns. Another operator may be moving data.",
+			"Ask before you go on. If they are meant to stay, the job puts them back when it ends.", throttleHolders(p.s, removals)...)
+	}
+	cordoned := brokersWhere(p.s, func(b *cluster.Broker) bool {
+		return b.Membership == cluster.Cordoned && !slices.Contains(p.h.Leaving, b.ID)
+	})
+	if len(cordoned) > 0 {
+		p.warn("foreign-cordon", brokersAre(cordoned...)+" cordoned, but not by a known job. Another operator may be decommissioning "+agree(len(cordoned), "it.", "them."),
+			"Ask before you go on: two decommissions block each other.", brokerNames(cordoned)...)
+	}
+}

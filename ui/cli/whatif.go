@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"ballast/cluster"
+	"ballast/ui/cli/internal/report"
+	"ballast/ui/session"
+)
+
+func (a *app) whatifCommand() *cobra.Command {
+	var stopped []cluster.BrokerID
+	var racks []string
+	var excluded cluster.TopicPattern
+	command := &cobra.Command{
+		Use:   "whatif (--stop ID[,ID] | --stop-rack RACK)",
+		Short: "Say whether brokers or a rack are safe to stop",
+		Long: `Say what stopping brokers would do, without stopping them. It is safe when:
+
+  - the cluster has a controller, and its quorum would hold;
+  - no partition would newly go offline or under min ISR;
+  - no partition that is offline or under min ISR already would lose a running replica.
+
+Exits 0 if it is safe, 3 if it is not, and 1 if that cannot be told.`,
+		Example: `  ballast whatif --stop 3 && ssh kafka-3 sudo systemctl restart kafka
+  ballast whatif --stop 3 --exclude 'scratch-.*'
+  ballast whatif --stop-rack b -o json`,
+		Args: takes(0, 0),
+		PreRunE: func(*cobra.Command, []string) error {
+			if len(stopped)+len(racks) == 0 {
+				return misuse("nothing to stop: give --stop ID[,ID] or --stop-rack RACK")
+			}
+			return nil
+		},
+		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			return a.whatif(ctx, s, stopped, racks, excluded)
+		}),
+	}
+	command.Flags().Var(brokerIDs(&stopped), "stop", "the brokers to stop")
+	command.Flags().Var(repeated(&racks, "RACK", parseWord), "stop-rack", "stop every broker in this rack")
+	command.Flags().Var(parsed(&excluded, "REGEX", "", cluster.ParseTopicPattern), "exclude", "accept harm to the topics whose names match; it is still reported")
+	completeFlag(command, "stop", a.completeBrokers)
+	completeFlag(command, "stop-rack", a.completeRacks)
+	return command
+}
+
+func (a *app) whatif(ctx context.Context, s *session.Session, stopped []cluster.BrokerID, racks []string, excluded cluster.TopicPattern) error {
+	snapshot, err := a.read(ctx, s, cluster.WhatIfQuery())
+	if err != nil {
+		return err
+	}
+	// A dedicated controller is no broker, but stopping it is a fair question.
+	brokers := slices.DeleteFunc(slices.Clone(stopped), snapshot.IsVoter)
+	// While the quorum cannot be read, an unlisted id may be a controller's.
+	if err := requireBrokers(snapshot, brokers); err != nil && snapshot.Gap(cluster.Members) == nil && snapshot.Controller != cluster.Known(cluster.NoBroker) {
+		return err
+	}
+	for _, rack := range racks {
+		members := snapshot.RackBrokers(rack)
+		if len(members) == 0 {
+			return badInput(fmt.Errorf("no broker is in rack %q: '%s' lists the racks", rack, s.Target().Command("racks")))
+		}
+		stopped = append(stopped, members...)
+	}
+	slices.Sort(stopped)
+	outlook := report.NewWhatIf(snapshot, slices.Compact(stopped), excluded, s.Target())
+	if err := a.emit(outlook); err != nil {
+		return err
+	}
+	return verdict(outlook.Safe)
+}
