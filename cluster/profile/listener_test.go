@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/binary"
@@ -22,7 +23,7 @@ type listener struct {
 	tls        *tls.Config
 	mechanism  string // the one that it requires, if any
 	credential string // what a good login message contains
-	advertised string // its own address by default
+	advertised string // its own host and port by default
 	// judge takes the place of credential. It returns the broker's answer to a login, or why it is refused.
 	judge func(login string) (string, error)
 }
@@ -59,8 +60,8 @@ func silent(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) }
 func (l listener) start(t *testing.T) string { return serve(t, l.handle) }
 
 func (l listener) handle(conn net.Conn) {
-	if l.advertised == "" {
-		l.advertised = conn.LocalAddr().String()
+	if host, port, _ := net.SplitHostPort(conn.LocalAddr().String()); !strings.Contains(l.advertised, ":") {
+		l.advertised = net.JoinHostPort(cmp.Or(l.advertised, host), port)
 	}
 	if l.tls != nil {
 		conn = tls.Server(conn, l.tls)
