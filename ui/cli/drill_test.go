@@ -129,6 +129,7 @@ func TestDrillOfABrokerWithItsOwnMinISR(t *testing.T) {
 		ballast.run(0, "whatif --stop 2")
 	}
 
+	c.Topic(t, [][]int32{{1}}) // old releases give misleading codes for a partition whose only replica is dead
 	c.Stop(t, 1)
 	clustertest.Eventually(t, "acks=all writes to fail", func() error {
 		if len(acceptedWrites(t, c.Bootstrap(), spot{topic, 0})) > 0 {
@@ -137,9 +138,10 @@ func TestDrillOfABrokerWithItsOwnMinISR(t *testing.T) {
 		return nil
 	})
 	for _, id := range c.Running() {
-		var status struct{ Partitions map[string]int }
+		var status struct{ Brokers, Partitions map[string]int }
 		newOperator(t, c.Addr(id)).decode(3, "status", &status)
-		requireSame(t, fmt.Sprintf("the partitions under min ISR, through broker %d", id), 1, status.Partitions["under_min_isr"])
+		requireSame(t, fmt.Sprintf("brokers down, and partitions offline and under min ISR, through broker %d", id),
+			[]int{1, 1, 2}, []int{status.Brokers["down"], status.Partitions["offline"], status.Partitions["under_min_isr"]})
 	}
 }
 
