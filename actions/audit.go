@@ -42,8 +42,17 @@ func Dangerous(findings []Finding) bool {
 }
 
 // Audit lists the cluster's weaknesses, the worst first. What could not be checked is a finding too.
-func Audit(s *cluster.Snapshot, h History) []Finding {
+func Audit(s *cluster.Snapshot, h History) []Finding { return newAuditor(h.Mark(s), h).run() }
+
+// QuickAudit is Audit for a summary that shows no fixes. It saves trying them, which takes seconds on a large cluster.
+func QuickAudit(s *cluster.Snapshot, h History) []Finding {
 	a := newAuditor(h.Mark(s), h)
+	a.quick = true
+	return a.run()
+}
+
+func (a *auditor) run() []Finding {
+	s := a.s
 	a.quorum()
 	a.replication()
 	if !s.MovesUnknown { // else a move's widened list would pass for the partition's own
@@ -76,6 +85,7 @@ type auditor struct {
 	s            *cluster.Snapshot
 	h            History
 	loads        cluster.Loads
+	quick        bool
 	findings     []Finding
 	rebalanced   map[string]*auditor // the cluster after a rebalance, by that command
 	blocksWrites bool                // that rebalance would stop writes, unless it lowered the min ISR

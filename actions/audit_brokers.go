@@ -13,7 +13,7 @@ func (a *auditor) quorum() {
 		a.add(Finding{Name: "no-controller", Severity: Danger, Summary: "The cluster has no controller.",
 			Consequence: "If a broker stops, its partitions get no new leader.", Fix: "Start enough controllers for a quorum."})
 	}
-	if down := a.s.VotersDown(); len(down) > 0 {
+	if down := a.s.VotersDown(); len(down) > 0 && !a.s.Can(cluster.BrokerQuorum) {
 		voters := len(a.s.Voters)
 		f := Finding{Name: "voter-down", Severity: Warning, Fix: "Start " + agree(len(down), "it, or look at its", "them, or look at their") + " log and network.",
 			Summary:     fmt.Sprintf("%d of the %d controllers %s down or behind.", len(down), voters, agree(len(down), "is", "are")),

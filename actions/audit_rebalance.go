@@ -38,7 +38,7 @@ func (a *auditor) addImbalance(im imbalance) {
 	var fix *Request
 	left := found
 	for _, try := range im.tries {
-		if len(left) == 0 || a.s.Can(cluster.ServerPlacement) || !a.s.Can(cluster.Reassigning) {
+		if len(left) == 0 || a.quick || a.s.Can(cluster.ServerPlacement) || !a.s.Can(cluster.Reassigning) {
 			break
 		}
 		if gone, stay, others := partition(found, im.find(a.after(try))); !others && len(gone) > len(mended) {

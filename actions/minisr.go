@@ -10,13 +10,13 @@ import (
 // checkEligible refuses a change of min ISR that would strand a partition. Any such change makes Kafka forget the
 // topic's eligible leader replicas, and a partition with no replica in sync then needs an unclean election.
 func (p *planner) checkEligible(changes []cluster.SettingChange) {
+	changed := map[string]bool{} // "" stands for a default, which reaches every topic
+	for _, c := range changes {
+		changed[c.Resource.Topic] = changed[c.Resource.Topic] || isMinISR(c)
+	}
 	var stranded []cluster.PartitionID
 	for i := range p.s.Topics {
-		t := &p.s.Topics[i]
-		reaches := func(c cluster.SettingChange) bool {
-			return isMinISR(c) && (c.Resource.Topic == t.Name || c.Resource.Topic == "")
-		}
-		if slices.ContainsFunc(changes, reaches) {
+		if t := &p.s.Topics[i]; changed[t.Name] || changed[""] {
 			stranded = append(stranded, p.s.DependsOnELR(t)...)
 		}
 	}

@@ -26,7 +26,7 @@ func StopAdvice(s *cluster.Snapshot, o cluster.Outlook, excluded cluster.TopicPa
 		t, p := s.Partition(id)
 		switch {
 		case p.RF() <= minimumAt(s, t, p.RF()):
-			if !slices.Contains(tooFew, t) {
+			if len(tooFew) == 0 || tooFew[len(tooFew)-1] != t {
 				tooFew = append(tooFew, t)
 			}
 		case p.RF()-shared(o.Stopped, p.Target()) < minimumAt(s, t, p.RF()):

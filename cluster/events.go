@@ -122,6 +122,9 @@ func memberChanges(before, after *Snapshot, emit emitFunc) {
 		}
 	}
 	for _, v := range after.Voters {
+		if after.Can(BrokerQuorum) && before.Alive(v.ID) != after.Alive(v.ID) {
+			continue // the broker's own event says it
+		}
 		if v.Alive && slices.Contains(before.VotersDown(), v.ID) {
 			emit(VoterUp, v.ID, PartitionID{})
 		} else if !v.Alive && !slices.Contains(before.VotersDown(), v.ID) {

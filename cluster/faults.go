@@ -51,7 +51,9 @@ func (s *Snapshot) faults(h *Health) []string {
 		faults = append(faults, units.Count(h.Brokers.Down, "broker")+" down")
 	}
 	for _, id := range s.VotersDown() {
-		faults = append(faults, fmt.Sprintf("controller %d is down or behind", id))
+		if b := s.Broker(id); b == nil || b.Alive || !s.Can(BrokerQuorum) { // where all brokers vote, that is said above
+			faults = append(faults, fmt.Sprintf("controller %d is down or behind", id))
+		}
 	}
 	for i := range s.Brokers {
 		if b := &s.Brokers[i]; b.Alive && b.OfflineDirs > 0 {

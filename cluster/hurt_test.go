@@ -76,16 +76,20 @@ func TestStoppingBrokersOfHurtClusters(t *testing.T) {
 		"under min ISR, a failed disk":   {whole(short, func(_ S, _ T, p P) { p.OfflineReplicas = ids{3} }), 3, "Safe"},
 		"under min ISR, a bystander":     {whole(short), 4, "Safe"},
 		"offline, a stale copy":          {whole(offline), 2, further},
-		"no controller":                  {whole(func(s S, _ T, _ P) { s.Controller = Known(NoBroker) }), 4, "Not safe: the cluster has no controller"},
-		"a silent controller":            {whole(func(s S, _ T, _ P) { s.Controller, s.Voters = Maybe[BrokerID]{}, nil }), 4, "Not known"},
-		"a second controller":            {whole(deadVoter), 102, "Not safe: the controllers would have no quorum"},
-		"the next leader's min ISR":      {whole(strictSecond), 1, "Not safe: 1 partition would fall under min ISR"},
-		"this leader's min ISR":          {whole(strictSecond), 2, "Safe"},
-		"the topic's own min ISR":        {whole(strictSecond, func(_ S, t T, _ P) { t.MinISRSource = FromTopic }), 1, "Safe"},
-		"a peer just died":               {whole(justDied, func(_ S, t T, _ P) { t.MinISR = Known(2) }), 1, "Not known to be safe: it depends on broker 3"},
-		"a voter just died":              {whole(justDied, func(s S, _ T, _ P) { s.Voters[1].ID, s.Voters[2].ID = 3, 4 }), 4, "Not known to be safe: it depends on broker 3"},
-		"beside an unnamed leader":       {whole(unnamedLeader), 2, "Not known to be safe: the leader of some partitions is unknown"},
-		"the unnamed leader":             {whole(unnamedLeader), 1, "Safe"},
+		"a move that would end short": {whole(func(_ S, t T, p P) {
+			t.MinISR, p.Move = Known(2), &Move{Adding: ids{4}, Removing: ids{2}}
+			p.Replicas, p.ISR = ids{1, 4, 2}, ids{1, 2, 4}
+		}), 1, "Not known to be safe: if an open move ends"},
+		"no controller":             {whole(func(s S, _ T, _ P) { s.Controller = Known(NoBroker) }), 4, "Not safe: the cluster has no controller"},
+		"a silent controller":       {whole(func(s S, _ T, _ P) { s.Controller, s.Voters = Maybe[BrokerID]{}, nil }), 4, "Not known"},
+		"a second controller":       {whole(deadVoter), 102, "Not safe: the controllers would have no quorum"},
+		"the next leader's min ISR": {whole(strictSecond), 1, "Not safe: 1 partition would fall under min ISR"},
+		"this leader's min ISR":     {whole(strictSecond), 2, "Safe"},
+		"the topic's own min ISR":   {whole(strictSecond, func(_ S, t T, _ P) { t.MinISRSource = FromTopic }), 1, "Safe"},
+		"a peer just died":          {whole(justDied, func(_ S, t T, _ P) { t.MinISR = Known(2) }), 1, "Not known to be safe: it depends on broker 3"},
+		"a voter just died":         {whole(justDied, func(s S, _ T, _ P) { s.Voters[1].ID, s.Voters[2].ID = 3, 4 }), 4, "Not known to be safe: it depends on broker 3"},
+		"beside an unnamed leader":  {whole(unnamedLeader), 2, "Not known to be safe: the leader of some partitions is unknown"},
+		"the unnamed leader":        {whole(unnamedLeader), 1, "Safe"},
 	} {
 		o := c.s.WhatIf(ids{c.stop})
 		safe := Maybe[bool]{Value: strings.HasPrefix(c.want, "Safe"), Known: !strings.HasPrefix(c.want, "Not known")}

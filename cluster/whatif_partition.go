@@ -10,9 +10,10 @@ type stopJudge struct {
 
 // fate is what a stop does to one partition.
 type fate struct {
-	newly    State // the conditions that it would enter
-	weakened bool  // it is offline or under min ISR already, and would lose a running replica
-	unsure   bool  // it might be harmed, but too little is known of it
+	newly     State // the conditions that it would enter
+	weakened  bool  // it is offline or under min ISR already, and would lose a running replica
+	unsure    bool  // it might be harmed, but too little is known of it
+	endsShort bool  // its open move would end under min ISR
 	// leansOn holds the silent brokers without which it would be harmed.
 	leansOn []BrokerID
 }
@@ -87,6 +88,7 @@ func (j stopJudge) fate(t *Topic, before, after *Partition, was, maybeWas State,
 	} else if !slices.ContainsFunc(stop, func(id BrokerID) bool { return s.Runs(before, id) }) {
 		return f
 	}
+	f.endsShort = before.Move != nil && j.endsShort(t, before, stop)
 	if len(j.silent) > 0 && !was.Has(hurt) {
 		// Should the silent ones turn out to be dead, another may lead, and enforce its own minimum.
 		sure := Without(after.ISR, j.silent...)
@@ -99,6 +101,18 @@ func (j stopJudge) fate(t *Topic, before, after *Partition, was, maybeWas State,
 		}
 	}
 	return f
+}
+
+// endsShort reports a move that would go on without the stopped replicas that it keeps, and then drop so many others
+// that writes stop.
+func (j stopJudge) endsShort(t *Topic, p *Partition, stop []BrokerID) bool {
+	s, target := j.s, p.Target()
+	if !s.Can(ISRReplication) || !s.Can(FinishingPastLaggards) || len(target) < len(p.Origin()) || overlap(p.Move.Adding, stop) {
+		return false // Kafka waits for them
+	}
+	inSync := slices.DeleteFunc(slices.Clone(target), func(id BrokerID) bool { return !p.InSync(id) && !p.Adding(id) })
+	left := Without(inSync, stop...)
+	return len(left) < len(inSync) && len(left) < s.MinISRUnder(t, firstOf(target, left), len(target)).Value
 }
 
 // Runs reports whether the partition has a working replica on the broker, be it in sync or catching up.

@@ -49,7 +49,8 @@ type StopVerdicts struct {
 // stopTally counts what a stop does to partitions.
 type stopTally struct {
 	StopVerdict
-	unsure bool // a partition might stop taking writes
+	unsure    bool // a partition might stop taking writes
+	endsShort bool // an open move would end under min ISR
 	// leansOn holds the silent brokers without which a partition would stop taking writes.
 	leansOn []BrokerID
 }
@@ -63,7 +64,7 @@ func (c *stopTally) add(f fate) {
 	if f.weakened {
 		c.Weakened++
 	}
-	c.unsure = c.unsure || f.unsure
+	c.unsure, c.endsShort = c.unsure || f.unsure, c.endsShort || f.endsShort
 	if len(f.leansOn) > 0 {
 		c.leansOn = append(c.leansOn, Without(f.leansOn, c.leansOn...)...)
 	}
@@ -82,6 +83,8 @@ func (j stopJudge) verdict(tally stopTally, stop []BrokerID) StopVerdict {
 		v.doubt = "the cluster has no such broker"
 	case len(tally.leansOn) > 0:
 		v.doubt = "it depends on broker " + slices.Min(tally.leansOn).String() + ", which does not answer"
+	case tally.endsShort:
+		v.doubt = "if an open move ends meanwhile, its partition falls under min ISR"
 	case tally.unsure && s.Gap(Leaders) != nil:
 		v.doubt = "the leader of some partitions is unknown"
 	case tally.unsure:
