@@ -100,8 +100,7 @@ func (r *reading) settleDefaultMinISR() {
 	}
 }
 
-// addBrokerSettings takes each broker's min ISR, rates and cordon, and the cluster's default rates. It relies on the
-// replies being in the order of the brokers.
+// addBrokerSettings takes each broker's min ISR, rates and cordon, and the cluster's default rates.
 func (r *reading) addBrokerSettings(replies []reply[brokerFacts]) {
 	for _, reply := range replies {
 		if reply.value.settings == nil {

@@ -33,7 +33,7 @@ var meanings = map[*kerr.Error]error{
 // NOT_CONTROLLER to the writes that it has not committed yet, and its successor may commit them.
 var inconclusive = []*kerr.Error{kerr.RequestTimedOut, kerr.NotController, kerr.NetworkException}
 
-// errLeftOut is for a partition or resource of which an answer says nothing.
+// The errors of a partition or resource of which an answer says nothing.
 var (
 	errLeftOut       = &failure{"the broker left it out of its answer", cluster.ErrRetriable, nil}
 	errChangeLeftOut = unconfirmed(cluster.ErrUnreachable, "the change was not confirmed", errors.New(errLeftOut.message))

@@ -60,7 +60,8 @@ func TestDefaultRatesAreRead(t *testing.T) {
 func TestHurtKafka(t *testing.T) {
 	clustertest.RequireReal(t)
 	c := clustertest.New(t, clustertest.Options{Brokers: 2, LogDirs: 2, Listeners: []clustertest.Listener{{Name: "OUTSIDE", Protocol: "PLAINTEXT"}}})
-	id := cluster.PartitionID{Topic: c.Topic(t, [][]int32{{2}, {1, 2}})}
+	id := cluster.PartitionID{Topic: c.Topic(t, [][]int32{{2}})}
+	c.Topic(t, [][]int32{{1, 2}})
 	inside := connect(t, c)
 
 	t.Run("a broker lacks the listener", func(t *testing.T) {

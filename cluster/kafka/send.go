@@ -31,6 +31,8 @@ func (c *Client) changeCluster(ctx context.Context, req kmsg.Request) (kmsg.Resp
 	switch {
 	case err == nil:
 		return resp, nil
+	case ctx.Err() != nil:
+		return nil, &failure{"the wait for an answer was ended, so " + cluster.ErrOutcomeUnknown.Error(), cluster.ErrOutcomeUnknown, ctx.Err()}
 	case !errors.Is(err, context.DeadlineExceeded):
 		return nil, unconfirmed(cluster.ErrUnreachable, fmt.Sprintf("the connection to %s broke", cluster.Plain(address)), err)
 	}
