@@ -114,6 +114,7 @@ func TestIdleSettingsStopNothing(t *testing.T) {
 	for _, text := range []string{
 		"sasl.kerberos.service.name=kafka\nsasl.login.read.timeout.ms=1000",
 		plainPrefix + "sasl.username=ops\nsasl.password=x\nsasl.kerberos.keytab=/no/such\nsasl.kerberos.realm=A",
+		plainPrefix + "sasl.username=ops\nsasl.password=x\n" + oauthModule + `clientId="ops";`,
 	} {
 		if c := connect(t, Sources{Bootstrap: "b", File: write(t, text)}); len(c.Warnings) > 0 {
 			t.Errorf("%q draws %q", text, c.Warnings)

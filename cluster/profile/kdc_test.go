@@ -12,7 +12,8 @@ import (
 	"ballast/cluster/clustertest"
 )
 
-const realm = "BALLAST.TEST"
+// The brokers are in realm, which trusts the users of staffRealm.
+const realm, staffRealm = "BALLAST.TEST", "STAFF.TEST"
 
 // kdc is MIT's KDC on a loopback port, with DNS look-ups off. The test's environment names it.
 type kdc struct{ dir, addr string }
@@ -31,21 +32,27 @@ func startKDC(t *testing.T) kdc {
 	for name, text := range map[string]string{
 		"krb5.conf": "includedir DIR/conf.d\n\n[libdefaults]\n default_realm = REALM\n dns_lookup_kdc = false\n dns_lookup_realm = false\n" +
 			" dns_canonicalize_hostname = false\n rdns = false\n udp_preference_limit = 1\n",
-		"conf.d/realm": "[realms]\n REALM = {\n  kdc = ADDR\n }\n",
+		"conf.d/realm": "[realms]\n REALM = {\n  kdc = ADDR\n }\n STAFF = {\n  kdc = ADDR\n }\n",
 		"kdc.conf": "[kdcdefaults]\n kdc_listen = ADDR\n kdc_tcp_listen = ADDR\n[logging]\n kdc = FILE:DIR/log\n" +
 			"[realms]\n REALM = {\n  database_name = DIR/db\n  key_stash_file = DIR/stash\n  max_renewable_life = 1d\n" +
-			"  default_principal_flags = +preauth\n  supported_enctypes = aes256-cts:normal aes128-cts:normal aes256-sha2:normal\n }\n",
+			"  default_principal_flags = +preauth\n  supported_enctypes = aes256-cts:normal aes128-cts:normal aes256-sha2:normal\n }\n" +
+			" STAFF = {\n  database_name = DIR/staff-db\n  key_stash_file = DIR/staff-stash\n }\n",
 	} {
-		check(t, os.WriteFile(k.path(name), []byte(strings.NewReplacer("DIR", k.dir, "REALM", realm, "ADDR", k.addr).Replace(text)), 0o600))
+		check(t, os.WriteFile(k.path(name), []byte(strings.NewReplacer("DIR", k.dir, "REALM", realm, "STAFF", staffRealm, "ADDR", k.addr).Replace(text)), 0o600))
 	}
 	t.Setenv("KRB5_CONFIG", k.path("krb5.conf"))
 	t.Setenv("KRB5_KDC_PROFILE", k.path("kdc.conf"))
 	t.Setenv("KRB5CCNAME", "FILE:"+k.path("default.cache"))
 	t.Setenv("JAVA_TOOL_OPTIONS", "-Djava.security.krb5.conf="+k.path("krb5.conf"))
-	run(t, "kdb5_util", "create", "-s", "-P", "made-up", "-r", realm)
+	for _, name := range []string{realm, staffRealm} {
+		run(t, "kdb5_util", "create", "-s", "-P", "made-up", "-r", name)
+		run(t, "kadmin.local", "-r", name, "addprinc", "-pw", "made-up", "-e", "aes256-cts:normal", "krbtgt/"+realm+"@"+staffRealm)
+	}
+	run(t, "kadmin.local", "-r", staffRealm, "addprinc", "-randkey", "ann@"+staffRealm)
+	run(t, "kadmin.local", "-r", staffRealm, "ktadd", "-k", k.path("ann.keytab"), "ann@"+staffRealm)
 
 	free.Close()
-	server := exec.CommandContext(t.Context(), "krb5kdc", "-n")
+	server := exec.CommandContext(t.Context(), "krb5kdc", "-n", "-r", realm, "-r", staffRealm)
 	check(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
 	clustertest.Eventually(t, "the KDC", func() error {

@@ -57,6 +57,7 @@ func TestKerberos(t *testing.T) {
 		Brokers: 3, Listeners: []clustertest.Listener{{Name: "KERBEROS", Protocol: "SASL_PLAINTEXT"}},
 		BrokerSettings: map[string]string{
 			"sasl.kerberos.service.name": "kafka", "sasl.enabled.mechanisms": "GSSAPI", "connections.max.reauth.ms": fmt.Sprint(sessionLife.Milliseconds()),
+			"sasl.kerberos.principal.to.local.rules": "RULE:[1:$1],DEFAULT",
 			listener + "gssapi.sasl.jaas.config": fmt.Sprintf(`%suseKeyTab=true storeKey=true isInitiator=false keyTab=%q principal="kafka/localhost@%s";`,
 				kerberosModule, k.add(t, "kafka/localhost"), realm),
 		},
@@ -82,6 +83,7 @@ func (k kerberized) testOneFile(t *testing.T) {
 		{"KAFKA_OPTS and KRB5CCNAME", "security.protocol=SASL_PLAINTEXT", properties, true},
 		{"librdkafka's keytab", "security.protocol=sasl_plaintext\nsasl.kerberos.principal=ops\nsasl.kerberos.keytab=" + k.ops, "", false},
 		{"librdkafka's cache", "security.protocol=sasl_plaintext\nsasl.mechanisms=GSSAPI", "", false},
+		{"a user of another realm", strings.Replace(withKeytab("ann", k.path("ann.keytab")), realm, staffRealm, 1), "", true},
 		{"only a SHA-2 key", withKeytab("fips", k.add(t, "fips", "-e", "aes256-sha2:normal")), "", false},
 		{"the keytab, when the cache is empty", strings.Replace(withKeytab("ops", k.ops), ";", ` useTicketCache=true ticketCache="/no/such";`, 1), "", false},
 	} {
@@ -152,7 +154,7 @@ func (f logFunc) Log(_ kgo.LogLevel, message string, rest ...any) { f(fmt.Sprint
 
 // The program itself copies for longer than a ticket lasts, with a keytab and with a cache that nobody renews.
 func (k kerberized) testLongJobs(t *testing.T) {
-	const ticketLife = 20 * time.Second
+	const ticketLife = 15 * time.Second
 	program := filepath.Join(t.TempDir(), "ballast")
 	run(t, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", program, "ballast")
 	life := []string{"-maxlife", fmt.Sprintf("%.0f seconds", ticketLife.Seconds()), "-maxrenewlife", "1 hour"}
@@ -182,8 +184,8 @@ func (k kerberized) testLongJobs(t *testing.T) {
 	} {
 		t.Run("with a "+user, func(t *testing.T) {
 			topic := k.Topic(t, [][]int32{{1}})
-			k.Fill(t, topic, 30<<20)
-			job := clustertest.Command(t, program, "scale", topic, "--rf", "2", "--throttle", "1MiB/s", "--yes",
+			k.Fill(t, topic, 22<<20)
+			job := clustertest.Command(t, program, "scale", topic, "--rf", "2", "--throttle", "1MiB/s", "--yes", "--interval", "500ms",
 				"-b", k.bootstrap(), "-F", profile.Write(t, file(t, k.add(t, user, life...))))
 			job.Env = append(os.Environ(), "XDG_STATE_HOME="+t.TempDir(), "XDG_CONFIG_HOME="+t.TempDir())
 			start := time.Now()

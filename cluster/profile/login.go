@@ -40,6 +40,8 @@ func (s settings) unpackLogin(mechanism string) (warnings []string, err error) {
 	switch supplied := mechanismsOf(login.Module); {
 	case supplied == nil:
 		return nil, fmt.Errorf("%s: the login module %s is not supported: %s", packed.place(), quotable(simpleClassName(login.Module), "that it names"), builtInLogin)
+	case !slices.Contains(supplied, mechanism) && s.holdsLogin() && s.get(keyMechanism) != "":
+		return nil, nil // another login is laid over the file's
 	case !slices.Contains(supplied, mechanism):
 		return nil, fmt.Errorf("%s: %s does not go with the mechanism %s: set %s=%s", packed.place(), simpleClassName(login.Module), mechanism, keyMechanism, supplied[0])
 	}

@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// rpkKafkaAPI is the field of rpk.yaml from which the protocol follows.
+const rpkKafkaAPI = "kafka_api"
+
 // ErrNoCluster says that no source names a cluster.
 var ErrNoCluster = errors.New("no cluster is named: give --bootstrap-server, --command-config or --profile")
 
@@ -57,6 +60,8 @@ func Resolve(sources Sources) (*Connection, error) {
 	}
 	c := &Connection{Name: name, ReadOnly: sources.ReadOnly || p.ReadOnly, Theme: p.Theme, Timeout: sources.Timeout, Warnings: sources.Store.exposure(name, p)}
 	redirected := given.get(keyBootstrap) != "" && merged.get(keyBootstrap) != "" && given.get(keyBootstrap) != merged.get(keyBootstrap)
+	// rpk's file names whichever cluster rpk was last pointed at.
+	redirected = redirected || merged[keyProtocol].name == rpkKafkaAPI && p.ClusterID == "" && len(p.Bootstrap) == 0
 	merged.override(given)
 	if c, err = merged.connect(c); err == nil && redirected {
 		// A confirmation must not show the profile's name for what may be another cluster.

@@ -182,3 +182,14 @@ func TestSecretsCannotBePrinted(t *testing.T) {
 		t.Errorf("the password is shown in %s", &shown)
 	}
 }
+
+func TestProfileThatFollowsRPKShowsItsAddress(t *testing.T) {
+	t.Setenv("RPK_PROFILE", "b")
+	file := write(t, "current_profile: a\nprofiles:\n- name: a\n  kafka_api: {brokers: [a:1]}\n- name: b\n  kafka_api: {brokers: [b:1]}\n")
+	for want, guard := range map[string]string{"prod via b:1": "", "prod": "cluster-id: abc"} {
+		store := Store{Path: write(t, "version: 1\nprofiles:\n  prod:\n    command-config: "+file+"\n    "+guard)}
+		if c := connect(t, Sources{Store: store, Profile: "prod"}); c.Name != want {
+			t.Errorf("the cluster is called %q, want %q", c.Name, want)
+		}
+	}
+}

@@ -79,6 +79,20 @@ func (c *Config) exchange(granting ticket, service principal, renew bool) (ticke
 	return granted(granting.owner, reply.KDCRepFields), nil
 }
 
+// reach gets a ticket for a service in the owner's realm, or in one that trusts it.
+func (c *Config) reach(granting ticket, service principal) (ticket, error) {
+	if home := granting.owner.realm; service.realm != home {
+		var err error
+		granting, err = c.exchange(granting, principal{grantingService(service.realm), home}, false)
+		if errors.Is(err, errUnknownService) {
+			return ticket{}, credential.Faultf("check [domain_realm] in "+c.name(), "%s is in a realm that does not trust %s directly", service, home)
+		} else if err != nil {
+			return ticket{}, err
+		}
+	}
+	return c.exchange(granting, service, false)
+}
+
 // errUnknownService says that another name for the host is worth trying.
 var errUnknownService = errors.New("unknown service")
 

@@ -141,15 +141,18 @@ func (l *Login) nextServiceTicket(ctx context.Context, host string) (ticket, err
 
 const lookupTimeout = 10 * time.Second
 
+// ticketFor looks for a host that [domain_realm] does not place in the user's own realm, as MIT Kerberos does, and
+// then in the default one, as Java does.
 func (l *Login) ticketFor(granting ticket, host string) (ticket, error) {
-	config, home := l.options.Config, granting.owner.realm
+	config := l.options.Config
 	host = strings.ToLower(strings.TrimSuffix(host, "."))
-	service := config.principal(l.options.Service + "/" + host + "@" + cmp.Or(config.realmOf(host), home))
-	if service.realm != home {
-		var err error
-		if granting, err = config.exchange(granting, principal{grantingService(service.realm), home}, false); err != nil {
-			return ticket{}, err
+	service, placed := config.principal(l.options.Service+"/"+host), config.realmOf(host)
+	first := principal{service.name, cmp.Or(placed, granting.owner.realm)}
+	next, err := config.reach(granting, first)
+	if errors.Is(err, errUnknownService) && placed == "" && service.realm != "" && service.realm != first.realm {
+		if next, otherErr := config.reach(granting, service); otherErr == nil {
+			return next, nil
 		}
 	}
-	return config.exchange(granting, service, false)
+	return next, err
 }
