@@ -336,7 +336,7 @@ func TestJAASFile(t *testing.T) {
 		connect(t, Sources{Bootstrap: "b", Pairs: plainLogin("SASL_PLAINTEXT", password)})
 		connect(t, Sources{Bootstrap: "b"})
 	}
-	path := write(t, utf16LE("KafkaClient { x.Krb5LoginModule required; "+module+"; }"))
+	path := write(t, utf16LE("KafkaClient {\u00a0x.Krb5LoginModule required; "+module+"; }"))
 	t.Setenv(javaOptions, "-D"+propertyJAAS+"="+path)
 	if c := connect(t, Sources{Bootstrap: "b", File: write(t, plainPrefix), Pairs: []string{"sasl.username=own"}}); c.login.user != "own" || c.login.password.reveal() != "hunter2" {
 		t.Errorf("the user is %q", c.login.user)

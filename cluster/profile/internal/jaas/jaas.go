@@ -92,12 +92,17 @@ func (s *scanner) expected(what string) error {
 	return fmt.Errorf("expected %s near character %d", what, s.at+1)
 }
 
+// noBreakSpace comes with text that is copied from a web page.
+const noBreakSpace = "\u00a0"
+
 // atEnd skips blanks and comments, and reports whether that was all.
 func (s *scanner) atEnd() bool {
 	for s.at < len(s.text) {
 		switch rest := s.text[s.at:]; {
 		case rest[0] <= ' ':
 			s.at++
+		case strings.HasPrefix(rest, noBreakSpace):
+			s.at += len(noBreakSpace)
 		case strings.HasPrefix(rest, "/*"):
 			s.skipPast(2, "*/")
 		case rest[0] == '#' || strings.HasPrefix(rest, "//"):

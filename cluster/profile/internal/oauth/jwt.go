@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -27,7 +28,9 @@ type Assertion struct {
 // ApplyTemplate lays the header and the payload of a template file over the assertion's.
 func (a *Assertion) ApplyTemplate(text string) error {
 	template := struct{ Header, Payload *Claims }{&a.Header, &a.Payload}
-	if json.Unmarshal([]byte(text), &template) != nil {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber() // a long id must not be rounded
+	if decoder.Decode(&template) != nil {
 		return errors.New(`expected JSON such as {"header": {"kid": "1"}, "payload": {"iss": "ops"}}`)
 	}
 	return nil
