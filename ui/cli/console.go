@@ -55,7 +55,7 @@ can also be a variable: BALLAST_ and its long name in capitals, like BALLAST_REA
 			} else if err != nil {
 				return err
 			}
-			return a.runConsole(ctx, look, s, &console.Cluster{Session: s, Theme: theme, Flags: a.target.again(), Close: s.Close})
+			return a.runConsole(ctx, look, s, &console.Cluster{Session: s, Theme: theme, Close: s.Close})
 		}),
 	}
 	look.addFlags(command)
@@ -96,25 +96,22 @@ func (a *app) runConsole(ctx context.Context, look look, s *session.Session, fir
 	return console.Run(ctx, options)
 }
 
-// otherClusters lets the console switch. Of the flags, only read-only follows it: credentials meant for one cluster
-// must not be sent to another.
+// otherClusters lets the console switch. The flags that hold credentials do not follow it: those meant for one
+// cluster must not be sent to another.
 func (a *app) otherClusters() *console.Clusters {
 	connect := func(sources profile.Sources) (*console.Cluster, error) {
-		sources.ReadOnly = a.target.readOnly
-		conn, err := profile.Resolve(sources)
+		s, conn, err := a.target.open(sources)
 		if err != nil {
 			return nil, err
 		}
-		s, err := session.Open(conn, a.target.options())
-		if err != nil {
-			return nil, err
-		}
-		named := target{bootstrap: sources.Bootstrap, profile: sources.Profile, stateDir: a.target.stateDir}
-		return &console.Cluster{Session: s, Theme: conn.Theme, Flags: named.again(), Close: s.Close}, nil
+		return &console.Cluster{Session: s, Theme: conn.Theme, Close: s.Close}, nil
 	}
 	return &console.Clusters{
 		Profiles: a.consoleProfiles,
 		OpenProfile: func(_ context.Context, name string) (*console.Cluster, error) {
+			if path, inUse, found := profile.FindRPK(); found && name == rpkPrefix+inUse {
+				return connect(profile.Sources{File: path})
+			}
 			return connect(profile.Sources{Profile: name})
 		},
 		OpenAddress: func(_ context.Context, address string) (*console.Cluster, error) {
@@ -130,6 +127,9 @@ func (a *app) otherClusters() *console.Clusters {
 	}
 }
 
+// rpkPrefix marks the profile that rpk uses, which the console offers after ballast's own.
+const rpkPrefix = "rpk: "
+
 func (a *app) consoleProfiles() ([]console.Profile, error) {
 	config, err := profile.Store{}.Load()
 	var profiles []console.Profile
@@ -138,6 +138,9 @@ func (a *app) consoleProfiles() ([]console.Profile, error) {
 		profiles = append(profiles, console.Profile{
 			Name: name, Address: cmp.Or(strings.Join(p.Bootstrap, ","), p.File), ReadOnly: p.ReadOnly || a.target.readOnly,
 		})
+	}
+	if path, inUse, found := profile.FindRPK(); found {
+		profiles = append(profiles, console.Profile{Name: rpkPrefix + inUse, Address: path, ReadOnly: a.target.readOnly})
 	}
 	return profiles, err
 }

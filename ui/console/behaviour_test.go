@@ -15,6 +15,7 @@ import (
 
 	"ballast/actions/job"
 	"ballast/cluster"
+	"ballast/cluster/profile"
 	"ballast/themes"
 	"ballast/ui/session"
 )
@@ -162,12 +163,16 @@ func TestCopyAndSave(t *testing.T) {
 }
 
 func TestACopiedCommandNamesItsCluster(t *testing.T) {
-	var terminal strings.Builder
-	s := session.Offline("prod", sample())
+	s, err := session.Open(profile.Plaintext("prod", "kafka-1.example:9092"), session.Options{StateDir: t.TempDir()}) // it is never read
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer s.Close()
-	r := newRig(t, nil, Options{Clipboard: &terminal, Cluster: &Cluster{Session: s, Flags: " --profile prod -F 'my client.properties'"}})
-	r.settle(r.workspace.Take(readingOf(sample())))
-	if r.keys("2 d d enter y"); terminal.String() != ansi.SetSystemClipboard("ballast decommission 1 --profile prod -F 'my client.properties'") {
+	const flags = " --profile prod -F 'my client.properties'"
+	c := healthy()
+	c.target = (&Cluster{Session: s, Flags: flags}).target()
+	var terminal strings.Builder
+	if newRig(t, c, Options{Clipboard: &terminal}).keys("2 d enter y"); terminal.String() != ansi.SetSystemClipboard("ballast decommission 1"+flags) {
 		t.Errorf("copied %q", terminal.String())
 	}
 }

@@ -106,6 +106,12 @@ func TestTheServersOwnVerdictIsShown(t *testing.T) {
 	r.keys("2").shows("2 b ✖ recovery mode").keys("/maintenance enter enter").shows("leadership of 5 partitions")
 }
 
+func TestABrokerThatVotesIsNotCountedTwice(t *testing.T) {
+	s := withStopped(sample(), 2)
+	s.Flavor = cluster.Redpanda
+	newRig(t, showing(s), Options{}).shows("Broker 2 is down").lacks("Controller 2").lacks("voter")
+}
+
 func TestWhatIfAControllerStopped(t *testing.T) {
 	r := newRig(t, deadVoter(), Options{}).keys(":whatif space 100 enter").shows("What if controller 100 stopped", "Not safe", "quorum would be lost")
 	r.keys(":whatif space 102 enter").shows("Controller 102 is down already.")
@@ -122,9 +128,10 @@ func withSingleCopy() *standIn {
 	return showing(s)
 }
 
-func TestWhatIfTakesAnExclusion(t *testing.T) {
+func TestWhatIfGivesARemedyAndTakesAnExclusion(t *testing.T) {
 	const accepted = "Safe for the topics that are not excluded. In the excluded topics, 6 partitions would go offline."
 	r := newRig(t, withSingleCopy(), Options{}).keys("2").shows("6 would go offline").keys("w").shows("Not safe: 6 partitions would go offline.")
+	r.shows("Give inventory enough replicas", "whatif --stop 1 --exclude inventory").keys("N").shows("Plan:", "inventory", "Ready").keys("esc")
 	r.keys("e tab ( enter").shows("is not a regular expression").keys("inv.* enter").shows(accepted, "Excluded: inv.*", "inventory:0")
 	r.keys("esc").shows("IF STOPPED").keys(":whatif space 1 space --exclude space inventory enter").shows(accepted)
 }

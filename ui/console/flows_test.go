@@ -171,6 +171,31 @@ func TestAJobIsPausedAndCancelledFromItsPane(t *testing.T) {
 	c.WaitLeftovers(t, nil)
 }
 
+func TestAYesIsForTheClusterAsItIsNow(t *testing.T) {
+	c := clustertest.Embedded(t, clustertest.Options{})
+	topic := c.Topic(t, [][]int32{{1, 2, 3}})
+	term := openTerminal(t, c.Bootstrap(), false).press(":min-isr " + topic + "\r3\r").await("Ready").press("\r").await("[ No ]")
+	c.Stop(t, 3)
+	term.await("1 under-replicated").press("y").await("This is the new plan").await("Refused")
+	term.press("6").await("No job has run")
+}
+
+func TestADemotedBrokerIsShownAsSuchUntilItIsPromoted(t *testing.T) {
+	c := clustertest.Embedded(t, clustertest.Options{})
+	c.Topic(t, [][]int32{{1, 2, 3}})
+	term := openTerminal(t, c.Bootstrap(), false).press("D1").run().press("2").await("up, demoted")
+	term.press("P").run().press("2").await("D demote")
+}
+
+func TestMinISRIsNotLoweredUnderAnOfflinePartition(t *testing.T) {
+	c := clustertest.Embedded(t, clustertest.Options{})
+	topic := c.Topic(t, [][]int32{{2, 3}})
+	term := openTerminal(t, c.Bootstrap(), false).press(":min-isr " + topic + "\r2").run()
+	c.Stop(t, 2)
+	c.Stop(t, 3)
+	term.press("1").await("Outage").press(":min-isr " + topic + "\r1\r").await("Refused")
+}
+
 func TestEveryKeyAndCommandChangesNothingWhenReadOnly(t *testing.T) {
 	reading := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.Metadata, kmsg.DescribeCluster, kmsg.DescribeQuorum, kmsg.DescribeConfigs, kmsg.DescribeLogDirs,

@@ -21,7 +21,7 @@ func TestAnOpenPreviewShowsItsAge(t *testing.T) {
 	later(3 * time.Minute)
 	r.shows("Planned 3m00s ago. Press ctrl+r to plan again.").keys("enter")
 	later(4 * time.Minute)
-	r.shows("[ No ]", "planned 4m00s ago").keys("n ctrl+r").shows("Planned 0s ago.").keys("esc").shows("IF STOPPED")
+	r.shows("[ No ]", "│ Planned 4m00s ago.").keys("n ctrl+r").shows("Planned 0s ago.").keys("esc").shows("IF STOPPED")
 }
 
 func TestAChangedPlanIsShownAndAskedAgain(t *testing.T) {

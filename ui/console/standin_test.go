@@ -119,11 +119,10 @@ func newRig(t testing.TB, cluster *standIn, options Options) *rig {
 }
 
 // open shows a stand-in as the given cluster.
-func (r *rig) open(source *standIn, c *Cluster) *rig {
+func (r *rig) open(source *standIn, c *Cluster) {
 	r.cluster, r.now = source, func() time.Time { return r.clock }
 	r.enter(&link{source: source, target: source.target, close: func() {}}, c)
 	r.poll(source.reading)
-	return r
 }
 
 func (r *rig) poll(reading screen.Reading) {

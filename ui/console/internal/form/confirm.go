@@ -15,7 +15,7 @@ type Confirm struct {
 	Cluster  string
 	Text     []draw.Line // paragraphs
 	Warnings []string
-	Remark   func() string // stands in the frame, and may change while the question is open; may be nil
+	Remark   func() string // stands under the cluster's name, and may change while the question is open; may be nil
 	// Typed is what must be typed instead of answering yes, for what cannot be undone.
 	Typed string
 	Yes   func() screen.Intent
@@ -70,6 +70,9 @@ func (c *Confirm) typing() *Input {
 func (c *Confirm) Draw(width, height int) []draw.Line {
 	inner := width - draw.BoxPadding
 	text := draw.Hang(draw.Muted.Of("Cluster  "), draw.Strong.Of(c.Cluster), inner)
+	if c.Remark != nil {
+		text = append(text, draw.Muted.Of(c.Remark()))
+	}
 	text = append(text, nil)
 	for _, paragraph := range c.Text {
 		text = append(text, draw.Wrap(paragraph, inner)...)
@@ -84,11 +87,7 @@ func (c *Confirm) Draw(width, height int) []draw.Line {
 	if room := max(1, height-len(answer)-3); len(text) > room {
 		text = append(text[:room-1], draw.Muted.Of("…"))
 	}
-	var remark draw.Line
-	if c.Remark != nil {
-		remark = draw.Muted.Of(c.Remark())
-	}
-	return draw.Box(title, remark, draw.Stack(text, answer), width)
+	return draw.Box(title, nil, draw.Stack(text, answer), width)
 }
 
 func (c *Confirm) buttons(width int) []draw.Line {

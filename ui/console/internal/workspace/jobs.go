@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -64,7 +66,7 @@ func (j *jobWatcher) follow(started Job) tea.Cmd {
 		if err == nil || errors.Is(err, job.ErrCancelled) || errors.Is(err, job.ErrIncomplete) {
 			return nil
 		}
-		w.Cluster.Jobs.Failures[id] = err
+		w.Cluster.Jobs.Failures[id] = fmt.Errorf("%w (at %s)", err, w.Cluster.Now().Format(time.TimeOnly)) // another process may resume it later
 		delete(j.watched, id)
 		if w.Pages.Open().Layout().Job == id {
 			w.Notice = nil // it may still say that the job is resumed

@@ -22,10 +22,10 @@ func Alerts(c *screen.Cluster) []draw.Line {
 		}
 	}
 	partitions := func(state cluster.State) {
-		found := foundStates(c.Health).Has(state)
+		found := c.Health.Found.Has(state)
 		add(found, tally{state, c.Health.Partitions.Of(state), found}.label())
 	}
-	voters, failedDirs := len(c.Snapshot.VotersDown()), 0
+	voters, failedDirs := len(deadVoters(c.Snapshot)), 0
 	for _, b := range c.Snapshot.Brokers {
 		if b.Alive {
 			failedDirs += b.OfflineDirs

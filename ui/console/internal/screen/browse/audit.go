@@ -1,25 +1,33 @@
 package browse
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"ballast/actions"
 	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/form"
 	"ballast/ui/console/internal/keys"
 	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/screen/change"
 	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/table"
+	"ballast/ui/console/internal/task"
 )
 
 // audit is the screen of the cluster's weaknesses.
 type audit struct {
-	rows *table.Table[actions.Finding, string]
+	rows     *table.Table[actions.Finding, string]
+	findings []actions.Finding // nil until the first audit ends; kept while the screen is out of sight
+	audited  restful
+	work     task.Latest
 }
 
 // Audit makes the Audit screen.
 func Audit(*screen.Cluster) screen.Screen {
-	return &audit{table.New(table.Spec[actions.Finding, string]{
+	return &audit{rows: table.New(table.Spec[actions.Finding, string]{
 		Noun: "finding", Empty: "The audit found nothing to put right.",
 		Key: func(f actions.Finding) string { return f.Name + string(f.Severity) },
 		Columns: []table.Column[actions.Finding]{
@@ -38,8 +46,21 @@ func (s *audit) Layout() screen.Layout {
 }
 
 func (s *audit) Load(c *screen.Cluster) screen.Intent {
+	if s.findings != nil {
+		s.rows.Set(s.findings) // there are few, so this needs no work in the background
+	}
 	reading := c.Reading
-	return screen.Background(s.rows.Load(reading.Health.Partitions.Total, func() []actions.Finding { return actions.Audit(reading.Snapshot, reading.History) }))
+	if !s.audited.due(reading) {
+		return nil
+	}
+	const weight = 20 // an audit tries a rebalance on paper, which costs far more than one pass over the partitions
+	return screen.Background(s.work.Run(weight*reading.Health.Partitions.Total, func() func() {
+		findings := actions.Audit(reading.Snapshot, reading.History)
+		return func() {
+			s.findings = findings
+			s.rows.Set(findings)
+		}
+	}))
 }
 
 func (s *audit) Actions(c *screen.Cluster) []screen.Action {
@@ -68,8 +89,24 @@ func (s *finding) draw(c *screen.Cluster, width int) []draw.Line {
 func fixAction(c *screen.Cluster, finding actions.Finding) screen.Action {
 	return screen.Action{
 		Binding: keys.Fix, Plans: true, Off: screen.Unless(finding.Request != nil, "there is no fix here that ballast can make"),
-		Do: func() screen.Intent { return change.Suggested(c, *finding.Request) },
+		Do: func() screen.Intent {
+			if len(finding.Requests) > 1 {
+				return screen.Ask(fixMenu(c, finding.Requests))
+			}
+			return change.Suggested(c, *finding.Request)
+		},
 	}
+}
+
+func fixMenu(c *screen.Cluster, steps []actions.Request) *form.Menu {
+	menu := &form.Menu{Title: "This fix has several steps. Take them in order"}
+	for i, request := range steps {
+		menu.Items = append(menu.Items, form.Item{
+			Key: strconv.Itoa(i + 1), Label: cmp.Or(strings.TrimPrefix(request.CommandLine(), "ballast "), string(request.Kind)),
+			Do: func() screen.Intent { return change.Suggested(c, request) },
+		})
+	}
+	return menu
 }
 
 func findingCard(_ *screen.Cluster, f actions.Finding, width int) []draw.Line {

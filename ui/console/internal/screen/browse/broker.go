@@ -42,7 +42,7 @@ func (s *broker) head(c *screen.Cluster, width int) []draw.Line {
 func brokerFacts(c *screen.Cluster, b brokerRow, width int) []draw.Line {
 	var role, cores draw.Line
 	switch {
-	case slices.Contains(c.Snapshot.VotersDown(), b.ID):
+	case slices.Contains(deadVoters(c.Snapshot), b.ID):
 		role = draw.Warning.Of("its controller is down or behind")
 	case b.controller:
 		role = draw.Text.Of("the controller")

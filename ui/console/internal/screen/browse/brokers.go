@@ -90,7 +90,7 @@ func brokerTable() *table.Table[brokerRow, cluster.BrokerID] {
 				Cell:   func(b brokerRow) draw.Line { return show.DiskBar(b.DiskShare(b.load), 5) },
 				Number: func(b brokerRow) int64 { return table.Percent(b.DiskShare(b.load)) },
 			},
-			{Title: "IF STOPPED", Shrink: 20, Cell: func(b brokerRow) draw.Line { return verdictCell(b.verdict, b.Alive) }},
+			{Title: "IF STOPPED", Shrink: 24, Cell: func(b brokerRow) draw.Line { return verdictCell(b.verdict, b.Alive) }},
 		},
 	})
 }

@@ -18,7 +18,7 @@ import (
 // digest is what the Overview shows where there is room to spare: the audit, and where the data lies.
 type digest struct {
 	work     task.Latest
-	takenAt  time.Time
+	audited  restful
 	findings []actions.Finding
 	largest  []topicSize
 }
@@ -28,16 +28,26 @@ type topicSize struct {
 	bytes int64
 }
 
-// update goes through a large cluster only now and then, for none of this changes quickly.
-func (g *digest) update(reading screen.Reading) screen.Intent {
+// restful has a large cluster gone through only now and then, for results that are costly and change slowly.
+type restful struct{ last time.Time }
+
+func (r *restful) due(reading screen.Reading) bool {
 	const rest = 30 * time.Second
-	s, size := reading.Snapshot, reading.Health.Partitions.Total
-	if size >= task.Heavy && !g.takenAt.IsZero() && s.TakenAt.Sub(g.takenAt) < rest {
+	at := reading.Snapshot.TakenAt
+	if reading.Health.Partitions.Total >= task.Heavy && !r.last.IsZero() && at.Sub(r.last) < rest {
+		return false
+	}
+	r.last = at
+	return true
+}
+
+func (g *digest) update(reading screen.Reading) screen.Intent {
+	if !g.audited.due(reading) {
 		return nil
 	}
-	g.takenAt = s.TakenAt
+	s, size := reading.Snapshot, reading.Health.Partitions.Total
 	return screen.Background(g.work.Run(size, func() func() {
-		findings, largest := actions.Audit(s, reading.History), largestTopics(s)
+		findings, largest := actions.QuickAudit(s, reading.History), largestTopics(s)
 		return func() { g.findings, g.largest = findings, largest }
 	}))
 }

@@ -19,7 +19,7 @@ func (d diagnosis) nextStep() draw.Line {
 	switch {
 	case len(d.Drained()) > 0:
 		return change.LastStep(d.Cluster)
-	case foundStates(d.Health).Has(cluster.NotPreferredLeader):
+	case d.Health.Found.Has(cluster.NotPreferredLeader):
 		return show.Prose("Pressing `e` hands leadership back to the preferred leaders.")
 	case len(demoted) > 0:
 		return show.Prose("%s demoted. When the maintenance is over, press `P` to promote.", show.BrokersAre(demoted))
@@ -31,7 +31,10 @@ func (d diagnosis) nextStep() draw.Line {
 
 // mendFault is the next step while something is wrong, or a job is unfinished.
 func (d diagnosis) mendFault() draw.Line {
-	offline, unfinished, voters := foundStates(d.Health).Has(cluster.Offline), d.Jobs.Unfinished(), d.Snapshot.VotersDown()
+	offline, unfinished, voters := d.Health.Found.Has(cluster.Offline), d.Jobs.Unfinished(), deadVoters(d.Snapshot)
+	if d.Health.Partitions.Offline == cluster.Known(len(d.Snapshot.Server.Disabled)) {
+		offline = false // an operator has turned them off, and no broker or election brings them back
+	}
 	switch {
 	case d.Health.Controller == cluster.Known(cluster.NoBroker):
 		return show.Prose("Bring back a majority of the controllers.")
@@ -55,7 +58,7 @@ func (d diagnosis) mendFault() draw.Line {
 		return show.Prose("If no move needs that throttle, press `7` and remove it with the audit's fix.")
 	case len(d.lagging) > 0:
 		return show.Prose("If they do not catch up, look at the disk and network of %s. Press `8` to see whether they flap.", show.Brokers(d.lagging))
-	case foundStates(d.Health).Has(cluster.UnderMinISR):
+	case d.Health.Found.Has(cluster.UnderMinISR):
 		return show.Prose("Press `enter` to see the partitions. Each says what it lacks.")
 	}
 	return nil

@@ -46,7 +46,7 @@ func (s *overview) Load(c *screen.Cluster) screen.Intent {
 }
 
 func (s *overview) findThrottle(reading screen.Reading) screen.Intent {
-	if !foundStates(reading.Health).Has(cluster.UnderReplicated) {
+	if !reading.Health.Found.Has(cluster.UnderReplicated) {
 		s.work.Drop()
 		s.throttle = ""
 		return nil

@@ -1,8 +1,6 @@
 package browse
 
 import (
-	"slices"
-
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
@@ -47,17 +45,7 @@ func tallies(health cluster.Health) []tally {
 	var found []tally
 	for _, state := range cluster.States {
 		if count := health.Partitions.Of(state); count != cluster.Known(0) {
-			found = append(found, tally{state, count, foundStates(health).Has(state)})
-		}
-	}
-	return found
-}
-
-// foundStates is the states that some partition is known to be in, even where their number is unknown.
-func foundStates(health cluster.Health) (found cluster.State) {
-	for _, state := range cluster.States {
-		if health.Partitions.Of(state).Value > 0 || slices.Contains(health.Faults, "some partitions "+state.String()) {
-			found |= state
+			found = append(found, tally{state, count, health.Found.Has(state)})
 		}
 	}
 	return found

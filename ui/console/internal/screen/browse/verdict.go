@@ -38,6 +38,14 @@ func silentBrokers(c *screen.Cluster) []cluster.BrokerID {
 	return c.BrokersThat(func(b *cluster.Broker, _ cluster.Load) bool { return b.Alive && b.Unreachable != "" })
 }
 
+// deadVoters is empty where every broker votes, for such a voter is already named as a broker.
+func deadVoters(s *cluster.Snapshot) []cluster.BrokerID {
+	if s.Can(cluster.BrokerQuorum) {
+		return nil
+	}
+	return s.VotersDown()
+}
+
 func (d diagnosis) draw(width int) []draw.Line {
 	role, word, meaning := d.headline()
 	if d.Stale(d.Now()) {
@@ -55,7 +63,7 @@ func (d diagnosis) draw(width int) []draw.Line {
 }
 
 func (d diagnosis) headline() (role draw.Role, word, meaning string) {
-	counts, found := d.Health.Partitions, foundStates(d.Health)
+	counts, found := d.Health.Partitions, d.Health.Found
 	fewerCopies := found.Has(cluster.UnderReplicated) || len(d.down) > 0
 	switch {
 	case found.Has(cluster.Offline):
@@ -103,7 +111,7 @@ func (d diagnosis) causes() []string {
 			causes = append(causes, show.BrokersAre(ids)+" "+condition+".")
 		}
 	}
-	if voters := s.VotersDown(); len(voters) > 0 {
+	if voters := deadVoters(s); len(voters) > 0 {
 		causes = append(causes, show.Are("Controller", voters)+" down or behind.")
 	}
 	const mostNamed = 2

@@ -50,7 +50,7 @@ func (s *forecast) Load(c *screen.Cluster) screen.Intent {
 		screen.Background(s.worseOff.Load(counts.Total, func() []partitionRow { return worseOff(predict()) })),
 		screen.Background(s.work.Run(counts.Total, func() func() {
 			predicted := predict()
-			var advice []actions.Advice
+			advice := actions.StopAdvice(snapshot, predicted, q.excluded)
 			predicted.After = nil // only the table keeps that snapshot, and lets go of it when out of sight
 			return func() { s.outlook, s.advice, s.before = &predicted, advice, counts }
 		})),

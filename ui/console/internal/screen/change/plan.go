@@ -55,16 +55,16 @@ func planVerdict(plan *actions.Plan, width int) []draw.Line {
 func age(c *screen.Cluster, plan *actions.Plan) string {
 	switch {
 	case plan.PlannedAt.IsZero():
-		return "planned from a snapshot of unknown age"
+		return "Planned from a snapshot of unknown age."
 	case !c.Live:
-		return "planned from a snapshot taken " + c.Age(plan.PlannedAt) + " ago"
+		return "Planned from a snapshot taken " + c.Age(plan.PlannedAt) + " ago."
 	}
-	return "planned " + c.Age(plan.PlannedAt) + " ago"
+	return "Planned " + c.Age(plan.PlannedAt) + " ago."
 }
 
 func ageLine(c *screen.Cluster, plan *actions.Plan) draw.Line {
 	const old = time.Minute
-	line := draw.Muted.Of("  " + show.Sentence(show.Capital(age(c, plan))))
+	line := draw.Muted.Of("  " + age(c, plan))
 	if c.Live && c.Now().Sub(plan.PlannedAt) >= old {
 		return draw.Cat(draw.Warning.Of(line.String()), show.Prose(" Press `ctrl+r` to plan again."))
 	}
