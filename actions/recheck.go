@@ -58,7 +58,7 @@ func (c *Rechecker) Check(m Move) Ruling {
 		return Ruling{Foreign, "someone else is moving it to " + cluster.JoinIDs(p.Target())}
 	case c.s.MovesUnknown:
 		return Ruling{Foreign, "open moves cannot be listed, so one could be overwritten"}
-	case slices.Equal(p.Replicas, m.To), c.s.Flavor == cluster.Redpanda && sameSet(p.Replicas, m.To):
+	case slices.Equal(p.Replicas, m.To), !c.s.Can(cluster.PreferredLeaders) && sameSet(p.Replicas, m.To):
 		return Ruling{Done, "it has its new replicas"}
 	case !sameSet(p.Replicas, m.From) && !sameSet(p.Replicas, m.To):
 		return Ruling{Changed, fmt.Sprintf("its replicas are now %s, not %s", cluster.JoinIDs(p.Replicas), cluster.JoinIDs(m.From))}

@@ -4,196 +4,114 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
-	"ballast/actions/job/internal/disk"
-	"ballast/actions/job/internal/loan"
-	"ballast/actions/job/progress"
+	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/ledger"
+	"ballast/actions/job/internal/machine"
+	"ballast/actions/job/internal/runner"
 	"ballast/cluster"
 )
 
-const (
-	// staleness is how long a broker's metadata may trail an acknowledged write.
-	staleness = 3 * time.Second
-	// briefly is the shortest wait between two reads.
-	briefly = 25 * time.Millisecond
-)
-
-// driver carries out one job. All of it belongs to the goroutine of Run.
+// driver joins a job's files to a runner, and publishes the job's status. All of it belongs to the goroutine of Run.
 type driver struct {
-	*ledger
-	store   *Store
-	folder  folder
-	journal *disk.Log[record]
-	release func()
-	name    string
-	resumed bool // another driver has had the job
+	job    *Job
+	ledger *ledger.Ledger
+	held   *file.Held
+	name   string
 
-	cluster Cluster
-	options Options
-
-	ordersStamp disk.Stamp
-	unwound     bool // an order to cancel has stopped the plan's own steps
-	rateOrdered bool // a new throttle is to replace even a rate that someone else has set
-
-	queue       []*task // the moves, in the order in which they are sent
-	sorted      time.Time
-	aliveAtSort int
-	replanned   time.Time
-	throttled   map[string]bool   // topics whose lists may hold the job's pairs
-	lent        map[loan.Key]bool // the plan's temporary changes that this driver has made
-	known       *cluster.Snapshot // the latest that has every detail
-	surveyed    time.Time
-
-	phase     string
-	obstacles []progress.Stall // that hold up the job as a whole
-	meter     progress.Meter
-	gauge     progress.Gauge
-	targets   progress.Targets
-	pacing    progress.Amount // the gauge's last answer
-	server    *serverProgress
-
+	runner           runner.Runner
+	tell             func(*Status)
 	published, saved time.Time
 	savedState       State
 }
 
-// run drives the job until it ends or cannot go on, and gives up the lock. It returns nil if the job has ended.
-func (d *driver) run(ctx context.Context, c Cluster, options Options) error {
-	d.cluster, d.options, d.throttled, d.lent = c, options, map[string]bool{}, map[loan.Key]bool{}
-	late := d.state().Ended()
-	err := d.carryOut(ctx)
-	switch {
-	case err == nil:
-	case ctx.Err() != nil:
-		d.write(record{Log: "interrupted"})
-		err = interrupted(d.ID)
-	default:
-		err = d.fail(ctx, err)
+// drive makes this process the job's driver, and shows that at once.
+func (j *Job) drive(l *ledger.Ledger, held *file.Held) {
+	host, _ := os.Hostname()
+	d := &driver{job: j, ledger: l, held: held, name: fmt.Sprintf("%s (process %d on %s)", j.by, os.Getpid(), host)}
+	held.Reclaim = func(do func() error) error {
+		return j.store.alone(j.dir.Cluster(), l.Needs.Exclusive, func(jobs) error { return do() }, l.ID, l.Steps.EndJob)
 	}
-	if closeErr := d.journal.Close(); closeErr != nil && err == nil {
-		err = unwritable(closeErr)
-	}
+	d.prepare(j.withDefaults(Options{}))
+	d.runner.TakeOrders()
+	d.publish()
+	j.driver.Store(d)
+}
 
-	last := d.status(d.order())
-	if !last.State.Ended() {
-		last.idle()
-		if !errors.Is(err, ErrInterrupted) {
-			last.Error = cluster.Plain(err.Error())
-		}
+func (d *driver) prepare(options Options) {
+	d.tell = options.OnStatus
+	d.runner = runner.Runner{
+		Machine: machine.New(d.ledger, machine.Options{Interval: options.Interval, Patience: options.Patience}), Ledger: d.ledger,
+		Log: d.held, Lease: d.held, Inbox: d.held, Publish: d.publish, Heartbeat: min(options.Interval, time.Second),
 	}
-	d.server.conclude(last)
-	d.save(last)
-	d.release()
+}
+
+// run drives the job until it ends or cannot go on, and gives it up. It returns nil if the job has ended.
+func (d *driver) run(ctx context.Context, c Cluster, options Options) error {
+	late := d.ledger.Ended()
+	w := &world{ctx: ctx, cluster: c, job: d.job, options: options}
+	d.prepare(options)
+	d.runner.World = w
+	err := adviseInMidJob(d.runner.Run(ctx), d.ledger.ID)
+	w.close()
+
+	last := d.lastStatus()
+	if !last.State.Ended() && err != nil && !errors.Is(err, ErrInterrupted) {
+		last.Error = cluster.Plain(err.Error())
+	}
+	if d.runner.Machine.State() == machine.Stopped {
+		d.save(last)
+	}
+	d.held.Release()
 	if late { // the plan's advice is old by now: the broker that it says to stop may hold replicas again
-		last.Afterwards = slices.DeleteFunc(last.Afterwards, func(step string) bool { return slices.Contains(d.Plan.Afterwards, step) })
+		last.Afterwards = slices.DeleteFunc(slices.Clone(last.Afterwards), func(line string) bool { return slices.Contains(d.ledger.Plan.Afterwards, line) })
 	}
-	d.options.OnStatus(last)
+	d.tell(last)
 	return err
 }
 
-// fail ends a job that has moved nothing, and leaves nothing of it behind. Any other stays, to be resumed or cancelled.
-func (d *driver) fail(ctx context.Context, cause error) error {
-	d.write(record{Log: "stopped: " + cause.Error()})
-	if d.state().Ended() {
-		return cause
-	}
-	if errors.Is(cause, errFatal) || d.Plan.MovesData() && d.underway() {
-		return fmt.Errorf("%w. Job %s has not ended: `ballast jobs resume` or `ballast jobs cancel` takes it up", cause, d.ID)
-	}
-	d.unwound, d.obstacles = true, nil
-	d.recallCordons()
-	if err := d.repay(ctx, anyLoan); err != nil {
-		d.write(record{Log: "settings could not be put back: " + err.Error()})
-	}
-	d.write(record{End: &ending{Failed, cluster.Plain(cause.Error())}})
-	return fmt.Errorf("job %s failed: %w", d.ID, cause)
-}
-
-// write applies a record, and queues it for the journal.
-func (d *driver) write(r record) {
-	r.At, r.Log = time.Now(), cluster.Plain(r.Log)
-	d.apply(r)
-	d.journal.Add(r)
-}
-
-// commit comes before every request that changes the cluster.
-func (d *driver) commit(ctx context.Context) error {
-	if err := d.journal.Commit(); err != nil {
-		return unwritable(err)
-	}
-	return ctx.Err()
-}
-
-func (d *driver) stage(stage Stage, note string, tasks ...*task) {
-	if len(tasks) > 0 {
-		d.write(record{Moves: &staging{Stage: stage, Note: cluster.Plain(note), Partitions: idsOf(tasks)}})
-	}
-}
-
-// read takes a snapshot, and makes sure that it is of the job's own cluster.
-func (d *driver) read(ctx context.Context, query cluster.Query) (*cluster.Snapshot, error) {
-	query.Previous = d.known
-	snap, err := d.cluster.Read(ctx, query)
-	switch {
-	case err != nil:
-		return nil, err
-	case snap.ClusterID != d.Plan.ClusterID:
-		return nil, meaning(errFatal, "the job belongs to cluster %s, and this is cluster %s", d.Plan.ClusterID, snap.ClusterID)
-	}
-	if query.Wants(cluster.Members|cluster.Sizes) || d.known == nil {
-		d.known = snap
-	}
-	if gap := snap.Gap(cluster.Moves); gap != nil && gap.Denied && d.Plan.MovesData() {
-		return nil, meaning(cluster.ErrDenied, "%s", gap.Reason)
-	}
-	return snap, nil
-}
-
-// readMoves is read for those who would take a move that they cannot see for one that has ended.
-func (d *driver) readMoves(ctx context.Context, query cluster.Query) (*cluster.Snapshot, error) {
-	query.Want |= cluster.Moves
-	snap, err := d.read(ctx, query)
-	if err == nil && snap.MovesUnknown {
-		if snap.Controller == cluster.Known(cluster.NoBroker) {
-			return nil, cluster.ErrNoController
+// lastStatus is the job as others will find it. After a failed write, that is less than this process knows.
+func (d *driver) lastStatus() *Status {
+	l, view := d.ledger, d.runner.Machine.View()
+	if d.held.Sync() != nil {
+		if kept, _, err := replay(d.job.dir); err == nil {
+			l, view = kept, &machine.View{}
+		} else {
+			l.End.Outcome, l.EndedAt = "", time.Time{}
 		}
-		return nil, errors.New(progress.Blind(snap).Summary)
 	}
-	return snap, err
+	s := statusOf(l, view.Queue)
+	if p := view.Server; p != nil {
+		s.Copied, s.Total, s.Partitions = p.Amount.Copied, p.Amount.Total, Counts(p.Counts)
+	}
+	if !s.State.Ended() {
+		s.markUndriven()
+	}
+	return s
 }
 
 // publish shows the status to this process a few times a second, and to others once a second.
-func (d *driver) publish(now bool) {
-	changed := now || d.state() != d.savedState
+func (d *driver) publish() {
+	changed := stateOf(d.ledger) != d.savedState
 	if !changed && time.Since(d.published) < 100*time.Millisecond {
 		return
 	}
-	s := d.status(d.order())
-	s.Driver, s.Phase, s.Updated = d.name, d.phase, time.Now()
-	s.Rate, s.Left = d.pacing.Rate, d.pacing.Left
-	d.server.show(s)
-	s.Stalls = slices.Concat(d.obstacles, s.Stalls)
-	if len(s.Stalls) > 0 || d.paused {
-		s.Left = cluster.Maybe[time.Duration]{}
-	}
-	if d.paused {
-		s.Phase = "paused: no new move is sent"
-	}
-	if changed || time.Since(d.saved) >= d.beat()*9/10 {
+	s := liveStatus(d.ledger, d.runner.Machine.View())
+	s.Driver, s.Updated = d.name, time.Now()
+	if changed || time.Since(d.saved) >= d.runner.Heartbeat*9/10 {
 		d.save(s)
 	}
 	d.published = time.Now()
-	d.options.OnStatus(s)
+	d.tell(s)
 }
 
 // save may fail without harm: the journal has the last word, and a summary that it has outgrown is rebuilt from it.
 func (d *driver) save(s *Status) {
-	d.saved, d.savedState = time.Now(), d.state()
-	if d.journal.Commit() != nil {
-		return
-	}
-	if data, err := disk.Encode(summary{Status: s, Facts: d.facts(), Journal: disk.StampOf(d.folder.journal())}); err == nil {
-		_ = disk.Replace(d.folder.summary(), data)
+	d.saved, d.savedState = time.Now(), stateOf(d.ledger)
+	if dir := d.job.dir; d.held.Sync() == nil && d.held.Renew() == nil {
+		_ = file.Save(dir.Summary(), summary{Status: s, Facts: d.ledger.Facts(), Journal: file.StampOf(dir.Journal())})
 	}
 }

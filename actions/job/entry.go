@@ -1,115 +1,156 @@
 package job
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"slices"
+	"time"
 
-	"ballast/actions/job/internal/disk"
-	"ballast/actions/job/progress"
+	"ballast/actions/job/internal/journal"
+	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/ledger"
+	"ballast/actions/job/internal/runner"
 	"ballast/cluster"
 )
 
 // summary is what a driver keeps beside the journal, so that others can see the job live and list it cheaply. The
 // journal alone is enough to rebuild it.
 type summary struct {
-	Status  *Status    `json:"status"`
-	Facts   facts      `json:"facts"`
-	Journal disk.Stamp `json:"journal"` // as it was when this was written
+	Status  *Status      `json:"status"`
+	Facts   ledger.Facts `json:"facts"`
+	Journal file.Stamp   `json:"journal"` // as it was when this was written
 }
 
-func (f folder) readSummary() (summary, bool) {
-	summaries, _, err := disk.Read[summary](f.summary())
-	if err != nil || len(summaries) != 1 || summaries[0].Status == nil || summaries[0].Status.ID != f.id() {
-		return summary{}, false
+func readSummary(dir file.Job) summary {
+	if saved, ok := file.Load[summary](dir.Summary()); ok && saved.Status != nil && saved.Status.ID == dir.ID() {
+		return saved
 	}
-	return summaries[0], true
+	return summary{}
 }
 
-// replay reads the job's journal. Any error means that it is damaged, or is not this job's.
-func (f folder) replay() (*ledger, int64, error) {
-	saved, _ := f.readSummary() // first, since a driver may be adding to both
-	l, length, err := replay(f.journal())
-	switch {
+// damageError says that a journal is not sound, or is not its job's.
+type damageError struct {
+	id    string
+	cause error
+	sound []journal.Record
+}
+
+func (e *damageError) Error() string {
+	return fmt.Sprintf("the journal of job %s cannot be used: %v. It is kept as it is; "+
+		"`ballast moves` and `ballast audit` show what the job may have left", e.id, e.cause)
+}
+
+// replay reads a job's journal, and returns the length of its whole lines too. Any error but a damageError may pass.
+func replay(dir file.Job) (*ledger.Ledger, int64, error) {
+	saved := readSummary(dir) // first, since a driver may be adding to both
+	lines, err := dir.Read()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, 0, fmt.Errorf("the journal of job %s cannot be read just now: %w", dir.ID(), err)
+	}
+	l := ledger.Replay(lines.Records)
+	switch err = cmp.Or(err, lines.Damage); {
 	case err != nil:
-	case length < saved.Journal.Size:
-		err = fmt.Errorf("%s has lost its last %d bytes", f.journal(), saved.Journal.Size-length)
-	case l.ID != f.id() || l.Plan.ClusterID != f.clusterID():
-		err = fmt.Errorf("%s belongs to job %s of cluster %s", f.journal(), l.ID, l.Plan.ClusterID)
+	case l == nil:
+		err = fmt.Errorf("%s does not start with a plan", dir.Journal())
+	case lines.Length < saved.Journal.Size:
+		err = fmt.Errorf("%s has lost its last %d bytes", dir.Journal(), saved.Journal.Size-lines.Length)
+	case l.ID != dir.ID() || l.Plan.ClusterID != dir.ClusterID():
+		return nil, 0, &damageError{id: dir.ID(), cause: fmt.Errorf("%s belongs to job %s of cluster %s", dir.Journal(), l.ID, l.Plan.ClusterID)}
+	default:
+		return l, lines.Length, nil
 	}
-	if err != nil {
-		return nil, 0, fmt.Errorf("the journal of job %s cannot be used: %w. It is kept as it is; "+
-			"`ballast moves` and `ballast audit` show what the job may have left", f.id(), err)
-	}
-	return l, length, nil
+	return nil, 0, &damageError{dir.ID(), err, lines.Records}
 }
 
 // entry is a job as the store last saw it.
 type entry struct {
 	summary
-	folder folder
-	stamps [3]disk.Stamp
+	dir    file.Job
+	stamps file.Stamps
 	driven bool
+	// unreadable is why the job's files could not be read this time. The rest is then the best that is known.
+	unreadable error
 }
 
 func (e *entry) unfinished() bool { return !e.Status.State.Ended() }
 
-// movingData reports the job that keeps any other from moving data in its cluster.
-func (e *entry) movingData() bool {
+// exclusive reports the job that keeps any other from moving data in its cluster.
+func (e *entry) exclusive() bool {
 	if e.Status.State == Damaged {
 		return e.driven
 	}
-	return e.Facts.MovesData && (e.unfinished() || e.Status.Driver != "")
+	return e.Facts.Exclusive && (e.unfinished() || e.Status.Driver != "")
 }
 
-// load reads a job again only if one of its files has changed, or its driver has come or gone.
-func (s *Store) load(f folder) *entry {
+// load reads a job again only if one of its files has changed, or it has or had a driver.
+func (s *Store) load(dir file.Job) *entry {
 	// The lock first: a driver saves its last summary before it lets go.
-	driven := disk.Locked(f.lock())
-	stamps := [3]disk.Stamp{disk.StampOf(f.journal()), disk.StampOf(f.summary()), disk.StampOf(f.orders())}
+	driven, stamps := dir.Driven(), dir.Stamps()
 	s.mu.Lock()
-	e := s.cache[f]
+	e := s.cache[dir]
 	s.mu.Unlock()
-	if e != nil && e.stamps == stamps && e.driven == driven && !driven {
+	if e != nil && e.stamps == stamps && !e.driven && !driven && e.unreadable == nil {
 		return e
 	}
-	e = &entry{folder: f, stamps: stamps, driven: driven}
+	e = &entry{dir: dir, stamps: stamps, driven: driven}
 	e.read()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.cache[f] = e
+	s.cache[dir] = e
 	return e
 }
 
 func (e *entry) read() {
-	saved, ok := e.folder.readSummary()
-	e.summary = saved
-	if !ok || !e.driven && saved.Journal != e.stamps[0] {
-		l, _, err := e.folder.replay()
-		if err != nil {
-			e.markDamaged(err)
+	e.summary = readSummary(e.dir)
+	if e.Status == nil || !e.driven && e.Journal != e.stamps.Journal {
+		l, _, err := replay(e.dir)
+		if damage, damaged := errors.AsType[*damageError](err); damaged {
+			e.markDamaged(damage, damage.sound)
 			return
 		}
-		e.Status, e.Facts = l.status(l.moves.all), l.facts()
+		switch e.unreadable = err; {
+		case err == nil:
+			e.Status, e.Facts = statusOf(l, nil), l.Facts()
+		case e.Status == nil:
+			e.markDamaged(err, nil)
+			return
+		default:
+			e.Status.Error = cluster.Plain(err.Error())
+		}
 	}
 	if !e.driven {
 		e.Status.Driver = ""
 	}
-	if e.unfinished() {
-		e.showOrders()
-		if !e.driven {
-			e.Status.idle()
-		}
+	if !e.unfinished() {
+		return
+	}
+	e.showOrders()
+	if silence := time.Since(e.Status.Updated); !e.driven {
+		e.Status.markUndriven()
+	} else if e.Status.Driver != "" && silence > runner.Silence {
+		e.Status.markNotResponding(silence)
 	}
 }
 
-// markDamaged keeps what the summary, if it is whole, still tells.
-func (e *entry) markDamaged(err error) {
-	status := &Status{ID: e.folder.id(), ClusterID: e.folder.clusterID(), Title: "unknown"}
-	if saved := e.Status; saved != nil {
-		status.Title, status.Kind, status.By, status.Started = saved.Title, saved.Kind, saved.By, saved.Started
-	} else if info, err := os.Stat(string(e.folder)); err == nil {
+// markDamaged keeps what the summary and the sound records still tell, above all which settings are overridden.
+func (e *entry) markDamaged(err error, sound []journal.Record) {
+	known := e.Status
+	if l := ledger.Replay(sound); known == nil && l != nil {
+		known, e.Facts = statusOf(l, nil), l.Facts()
+	}
+	if known == nil || !known.State.Ended() {
+		e.Facts.Unrestored = ledger.Salvage(sound)
+	}
+	status := &Status{ID: e.dir.ID(), ClusterID: e.dir.ClusterID(), Title: "unknown"}
+	if known != nil {
+		status.Title, status.Kind, status.By, status.Started, status.Pace = known.Title, known.Kind, known.By, known.Started, known.Pace
+	} else if info, err := os.Stat(string(e.dir)); err == nil {
 		status.Started = info.ModTime()
+	}
+	for _, note := range e.Facts.Unrestored {
+		status.Unrestored = append(status.Unrestored, note.Become(note.Before))
 	}
 	status.State, status.Phase, status.Error = Damaged, "its journal cannot be read", cluster.Plain(err.Error())
 	status.Updated, e.Status = status.Started, status
@@ -117,9 +158,12 @@ func (e *entry) markDamaged(err error) {
 
 // showOrders has the status reflect the orders that no driver has taken yet.
 func (e *entry) showOrders() {
-	orders, _ := e.folder.ordersAfter(e.Facts.Orders) // Send reports the error
+	orders, err := e.dir.Orders(e.Facts.LastOrder)
+	if err != nil {
+		e.stamps = file.Stamps{} // so that they are read again
+	}
 	for _, o := range orders {
-		e.Status.Pace = o.applyTo(e.Status.Pace)
+		e.Status.Pace = o.Over(e.Status.Pace)
 		switch {
 		case o.Cancel != nil:
 			e.Status.State, e.Facts.Cancelling = Cancelling, true
@@ -130,20 +174,5 @@ func (e *entry) showOrders() {
 		case o.Paused.Known:
 			e.Status.State = Running
 		}
-	}
-}
-
-// idle turns the status of an unfinished job into that of one which nobody drives, and so nobody measures.
-func (s *Status) idle() {
-	if s.State != Paused {
-		s.State = Interrupted
-	}
-	s.Phase = fmt.Sprintf("%s: `ballast jobs resume %s` carries on", s.State, s.ID)
-	s.Driver, s.Stalls = "", nil
-	s.Amount = progress.Amount{Copied: s.Copied, Total: s.Total}
-	s.Moves = slices.Clone(s.Moves)
-	for i := range s.Moves {
-		move := &s.Moves[i]
-		move.Amount, move.Stalled = progress.Amount{Copied: move.Copied, Total: move.Total}, ""
 	}
 }

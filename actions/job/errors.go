@@ -4,54 +4,45 @@ import (
 	"errors"
 	"fmt"
 
-	"ballast/cluster"
+	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/machine"
+	"ballast/actions/job/internal/suggest"
 )
 
 // What the errors of this package mean, for errors.Is. Any other error is a failure.
 var (
-	ErrRefused     = errors.New("refused")            // a rule forbids it, and nothing was changed
-	ErrNoJob       = errors.New("no such job")        // or none that the request could apply to
-	ErrInterrupted = errors.New("interrupted")        // the job has not ended, and can be resumed
-	ErrCancelled   = errors.New("cancelled")          // by someone else
-	ErrIncomplete  = errors.New("not all of it done") // see Status.Undone
+	ErrRefused     = machine.ErrRefused        // a rule forbids it, and nothing was changed
+	ErrNoJob       = errors.New("no such job") // or none that the request could apply to
+	ErrInterrupted = machine.ErrInterrupted    // the job has not ended, and can be resumed
+	ErrCancelled   = errors.New("cancelled")   // by someone else
+	ErrIncomplete  = machine.ErrIncomplete     // see Status.Undone
 )
 
-// meant is a whole sentence for the operator that matches one of the errors above.
-type meant struct {
-	meaning error
-	text    string
-}
+var errorf = machine.Errorf
 
-func (m meant) Error() string { return m.text }
-func (m meant) Unwrap() error { return m.meaning }
-
-func meaning(err error, format string, args ...any) error {
-	return meant{err, fmt.Sprintf(format, args...)}
-}
-
-var (
-	// errCancelOrdered unwinds whichever step is under way when an order to cancel arrives.
-	errCancelOrdered = errors.New("an order to cancel has arrived")
-	// errNotYet asks for another try, with nothing to report: the cluster has yet to show a change.
-	errNotYet = errors.New("the cluster does not show the change yet")
-	// errFatal marks a failure of ballast's own that no retry can cure.
-	errFatal = errors.New("cannot go on")
-)
-
-// lasting reports an error that the same call would meet again.
-func lasting(err error) bool {
-	for _, kind := range []error{
-		errFatal, errCancelOrdered, ErrRefused,
-		cluster.ErrDenied, cluster.ErrReadOnly, cluster.ErrUnsupported, cluster.ErrRejected, cluster.ErrNotFound,
-	} {
-		if errors.Is(err, kind) {
-			return true
-		}
+// spelled makes the commands that an error suggests name the store's cluster. Every exported method passes its error
+// through here.
+func (s *Store) spelled(err error) error {
+	if err == nil {
+		return nil
 	}
-	return false
+	return errorf(err, "%s", suggest.For(s.target, err.Error()))
 }
 
-// forbidden reports an error that no other partition or broker would escape either.
-func forbidden(err error) bool {
-	return errors.Is(err, cluster.ErrDenied) || errors.Is(err, cluster.ErrReadOnly) || errors.Is(err, cluster.ErrUnsupported)
+// adviseOnStart adds the remedy for a state directory in which no job can be started.
+func adviseOnStart(err error) error {
+	if _, unwritable := errors.AsType[*file.WriteError](err); unwritable {
+		return fmt.Errorf("%w. Free space there, or name a directory that you can write with --state-dir", err)
+	}
+	return err
+}
+
+// adviseInMidJob adds the remedy for a state directory that fails once a job is in it. An empty one would be no
+// remedy, since only this journal knows which settings are to be put back.
+func adviseInMidJob(err error, id string) error {
+	if _, unwritable := errors.AsType[*file.WriteError](err); unwritable {
+		return fmt.Errorf("%w. Free space there, and `ballast jobs resume %s` carries on. Or copy the whole state directory "+
+			"to a disk with room, and name the copy with --state-dir", err, id)
+	}
+	return err
 }

@@ -1,152 +1,118 @@
 package job
 
 import (
-	"maps"
 	"slices"
+	"time"
 
 	"ballast/actions"
-	"ballast/actions/job/internal/loan"
-	"ballast/cluster"
+	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/ledger"
 )
 
-// facts is what later jobs and checks need to know of a job.
-type facts struct {
-	MovesData  bool                  `json:"moves_data,omitempty"`
-	Cancelling bool                  `json:"cancelling,omitempty"`
-	Orders     int                   `json:"orders,omitempty"`
-	Open       []cluster.PartitionID `json:"open,omitempty"`
+// digestBatch is how many jobs are added to a digest at the least, so that it is seldom written.
+const digestBatch = 8
 
-	Leaving      []cluster.BrokerID                  `json:"leaving,omitempty"`
-	Returned     []cluster.BrokerID                  `json:"returned,omitempty"`
-	Unregistered []cluster.BrokerID                  `json:"unregistered,omitempty"`
-	Demoted      map[cluster.BrokerID][]actions.Move `json:"demoted,omitempty"`
-	Promoted     []cluster.BrokerID                  `json:"promoted,omitempty"`
-
-	Owed    []loan.Note `json:"owed,omitempty"`    // once it has ended
-	Settled []loan.Key  `json:"settled,omitempty"` // what earlier jobs owed on these no longer holds
-	Cordons []loan.Note `json:"cordons,omitempty"` // that it has set and not lifted
+// digest sums up a cluster's oldest jobs, which have ended and left nothing to put back. With it, the cost of a view
+// does not grow with history. It is only a cache: the journals have the last word.
+type digest struct {
+	Jobs   []string      `json:"jobs"` // ascending
+	Newest time.Time     `json:"newest"`
+	Memory ledger.Memory `json:"memory"`
 }
 
-func (l *ledger) facts() facts {
-	f := facts{
-		MovesData: l.Plan.MovesData(), Cancelling: l.cancel != nil,
-		Orders: l.orders, Open: idsOf(l.moves.in(MoveOpen)), Unregistered: l.unregistered,
-	}
-	l.brokerFacts(&f)
-	for key, before := range l.changed {
-		if key.Name == cluster.CordonKey && l.loans[key] == nil {
-			f.Cordons = append(f.Cordons, loan.Note{Key: key, Before: before})
-		}
-		if l.finished[stepSettings] || l.finished[stepCordon] {
-			f.Settled = append(f.Settled, key)
-		}
-	}
-	if l.state().Ended() {
-		f.Settled = slices.AppendSeq(f.Settled, maps.Keys(l.loans))
-		for _, owed := range l.loans.Owed() {
-			f.Owed = append(f.Owed, owed.Note())
-		}
-	}
-	return f
+// jobs is all of a cluster's jobs.
+type jobs struct {
+	old     digest
+	entries []*entry // the others, the newest first
 }
 
-func (l *ledger) brokerFacts(f *facts) {
-	request, state := l.Plan.Request, l.state()
-	if state == Failed && !l.underway() && !l.finished[stepUncordon] {
-		return
+// recent reads the jobs that the cluster's digest does not cover.
+func (s *Store) recent(dir file.Cluster) (jobs, error) {
+	dirs, err := dir.Jobs()
+	if err != nil {
+		return jobs{}, err
 	}
-	switch {
-	case state == Cancelled && request.Kind == actions.Decommission:
-		f.Returned = request.Brokers
-	case request.Kind == actions.Decommission:
-		f.Leaving = request.Brokers
-	case request.Kind == actions.Recommission:
-		f.Returned = request.Brokers
-	case request.Kind == actions.Promote && state == Done:
-		f.Promoted = request.Brokers
-	case request.Kind == actions.Demote:
-		f.Demoted = map[cluster.BrokerID][]actions.Move{}
-		for _, move := range l.undo().Moves {
-			if i := slices.IndexFunc(move.From, func(id cluster.BrokerID) bool { return slices.Contains(request.Brokers, id) }); i >= 0 {
-				f.Demoted[move.From[i]] = append(f.Demoted[move.From[i]], move)
-			}
-		}
-	case request.Undo != nil:
-		f.Returned = request.Undo.Cordoned
+	var all jobs
+	all.old, _ = file.Load[digest](dir.Digest())
+	rest := slices.DeleteFunc(slices.Clone(dirs), func(j file.Job) bool {
+		_, covered := slices.BinarySearch(all.old.Jobs, j.ID())
+		return covered
+	})
+	all.entries = s.loadAll(rest)
+	removed := len(dirs)-len(rest) != len(all.old.Jobs)
+	if n := len(rest); removed || len(all.old.Jobs) > 0 && n > 0 && !all.entries[n-1].Status.Started.After(all.old.Newest) {
+		all = jobs{entries: s.loadAll(dirs)}
 	}
+	if all.extendDigest() {
+		_ = file.Save(dir.Digest(), all.old) // without it, every journal's summary is read
+	}
+	return all, nil
 }
 
-// History returns what the journals know of a cluster. It reads only files that have changed since the last call.
-func (s *Store) History(clusterID string) (actions.History, error) {
-	entries, err := s.entries(clusterID)
-	var h actions.History
-	for _, e := range slices.Backward(entries) {
-		f := e.Facts
-		h.Leaving = append(cluster.Without(h.Leaving, slices.Concat(f.Returned, f.Leaving)...), f.Leaving...)
-		h.Unregistered = append(cluster.Without(h.Unregistered, slices.Concat(f.Returned, f.Unregistered)...), f.Unregistered...)
-		for _, id := range f.Promoted {
-			delete(h.Demoted, id)
-		}
-		for id, moves := range f.Demoted {
-			if h.Demoted == nil {
-				h.Demoted = map[cluster.BrokerID][]actions.Move{}
-			}
-			h.Demoted[id] = latest(h.Demoted[id], moves)
-		}
-		if e.movingData() {
-			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: f.Open, Draining: f.Leaving, Undriven: !e.driven}
-		}
+// extendDigest moves the oldest jobs that can no longer change into the digest, and reports whether it has.
+func (all *jobs) extendDigest() bool {
+	if len(all.entries) < digestBatch {
+		return false
 	}
-	slices.Sort(h.Leaving)
-	for _, note := range owed(entries) {
-		h.Unrestored = append(h.Unrestored, note.Become(note.Before))
-		debtor := entries[slices.IndexFunc(entries, func(e *entry) bool { return e.owes(note.Key) })].Status.ID
-		if !slices.Contains(h.Owing, debtor) {
-			h.Owing = append(h.Owing, debtor)
-		}
-	}
-	return h, err
-}
-
-// latest joins two lists of moves. The later one wins for a partition that is in both.
-func latest(earlier, later []actions.Move) []actions.Move {
-	replaced := make(map[cluster.PartitionID]bool, len(later))
-	for _, move := range later {
-		replaced[move.PartitionID] = true
-	}
-	return append(slices.DeleteFunc(slices.Clone(earlier), func(m actions.Move) bool { return replaced[m.PartitionID] }), later...)
-}
-
-// owed lists the settings that jobs could not put back, and that no later job has dealt with.
-func owed(newestFirst []*entry) []loan.Note {
-	notes := map[loan.Key]loan.Note{}
-	for _, e := range slices.Backward(newestFirst) {
-		for _, key := range e.Facts.Settled {
-			delete(notes, key)
-		}
-		for _, note := range e.Facts.Owed {
-			notes[note.Key] = note
-		}
-	}
-	return slices.SortedFunc(maps.Values(notes), func(a, b loan.Note) int { return a.Compare(b.Key) })
-}
-
-func (e *entry) owes(key loan.Key) bool {
-	return slices.ContainsFunc(e.Facts.Owed, func(n loan.Note) bool { return n.Key == key })
-}
-
-// earlierCordon reports whether a job's cordon is still on a broker, and what that replaced.
-func earlierCordon(newestFirst []*entry, key loan.Key) (before loan.Value, cordoned bool) {
-	for _, e := range newestFirst {
-		if i := slices.IndexFunc(e.Facts.Owed, func(n loan.Note) bool { return n.Key == key }); i >= 0 {
-			return e.Facts.Owed[i].Before, true
-		}
-		if i := slices.IndexFunc(e.Facts.Cordons, func(n loan.Note) bool { return n.Key == key }); i >= 0 {
-			return e.Facts.Cordons[i].Before, true
-		}
-		if slices.Contains(e.Facts.Settled, key) {
+	outstanding, kept := all.memory().Outstanding(), len(all.entries)
+	for ; kept > 0; kept-- {
+		e := all.entries[kept-1]
+		owes := slices.ContainsFunc(outstanding, func(l ledger.Leftover) bool { return l.Job == e.Status.ID })
+		if owes || e.unfinished() || e.driven || e.unreadable != nil || e.Status.State == Damaged {
 			break
 		}
 	}
-	return loan.Value{}, false
+	if len(all.entries)-kept < digestBatch {
+		return false
+	}
+	final := jobs{all.old, all.entries[kept:]}
+	all.old.Memory, all.old.Newest = final.memory(), final.newest()
+	for _, e := range final.entries {
+		all.old.Jobs = append(all.old.Jobs, e.Status.ID)
+	}
+	slices.Sort(all.old.Jobs)
+	all.entries = all.entries[:kept]
+	return true
+}
+
+func (all jobs) memory() ledger.Memory {
+	memory := all.old.Memory
+	for _, e := range slices.Backward(all.entries) {
+		memory = memory.With(e.Status.ID, e.Facts)
+	}
+	return memory
+}
+
+// newest is when the last job started.
+func (all jobs) newest() time.Time {
+	if len(all.entries) > 0 {
+		return all.entries[0].Status.Started
+	}
+	return all.old.Newest
+}
+
+// unreadable is why some job could not be read this time, or nil. It may be the one that moves data.
+func (all jobs) unreadable() error {
+	for _, e := range all.entries {
+		if e.unreadable != nil {
+			return e.unreadable
+		}
+	}
+	return nil
+}
+
+// History returns what the journals know of a cluster. Of those that have long ended it reads only a digest.
+func (s *Store) History(clusterID string) (actions.History, error) {
+	all, err := s.recent(s.root.Cluster(clusterID))
+	h := all.memory().History()
+	for _, e := range slices.Backward(all.entries) {
+		if e.exclusive() {
+			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: e.Facts.Open, Draining: e.Facts.Leaving, Undriven: !e.driven}
+		}
+		if e.Status.State == Damaged { // it cannot be resumed to put its settings back
+			h.Damaged = append(h.Damaged, e.Status.ID)
+			h.Owing = slices.DeleteFunc(h.Owing, func(id string) bool { return id == e.Status.ID })
+		}
+	}
+	return h, err
 }

@@ -4,23 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"sync/atomic"
 	"time"
 
-	"ballast/actions"
-	"ballast/actions/job/internal/disk"
+	"ballast/actions/job/internal/journal/file"
 )
 
 // Job is a handle on a job. Its Run must be called, once: until that returns, it may hold the job's lock.
 type Job struct {
-	store             *Store
-	id, clusterID, by string
-	cancelling        bool // a cancel is what the caller wants
-
-	first *Job            // the cancel that has to end before this job can begin
-	then  actions.Request // what to plan once it has
+	store      *Store
+	dir        file.Job
+	by         string
+	cancelling bool // a cancel is what the caller wants
 
 	driver atomic.Pointer[driver] // nil while another process drives the job
 	status atomic.Pointer[Status]
@@ -38,116 +33,72 @@ type Options struct {
 }
 
 // ID names the job.
-func (j *Job) ID() string { return j.id }
+func (j *Job) ID() string { return j.dir.ID() }
 
 // Status returns the latest status. Any goroutine may call it.
 func (j *Job) Status() *Status { return j.status.Load() }
 
 // Driving reports whether this process carries the job out, rather than watching another one do so.
-func (j *Job) Driving() bool { return j.first != nil || j.driver.Load() != nil }
+func (j *Job) Driving() bool { return j.driver.Load() != nil }
 
 // Run carries the job out, or watches the process that does, until it ends. When the context ends, Run sends nothing
 // more and returns ErrInterrupted at once; open moves, throttles and cordons stay for whoever resumes the job.
 func (j *Job) Run(ctx context.Context, c Cluster, options Options) error {
-	options.Interval, options.Patience = cmp.Or(options.Interval, time.Second), cmp.Or(options.Patience, 30*time.Second)
-	tell := options.OnStatus
-	options.OnStatus = func(s *Status) {
-		j.status.Store(s)
-		if tell != nil {
-			tell(s)
-		}
-	}
-	if j.first != nil {
-		if err := j.afterCancel(ctx, c, options); err != nil {
-			ended := *j.Status()
-			ended.State, ended.Phase, ended.Error, ended.Ended = Failed, "not started", err.Error(), time.Now()
-			options.OnStatus(&ended)
-			return err
-		}
-	}
+	return j.store.spelled(j.run(ctx, c, options))
+}
+
+func (j *Job) run(ctx context.Context, c Cluster, options Options) error {
+	options = j.withDefaults(options)
 	if j.driver.Load() == nil {
 		if err := j.follow(ctx, options.OnStatus); err != nil || j.driver.Load() == nil {
 			return err
 		}
 	}
 	d := j.driver.Load()
-	onlyRepays := d.state().Ended() && !j.cancelling
-	if err := d.run(ctx, c, options); err != nil || onlyRepays {
+	onlyRestores := d.ledger.Ended() && !j.cancelling
+	if err := d.run(ctx, c, options); err != nil || onlyRestores {
 		return err
 	}
-	return j.Status().outcome(j.cancelling)
+	return statusOf(d.ledger, nil).outcome(j.cancelling)
 }
 
-func (j *Job) drive(l *ledger, journal *disk.Log[record], release func()) {
-	host, _ := os.Hostname()
-	d := &driver{
-		ledger: l, store: j.store, folder: j.folder(), journal: journal, release: release, phase: "starting",
-		resumed: len(l.log) > 1,
-		name:    fmt.Sprintf("%s (process %d on %s)", j.by, os.Getpid(), host), options: Options{OnStatus: j.status.Store},
+// withDefaults also makes OnStatus the one way by which a status leaves the job.
+func (j *Job) withDefaults(options Options) Options {
+	tell := options.OnStatus
+	return Options{
+		Interval: cmp.Or(options.Interval, time.Second), Patience: cmp.Or(options.Patience, 30*time.Second),
+		OnStatus: func(s *Status) {
+			s = j.store.present(s, nil)
+			if j.status.Store(s); tell != nil {
+				tell(s)
+			}
+		},
 	}
-	_ = d.takeOrders() // a cancel is met again by the first step
-	d.publish(true)
-	j.driver.Store(d)
 }
 
 // follow watches another process drive the job. A cancel must not be lost, so it takes over if that process goes.
 func (j *Job) follow(ctx context.Context, tell func(*Status)) error {
 	for {
-		e := j.store.load(j.folder())
+		e := j.store.load(j.dir)
 		tell(e.Status)
 		switch {
-		case e.driven:
+		case e.Status.NotResponding && j.cancelling:
+			return errorf(ErrInterrupted, "job %s is not cancelled yet: %s is not responding. It takes the order if it goes on; "+
+				"if you end it, `ballast jobs resume %[1]s` carries the cancel out", j.ID(), e.Status.Driver)
+		case e.driven || e.unreadable != nil:
 		case !e.unfinished():
 			return e.Status.outcome(j.cancelling)
 		case !j.cancelling:
-			return interrupted(j.id)
+			return errorf(ErrInterrupted, "job %s is interrupted, and its open moves go on: `ballast jobs resume %[1]s` carries on with it", j.ID())
 		default:
-			if err := j.take(); !errors.Is(err, disk.ErrLocked) {
+			if err := j.take(); !errors.Is(err, file.ErrLocked) {
 				return err
 			}
 		}
 		select {
 		case <-ctx.Done():
-			return meaning(ErrInterrupted, "job %s goes on in another process: `ballast jobs show %[1]s` tells how far it is", j.id)
+			return errorf(ErrInterrupted, "job %s goes on in another process: `ballast jobs show %[1]s` tells how far it is", j.ID())
 		case <-time.After(200 * time.Millisecond):
 		}
 	}
-}
-
-func interrupted(id string) error {
-	return meaning(ErrInterrupted, "job %s is interrupted, and its open moves go on: `ballast jobs resume %[1]s` carries on with it", id)
-}
-
-// afterCancel ends the job that this one displaces. That changes the cluster, so the request is planned afresh.
-func (j *Job) afterCancel(ctx context.Context, c Cluster, options Options) error {
-	err := j.first.Run(ctx, c, Options{Interval: options.Interval, Patience: options.Patience, OnStatus: func(s *Status) {
-		waiting := *j.Status()
-		waiting.Updated, waiting.Stalls, waiting.Log = s.Updated, s.Stalls, s.Log
-		options.OnStatus(&waiting)
-	}})
-	if !j.first.Status().State.Ended() {
-		return err
-	}
-	cancelled, _, err := j.first.folder().replay()
-	if err != nil {
-		return err
-	}
-	request := j.then
-	request.Undo = cancelled.undo()
-	snap, err := c.Read(ctx, request.Query())
-	if err != nil {
-		return err
-	}
-	history, err := j.store.History(j.clusterID)
-	if err != nil {
-		return err
-	}
-	plan, err := actions.Prepare(snap, history, request)
-	switch {
-	case err != nil:
-		return err
-	case plan.Refused():
-		return meaning(ErrRefused, "job %s is cancelled, but its rollback is now refused: %s", j.first.id, refusal(plan).Summary)
-	}
-	return j.create(plan)
 }

@@ -3,125 +3,114 @@ package job
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
-	"ballast/actions"
+	"ballast/actions/internal/step"
+	"ballast/actions/job/internal/journal"
+	"ballast/actions/job/internal/ledger"
+	"ballast/actions/job/internal/machine"
+	"ballast/actions/job/internal/override"
+	"ballast/actions/job/internal/suggest"
 	"ballast/actions/job/progress"
 	"ballast/cluster"
 	"ballast/cluster/units"
 )
 
-// status is the job as the ledger has it. The queue is the order in which the waiting moves will be sent.
-func (l *ledger) status(queue []*task) *Status {
+// statusOf is the job as the ledger has it. The queue is the order in which the waiting moves will be sent, or nil.
+func statusOf(l *ledger.Ledger, queue []*ledger.Task) *Status {
 	s := &Status{
-		ID: l.ID, State: l.state(), ClusterID: l.Plan.ClusterID, Title: l.Plan.Title, Kind: l.Plan.Request.Kind,
-		By: l.By, Started: l.started, Updated: l.updated, Ended: l.ended, Pace: l.pace, ServerPaced: l.serverPaced(),
-		Partitions: l.moves.count(), Moves: l.listMoves(queue), Error: l.end.Error,
-		Skipped: l.reasons(MoveSkipped), Undone: l.undone(), Log: slices.Clone(l.log),
+		ID: l.ID, State: stateOf(l), ClusterID: l.Plan.ClusterID, Title: l.Plan.Title, Kind: l.Plan.Request.Kind,
+		By: l.By, Started: l.Started, Updated: l.Updated, Ended: l.EndedAt, Pace: l.Pace, ServerPaced: l.Needs.ServerPaced,
+		Partitions: Counts(l.Moves.Count()), Moves: listMoves(&l.Moves, queue), Error: l.End.Error,
+		Skipped: l.Reasons(journal.Skipped), Undone: l.Undone(),
 	}
 	if s.Partitions.Total == 0 {
-		s.Partitions = l.leaders.count()
+		s.Partitions = Counts(l.Leaders.Count())
 	}
-	s.Copied, s.Total = l.bytes()
-	for _, t := range l.moves.all {
-		if t.stall.Cause != "" {
-			s.Stalls = progress.Tally(s.Stalls, t.stall, t.PartitionID)
-		}
+	s.Copied, s.Total = l.Moves.Bytes()
+	for _, line := range l.Log {
+		s.Log = append(s.Log, Entry(line))
 	}
 	if s.State.Ended() {
-		l.conclude(s)
+		s.conclude(l)
+		return s
+	}
+	for _, t := range l.Moves.All {
+		if t.Stall.Cause != "" {
+			s.Stalls = progress.Tally(s.Stalls, t.Stall, t.PartitionID)
+		}
 	}
 	return s
 }
 
-func (l *ledger) state() State {
+// liveStatus adds what only the job's driver knows.
+func liveStatus(l *ledger.Ledger, view *machine.View) *Status {
+	s := statusOf(l, view.Queue)
+	s.Phase, s.Rate, s.Left, s.ThrottleInForce = view.Phase, view.Pacing.Rate, view.Pacing.Left, view.Throttle
+	if view.Others != nil {
+		s.Alongside = new(OtherMoves(*view.Others))
+	}
+	if p := view.Server; p != nil {
+		s.Amount, s.Partitions, s.Moves, s.Stalls = p.Amount, Counts(p.Counts), nil, p.Stalls
+		for _, move := range p.Moves {
+			s.Moves = append(s.Moves, MoveStatus{Move: move, Stage: MoveOpen})
+		}
+		if len(view.Stalls()) > 0 {
+			s.dropRates()
+		}
+	}
+	if s.Stalls = slices.Concat(view.Stalls(), s.Stalls); len(s.Stalls) > 0 || l.Paused {
+		s.Left = cluster.Maybe[time.Duration]{}
+	}
+	for i := range s.Moves {
+		s.Moves[i].Amount = s.Moves[i].Within(s.Left)
+	}
+	if l.Paused {
+		s.Phase = "paused: no new move is sent"
+	}
+	return s
+}
+
+func stateOf(l *ledger.Ledger) State {
 	switch {
-	case l.end.State != "":
-		return l.end.State
-	case l.paused:
+	case l.Ended():
+		return State(l.End.Outcome)
+	case l.Paused:
 		return Paused
-	case l.cancel != nil:
+	case l.Cancel != nil:
 		return Cancelling
 	}
 	return Running
 }
 
-func (l *ledger) bytes() (copied, total cluster.Maybe[int64]) {
-	copied, total = cluster.Known(int64(0)), cluster.Known(int64(0))
-	for _, t := range l.moves.all {
-		if t.active() || t.stage == MoveDone {
-			amount := t.progress()
-			copied, total = progress.Sum(copied, amount.Copied), progress.Sum(total, amount.Total)
-		}
+func listMoves(roster *ledger.Roster, queue []*ledger.Task) []MoveStatus {
+	if queue == nil {
+		queue = roster.All
 	}
-	return copied, total
-}
-
-func (t *task) progress() progress.Amount {
-	amount := progress.Amount{Copied: cluster.Known(int64(0)), Total: t.bytes()}
-	switch {
-	case t.stage == MoveDone:
-		amount.Copied = amount.Total
-	case t.stage != MoveOpen:
-	case t.amount.Copied.Known:
-		amount.Copied, amount.Rate, amount.Left = t.amount.Copied, t.amount.Rate, t.amount.Left
-	case !amount.Total.Known:
-		amount.Copied = amount.Total
-	}
-	return amount
-}
-
-func (l *ledger) listMoves(queue []*task) []MoveStatus {
-	tasks := l.moves.in(MoveOpen)
-	limit := len(tasks) + shown
+	tasks := roster.In(journal.Open)
+	limit := len(tasks) + ledger.Shown
 	for _, t := range queue {
 		if len(tasks) == limit {
 			break
 		}
-		if t.stage == MoveWaiting {
+		if t.Stage == journal.Waiting {
 			tasks = append(tasks, t)
 		}
 	}
-	for _, t := range slices.Backward(l.moves.ended) {
+	for _, t := range slices.Backward(roster.Ended) {
 		tasks = append(tasks, t)
 	}
 	moves := make([]MoveStatus, len(tasks))
 	for i, t := range tasks {
-		move := progress.Move{PartitionID: t.PartitionID, From: t.From, To: t.To, Amount: t.progress(), Stalled: t.stall.Cause}
-		moves[i] = MoveStatus{Move: move, Stage: t.stage, Note: t.note}
+		move := progress.Move{PartitionID: t.PartitionID, From: t.From, To: t.To, Amount: t.Progress(), Stalled: t.Stall.Cause}
+		moves[i] = MoveStatus{Move: move, Stage: Stage(t.Stage), Note: t.Note}
 	}
 	return moves
 }
 
-func (l *ledger) reasons(stage Stage) []actions.Blocked {
-	var list []actions.Blocked
-	for _, t := range l.moves.in(stage) {
-		list = append(list, actions.Blocked{PartitionID: t.PartitionID, Reason: t.note})
-	}
-	for _, t := range l.leaders.in(stage) {
-		if move := l.moves.byID[t.PartitionID]; move == nil || move.stage != stage {
-			list = append(list, actions.Blocked{PartitionID: t.PartitionID, Reason: t.note})
-		}
-	}
-	return list
-}
-
-// undone lists what the job has given up, and what its plan left out and nothing has taken up since.
-func (l *ledger) undone() []actions.Blocked {
-	list := l.reasons(MoveUndone)
-	if l.cancelling || l.finished[stepProof] {
-		return list
-	}
-	for _, blocked := range l.Plan.Blocked {
-		if l.moves.byID[blocked.PartitionID] == nil {
-			list = append(list, blocked)
-		}
-	}
-	return list
-}
-
 // conclude says how the job ended, and what it leaves to the operator.
-func (l *ledger) conclude(s *Status) {
-	s.Stalls = nil
+func (s *Status) conclude(l *ledger.Ledger) {
 	switch s.State {
 	case Done:
 		s.Phase, s.Afterwards = "done", slices.Clone(l.Plan.Afterwards)
@@ -131,23 +120,76 @@ func (l *ledger) conclude(s *Status) {
 		}
 	case Cancelled:
 		s.Phase = "cancelled"
-		if s.Partitions.Done > 0 && len(l.moves.all) > 0 {
+		if s.Partitions.Done > 0 && len(l.Moves.All) > 0 {
 			s.Afterwards = []string{fmt.Sprintf("%s had already moved: `ballast jobs rollback %s` undoes that.",
 				units.Count(s.Partitions.Done, "partition"), l.ID)}
+		}
+		if l.After != nil {
+			s.Afterwards = []string{fmt.Sprintf("Job %s may have been told to cancel already: `ballast jobs show %[1]s` tells how far it is.", l.After.Job)}
 		}
 	default:
 		s.Phase = "failed"
 	}
-	s.Afterwards = append(s.Afterwards, l.afterwards...)
-	var where []string
-	for _, owed := range l.loans.Owed() {
-		s.Unrestored = append(s.Unrestored, owed.Become(owed.Before))
-		where = append(where, owed.Resource.String())
+	s.Afterwards = append(s.Afterwards, l.Afterwards...)
+	for _, o := range l.Overrides.Pending() {
+		s.Unrestored = append(s.Unrestored, o.Become(o.Before))
 	}
-	if len(where) > 0 {
-		s.Afterwards = append(s.Afterwards, fmt.Sprintf("Settings of %s could not be put back: `ballast jobs resume %s` tries again.",
-			few(slices.Compact(where)), l.ID))
+}
+
+// markUndriven turns the status of an unfinished job into that of one which nobody drives, and so nobody measures.
+func (s *Status) markUndriven() {
+	if s.State != Paused {
+		s.State = Interrupted
 	}
+	s.Phase, s.Driver = fmt.Sprintf("%s: `ballast jobs resume %s` carries on", s.State, s.ID), ""
+	s.dropRates()
+}
+
+func (s *Status) markNotResponding(silence time.Duration) {
+	s.dropRates()
+	stall := progress.Explain(progress.DriverSilent, cluster.NoBroker)
+	stall.Summary = s.Driver + " has not reported for " + units.Duration(silence)
+	s.NotResponding, s.Phase, s.Stalls = true, "not responding: no new move is sent", []progress.Stall{stall}
+}
+
+// dropRates takes out all that is true only while it is being measured.
+func (s *Status) dropRates() {
+	s.Amount, s.Stalls, s.ThrottleInForce, s.Alongside = progress.Amount{Copied: s.Copied, Total: s.Total}, nil, nil, nil
+	for i := range s.Moves {
+		move := &s.Moves[i]
+		move.Amount, move.Stalled = progress.Amount{Copied: move.Copied, Total: move.Total}, ""
+	}
+}
+
+const notPutBack = " could not be put back: "
+
+// present returns a status as callers get it: its commands name the cluster, and given the memory of all jobs, it
+// lists only those unrestored settings that nothing has dealt with since.
+func (s *Store) present(stored *Status, memory *ledger.Memory) *Status {
+	status := *stored
+	if memory != nil && len(status.Unrestored) > 0 {
+		outstanding := memory.Outstanding()
+		status.Unrestored = slices.DeleteFunc(slices.Clone(status.Unrestored), func(c cluster.SettingChange) bool {
+			return !slices.ContainsFunc(outstanding, func(l ledger.Leftover) bool { return l.Key == override.KeyOf(c) })
+		})
+	}
+	// Older releases stored this line in the summary.
+	status.Afterwards = slices.DeleteFunc(slices.Clone(status.Afterwards), func(line string) bool { return strings.Contains(line, notPutBack) })
+	if len(status.Unrestored) > 0 && status.State != Damaged {
+		where := make([]string, len(status.Unrestored))
+		for i, c := range status.Unrestored {
+			where[i] = c.Resource.String()
+		}
+		status.Afterwards = append(status.Afterwards, "Settings of "+step.Few(slices.Compact(where))+notPutBack+"`ballast jobs resume "+status.ID+"` tries again.")
+	}
+	status.Phase, status.Error, status.Stalls = suggest.For(s.target, status.Phase), suggest.For(s.target, status.Error), slices.Clone(status.Stalls)
+	for i, line := range status.Afterwards {
+		status.Afterwards[i] = suggest.For(s.target, line)
+	}
+	for i, stall := range status.Stalls {
+		status.Stalls[i] = stall.For(s.target)
+	}
+	return &status
 }
 
 // outcome is the error that Run returns for a job that has ended.
@@ -156,13 +198,13 @@ func (s *Status) outcome(cancelling bool) error {
 	case s.State == Cancelled && cancelling, s.State == Done && !cancelling:
 		return nil
 	case s.State == Cancelled:
-		return meaning(ErrCancelled, "job %s was cancelled", s.ID)
+		return errorf(ErrCancelled, "job %s was cancelled", s.ID)
 	case s.State == Failed || s.State == Damaged:
 		return fmt.Errorf("job %s failed: %s", s.ID, s.Error)
 	case s.Error != "" && !cancelling:
-		return meaning(ErrIncomplete, "job %s is not complete: %s", s.ID, s.Error)
+		return errorf(ErrIncomplete, "job %s is not complete: %s", s.ID, s.Error)
 	case cancelling:
 		return fmt.Errorf("job %s ended before it could be cancelled: `ballast jobs rollback %[1]s` undoes it", s.ID)
 	}
-	return meaning(ErrIncomplete, "job %s left %s undone: `ballast jobs show %[1]s` lists them", s.ID, units.Count(len(s.Undone), "partition"))
+	return errorf(ErrIncomplete, "job %s left %s undone: `ballast jobs show %[1]s` lists them", s.ID, units.Count(len(s.Undone), "partition"))
 }

@@ -42,11 +42,17 @@ type Status struct {
 	Updated   time.Time    `json:"updated"`
 	Ended     time.Time    `json:"ended,omitzero"`
 	// Driver names the process that carries the job out, and is empty if none does.
-	Driver string       `json:"driver,omitempty"`
-	Phase  string       `json:"phase"` // what it is doing, or how it ended, in words
-	Pace   actions.Pace `json:"pace"`
+	Driver string `json:"driver,omitempty"`
+	// NotResponding says that the driver holds the job, and has stopped reporting. The rest is its last report.
+	NotResponding bool         `json:"not_responding,omitempty"`
+	Phase         string       `json:"phase"` // what it is doing, or how it ended, in words
+	Pace          actions.Pace `json:"pace"`
 	// ServerPaced says that the server schedules the moves. Of the pace, only a chosen throttle is then in force.
 	ServerPaced bool `json:"server_paced,omitempty"`
+	// ThrottleInForce is the lowest throttle on an open move, if that is not the one in Pace.
+	ThrottleInForce *progress.Limit `json:"throttle_in_force,omitempty"`
+	// Alongside sums up other people's open moves, for a job that was started beside them.
+	Alongside *OtherMoves `json:"alongside,omitempty"`
 
 	progress.Amount
 	Partitions Counts `json:"partitions"`
@@ -60,6 +66,12 @@ type Status struct {
 	Afterwards []string                `json:"afterwards,omitempty"` // for the operator to do
 	Error      string                  `json:"error,omitempty"`
 	Log        []Entry                 `json:"log,omitempty"` // the latest entries, oldest first
+}
+
+// OtherMoves is how far the open moves of someone else have come.
+type OtherMoves struct {
+	Count int `json:"count"`
+	progress.Amount
 }
 
 // Counts counts the partitions that a job moves or elects.

@@ -3,113 +3,79 @@ package job
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"ballast/actions"
+	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/ledger"
 )
 
 // Store is the journals under one state directory. Any number of goroutines, processes and users may share it.
 type Store struct {
-	root string
+	root   file.Root
+	target actions.Target
 
 	mu    sync.Mutex
-	cache map[folder]*entry
+	cache map[file.Job]*entry
 }
 
 // NewStore names a state directory. It is created when the first job starts.
 func NewStore(stateDir string) *Store {
-	return &Store{root: filepath.Join(stateDir, "jobs"), cache: map[folder]*entry{}}
+	return &Store{root: file.Root(filepath.Join(stateDir, "jobs")), cache: map[file.Job]*entry{}}
 }
 
-// folder is one job's directory.
-type folder string
+// SetTarget makes the commands that statuses and errors suggest name a cluster. Call it before any other method.
+func (s *Store) SetTarget(target actions.Target) { s.target = target }
 
-func (f folder) id() string      { return filepath.Base(string(f)) }
-func (f folder) journal() string { return filepath.Join(string(f), "journal.jsonl") }
-func (f folder) orders() string  { return filepath.Join(string(f), "orders.jsonl") }
-func (f folder) summary() string { return filepath.Join(string(f), "status.json") }
-func (f folder) lock() string    { return filepath.Join(string(f), "driver.lock") }
-
-// clusterPrefix keeps any cluster id, be it empty or "..", an ordinary name.
-const clusterPrefix = "cluster-"
-
-func (s *Store) clusterDir(clusterID string) string {
-	return filepath.Join(s.root, clusterPrefix+url.QueryEscape(clusterID))
-}
-
-func (f folder) clusterID() string {
-	id, _ := url.QueryUnescape(strings.TrimPrefix(filepath.Base(filepath.Dir(string(f))), clusterPrefix))
-	return id
-}
-
-func subdirs(dir string) ([]string, error) {
-	found, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("reading the job journals: %w", err)
+// clusters returns the directory of a cluster, or of every cluster for an empty id.
+func (s *Store) clusters(clusterID string) ([]file.Cluster, error) {
+	if clusterID == "" {
+		return s.root.Clusters()
 	}
-	var dirs []string
-	for _, d := range found {
-		if d.IsDir() && !strings.HasPrefix(d.Name(), ".") {
-			dirs = append(dirs, filepath.Join(dir, d.Name()))
-		}
-	}
-	return dirs, nil
+	return []file.Cluster{s.root.Cluster(clusterID)}, nil
 }
 
-// entries returns a cluster's jobs, the newest first.
-func (s *Store) entries(clusterID string) ([]*entry, error) {
-	return s.entriesIn(s.clusterDir(clusterID))
+// loadAll returns these jobs, the newest first.
+func (s *Store) loadAll(dirs []file.Job) []*entry {
+	entries := make([]*entry, len(dirs))
+	for i, dir := range dirs {
+		entries[i] = s.load(dir)
+	}
+	slices.SortFunc(entries, func(a, b *entry) int { return newestFirst(a.Status, b.Status) })
+	return entries
 }
 
-// search is entries, but takes an empty id for every cluster.
-func (s *Store) search(clusterID string) ([]*entry, error) {
-	if clusterID != "" {
-		return s.entries(clusterID)
-	}
-	clusters, err := subdirs(s.root)
-	if err != nil {
-		return nil, err
-	}
-	return s.entriesIn(clusters...)
-}
-
-func (s *Store) entriesIn(clusterDirs ...string) ([]*entry, error) {
-	var entries []*entry
-	for _, dir := range clusterDirs {
-		folders, err := subdirs(dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range folders {
-			entries = append(entries, s.load(folder(f)))
-		}
-	}
-	slices.SortFunc(entries, func(a, b *entry) int {
-		return cmp.Or(b.Status.Started.Compare(a.Status.Started), cmp.Compare(b.Status.ID, a.Status.ID))
-	})
-	return entries, nil
+func newestFirst(a, b *Status) int {
+	return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(b.ID, a.ID))
 }
 
 // find returns the job with this id. For none it is the unfinished one that moves data, or else the newest unfinished.
 func (s *Store) find(clusterID, id string) (*entry, error) {
-	entries, err := s.search(clusterID)
+	clusters, err := s.clusters(clusterID)
 	if err != nil {
 		return nil, err
 	}
-	if id != "" {
-		if i := slices.IndexFunc(entries, func(e *entry) bool { return e.Status.ID == id }); i >= 0 {
-			return entries[i], nil
+	var entries []*entry
+	for _, dir := range clusters {
+		if id == "" {
+			recent, err := s.recent(dir)
+			if err != nil {
+				return nil, err
+			}
+			entries = append(entries, recent.entries...)
+		} else if dirs, err := dir.Jobs(); err != nil {
+			return nil, err
+		} else if i := slices.IndexFunc(dirs, func(j file.Job) bool { return j.ID() == id }); i >= 0 {
+			return s.load(dirs[i]), nil
 		}
-		return nil, meaning(ErrNoJob, "this cluster has no job %q: `ballast jobs` lists them", id)
 	}
-	for _, wanted := range []func(*entry) bool{(*entry).movingData, (*entry).unfinished} {
+	if id != "" {
+		return nil, errorf(ErrNoJob, "this cluster has no job %q: `ballast jobs` lists them", id)
+	}
+	slices.SortFunc(entries, func(a, b *entry) int { return newestFirst(a.Status, b.Status) })
+	for _, wanted := range []func(*entry) bool{(*entry).exclusive, (*entry).unfinished} {
 		if i := slices.IndexFunc(entries, wanted); i >= 0 {
 			return entries[i], nil
 		}
@@ -117,35 +83,47 @@ func (s *Store) find(clusterID, id string) (*entry, error) {
 	if len(entries) > 0 && entries[0].Status.State == Damaged {
 		return entries[0], nil
 	}
-	return nil, meaning(ErrNoJob, "this cluster has no unfinished job: `ballast jobs` lists those that have ended")
+	return nil, errorf(ErrNoJob, "this cluster has no unfinished job: `ballast jobs` lists those that have ended")
 }
 
 // findSound is find for those who need the journal.
 func (s *Store) findSound(clusterID, id string) (*entry, error) {
 	e, err := s.find(clusterID, id)
-	if err == nil && e.Status.State == Damaged {
+	switch {
+	case err != nil:
+		return nil, err
+	case e.unreadable != nil:
+		return nil, e.unreadable
+	case e.Status.State == Damaged:
 		return nil, errors.New(e.Status.Error)
 	}
-	return e, err
+	return e, nil
 }
 
-func (s *Store) ledger(clusterID, id string) (*ledger, error) {
+func (s *Store) ledger(clusterID, id string) (*ledger.Ledger, error) {
 	e, err := s.findSound(clusterID, id)
 	if err != nil {
 		return nil, err
 	}
-	l, _, err := e.folder.replay()
+	l, _, err := replay(e.dir)
 	return l, err
 }
 
 // List returns the jobs of a cluster, or of all for an empty id, the newest first. It shows the live status of a job
-// that any process drives, and a job whose journal cannot be read as Damaged.
+// that any process drives, and a job whose journal is not sound as Damaged.
 func (s *Store) List(clusterID string) ([]*Status, error) {
-	entries, err := s.search(clusterID)
-	list := make([]*Status, len(entries))
-	for i, e := range entries {
-		list[i] = e.Status
+	clusters, err := s.clusters(clusterID)
+	list := []*Status{}
+	for _, dir := range clusters {
+		dirs, listErr := dir.Jobs()
+		all := jobs{entries: s.loadAll(dirs)}
+		memory := all.memory()
+		for _, e := range all.entries {
+			list = append(list, s.present(e.Status, &memory))
+		}
+		err = cmp.Or(err, listErr)
 	}
+	slices.SortFunc(list, newestFirst)
 	return list, err
 }
 
@@ -153,28 +131,36 @@ func (s *Store) List(clusterID string) ([]*Status, error) {
 func (s *Store) Status(clusterID, id string) (*Status, error) {
 	e, err := s.find(clusterID, id)
 	if err != nil {
+		return nil, s.spelled(err)
+	}
+	if len(e.Status.Unrestored) == 0 {
+		return s.present(e.Status, nil), nil
+	}
+	recent, err := s.recent(e.dir.Cluster())
+	if err != nil {
 		return nil, err
 	}
-	return e.Status, nil
+	memory := recent.memory()
+	return s.present(e.Status, &memory), nil
 }
 
-// Plan returns the plan that a job started with.
+// Plan returns the plan that a job runs by.
 func (s *Store) Plan(clusterID, id string) (*actions.Plan, error) {
 	l, err := s.ledger(clusterID, id)
 	if err != nil {
-		return nil, err
+		return nil, s.spelled(err)
 	}
 	return l.Plan, nil
 }
 
 // Repeats returns the unfinished job that has the same goal as a request, and so should be resumed in its place.
 func (s *Store) Repeats(clusterID string, request actions.Request) (id string, ok bool) {
-	entries, _ := s.entries(clusterID) // Start reports the error
-	for _, e := range entries {
+	recent, _ := s.recent(s.root.Cluster(clusterID)) // Start reports the error
+	for _, e := range recent.entries {
 		if !e.unfinished() || e.Status.Kind != request.Kind || e.Facts.Cancelling {
 			continue
 		}
-		if l, _, err := e.folder.replay(); err == nil && l.Plan.Request.SameGoal(request) && l.Plan.Request.Allows(request) {
+		if l, _, err := replay(e.dir); err == nil && l.Plan.Request.SameGoal(request) && l.Plan.Request.Allows(request) {
 			return l.ID, true
 		}
 	}
@@ -184,15 +170,15 @@ func (s *Store) Repeats(clusterID string, request actions.Request) (id string, o
 // Undo returns the request to cancel a job or to roll it back. It is prepared and started like any other.
 func (s *Store) Undo(clusterID, id string, kind actions.Kind) (actions.Request, error) {
 	l, err := s.ledger(clusterID, id)
-	if err != nil {
-		return actions.Request{}, err
-	}
-	if kind == actions.Cancel && l.state().Ended() {
-		return actions.Request{}, meaning(ErrRefused, "job %s has ended, so there is nothing to cancel: `ballast jobs rollback %[1]s` undoes its moves", l.ID)
-	}
-	if kind == actions.Rollback && l.serverPaced() {
-		return actions.Request{}, meaning(ErrRefused, "the server chose the moves of job %s, so ballast cannot roll them back: "+
+	switch {
+	case err != nil:
+	case kind == actions.Cancel && l.Ended():
+		err = errorf(ErrRefused, "job %s has ended, so there is nothing to cancel: `ballast jobs rollback %[1]s` undoes its moves", l.ID)
+	case kind == actions.Rollback && l.Needs.ServerPaced:
+		err = errorf(ErrRefused, "the server chose the moves of job %s, so ballast cannot roll them back: "+
 			"recommission the broker while it drains, or scale the topics back", l.ID)
+	default:
+		return actions.Request{Kind: kind, Undo: l.Undo(), Pace: l.Pace}, nil
 	}
-	return actions.Request{Kind: kind, Undo: l.undo(), Pace: l.pace}, nil
+	return actions.Request{}, s.spelled(err)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -67,29 +68,30 @@ func (a *app) follow(ctx context.Context, s *session.Session, running *session.J
 
 	status := running.Status()
 	if !status.State.Ended() {
-		defer a.explainUnfinished(status)
+		defer a.explainUnfinished(s, status)
 	}
 	if err := a.emit(report.Change{Outcome: report.Ran, Plan: plan, Job: status}); err != nil {
 		return err
 	}
-	switch {
-	case status.State == job.Done:
-		return nil
-	case ctx.Err() != nil:
-		return &exitError{code: exitFailed}
+	select {
+	case <-running.Done():
+		if err := running.Err(); ctx.Err() == nil || !errors.Is(err, job.ErrInterrupted) {
+			return err
+		}
+	default: // a signal came, and the job did not stop in time
 	}
-	return running.Err()
+	return &exitError{code: exitFailed}
 }
 
-func (a *app) explainUnfinished(status *job.Status) {
+func (a *app) explainUnfinished(s *session.Session, status *job.Status) {
 	a.say("No new move is sent from here. Open moves go on, and any throttle, cordon or lowered min ISR stays in place.")
-	a.sayHowToResume(status.ID)
+	a.sayHowToResume(s, status.ID)
 }
 
-func (a *app) sayHowToResume(id string) {
+func (a *app) sayHowToResume(s *session.Session, id string) {
 	a.tell(func(p *text.Page) {
-		p.Line(text.Plain("To resume: "), text.Accent.Of("ballast jobs resume "+id+a.target.again()))
-		p.Line(text.Plain("To cancel: "), text.Accent.Of("ballast jobs cancel "+id+a.target.again()))
+		p.Line(text.Plain("To resume: "), text.Accent.Of(s.Target().Command("jobs", "resume", id)))
+		p.Line(text.Plain("To cancel: "), text.Accent.Of(s.Target().Command("jobs", "cancel", id)))
 	})
 }
 
@@ -128,7 +130,7 @@ type logbook struct {
 }
 
 func (d *logbook) show(status *job.Status, now time.Time) {
-	news := string(status.State)
+	news := fmt.Sprint(status.State, status.ThrottleInForce, status.Alongside != nil)
 	for _, stall := range status.Stalls {
 		news += fmt.Sprint(" ", stall.Cause, stall.Broker)
 	}
@@ -139,6 +141,7 @@ func (d *logbook) show(status *job.Status, now time.Time) {
 	d.app.tell(func(p *text.Page) {
 		p.Line(text.Plain(fmt.Sprintf("%s  job %s %s  %s  %s",
 			now.Format(time.TimeOnly), status.ID, status.State, report.Tally(status), status.Phase)))
+		report.Surroundings(p, status)
 		if news != d.news {
 			report.Stalls(p, status.Stalls)
 		}

@@ -45,7 +45,7 @@ operators. With --read-only every key is a viewer.`,
 			}
 			err = server.Run(ctx)
 			for _, status := range s.Driving() {
-				a.explainUnfinished(status)
+				a.explainUnfinished(s, status)
 			}
 			return err
 		}),

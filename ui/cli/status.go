@@ -84,6 +84,6 @@ func (a *app) offerToResume(ctx context.Context, s *session.Session) {
 	}
 	if status, err := s.Job(ctx, ""); err == nil && status.State == job.Interrupted {
 		a.say(fmt.Sprintf("\nJob %s (%s) was interrupted at %s.", status.ID, status.Title, units.Percent(status.Share())))
-		a.sayHowToResume(status.ID)
+		a.sayHowToResume(s, status.ID)
 	}
 }

@@ -86,7 +86,7 @@ func (a *app) measureMoves(ctx context.Context, s *session.Session) (progress.Re
 	if snapshot.Health().Partitions.Moving.Value == 0 {
 		return progress.Report{}, nil
 	}
-	var meter progress.Meter
+	meter := progress.Meter{Target: s.Target()}
 	query := cluster.Query{Want: progress.Wants}
 	if s.Live() {
 		if snapshot, err = s.Read(ctx, query); err != nil {

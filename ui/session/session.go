@@ -77,6 +77,8 @@ func Open(conn *profile.Connection, options Options) (*Session, error) {
 	s.target = options.Target
 	s.interval = cmp.Or(options.Interval, DefaultInterval)
 	s.store = job.NewStore(cmp.Or(options.StateDir, filepath.Join(xdg.StateHome, "ballast")))
+	s.store.SetTarget(s.target)
+	s.seen.meter.Target = s.target
 	s.poller = watch.New(readerFunc(s.poll), s.interval)
 	s.hangUp = func() {
 		client.Close()
@@ -99,6 +101,7 @@ func Offline(name string, snapshot *cluster.Snapshot) *Session {
 	}
 	s := newSession(shown, readerFunc(func(context.Context, cluster.Query) (*cluster.Snapshot, error) { return snapshot, nil }))
 	s.target = actions.SnapshotTarget(name)
+	s.seen.meter.Target = s.target
 	s.poller, s.readOnly = watch.Fixed(snapshot), "this is a snapshot, not a live cluster"
 	s.seen.observe(snapshot)
 	return s

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"ballast/actions"
+	"ballast/actions/job/internal/suggest"
 	"ballast/cluster"
 	"ballast/cluster/units"
 )
@@ -46,6 +48,12 @@ func Explain(cause Cause, broker cluster.BrokerID) Stall {
 	case Unreachable:
 		stall.Summary = "the cluster does not answer"
 		stall.Remedy = "check the network and the brokers; ballast keeps trying"
+	case ThrottleRejected:
+		stall.Summary = "the cluster rejects the throttle"
+		stall.Remedy = "`ballast jobs throttle off` goes on without one"
+	case DriverSilent:
+		stall.Summary = "the process that drives the job is not responding"
+		stall.Remedy = "continue or end that process; once it has ended, `ballast jobs resume` takes the job up"
 	default:
 		stall.Summary = "the copy has not gained on the leader for " + units.Duration(patience)
 		stall.Remedy = "raise the throttle (`ballast jobs throttle RATE`), and read the target broker's log for fetch or disk errors"
@@ -66,11 +74,15 @@ func Blind(s *cluster.Snapshot) Stall {
 	return stall
 }
 
-func starved(broker cluster.BrokerID, rate int64, writes float64) Stall {
+func starved(l Limit, writes float64) Stall {
+	where := "on broker " + l.Broker.String()
+	if l.Source == cluster.FromCluster {
+		where += ", which is the cluster's default,"
+	}
 	return Stall{
-		Cause: ThrottleTooLow, Broker: broker,
-		Summary: fmt.Sprintf("the throttle of %s on broker %d is below the write rate: new records alone need %s",
-			units.Rate(rate), broker, units.Rate(int64(writes))),
+		Cause: ThrottleTooLow, Broker: l.Broker,
+		Summary: fmt.Sprintf("the throttle of %s %s is below the write rate: new records alone need %s",
+			units.Rate(l.BytesPerSecond), where, units.Rate(int64(writes))),
 		Remedy: fmt.Sprintf("raise the throttle to %s or more (`ballast jobs throttle RATE`)", units.Rate(2*int64(writes))),
 	}
 }
@@ -85,4 +97,10 @@ func Tally(stalls []Stall, stall Stall, id cluster.PartitionID) []Stall {
 		stalls[i].Some = append(slices.Clip(stalls[i].Some), id.String())
 	}
 	return stalls
+}
+
+// For returns the stall with the commands in its remedy spelled for a cluster.
+func (s Stall) For(target actions.Target) Stall {
+	s.Remedy = suggest.For(target, s.Remedy)
+	return s
 }

@@ -4,16 +4,21 @@ import (
 	"slices"
 	"time"
 
+	"ballast/actions"
 	"ballast/cluster"
 )
 
 // Meter follows the open moves of one cluster. The zero value is ready to use, by one goroutine at a time.
 type Meter struct {
+	// Target spells the commands that remedies suggest.
+	Target actions.Target
+
 	tracks map[cluster.PartitionID]*track
 	gained map[cluster.BrokerID]time.Time // when a copy from or to the broker last gained
 	total  Gauge
 	into   Targets
-	ended  int64 // bytes of the moves that have completed since the cluster was last at rest
+	outOf  Targets // by leader, whose throttle may be the one that decides
+	ended  int64   // bytes of the moves that have completed since the cluster was last at rest
 	last   Report
 }
 
@@ -91,7 +96,7 @@ func (m *Meter) follow(s *cluster.Snapshot, p *cluster.Partition, tr *track) {
 		m.credit(s, p, tr)
 	}
 	tr.caughtUp++
-	if s.Flavor == cluster.Redpanda || len(cluster.Without(tr.adding, p.ISR...)) > 0 {
+	if !s.Can(cluster.ISRReplication) || len(cluster.Without(tr.adding, p.ISR...)) > 0 {
 		tr.caughtUp = 0
 	}
 }
@@ -150,11 +155,13 @@ func (m *Meter) report(s *cluster.Snapshot, open []observed) Report {
 		m.total, m.ended = Gauge{}, 0
 		return report
 	}
-	doctor := newDoctor(s, open, m.gained)
+	diagnosis := newDiagnosis(s, open, m.gained)
 	copied, total := cluster.Known(int64(0)), cluster.Known(int64(0))
 	for _, o := range open {
 		move := Move{PartitionID: o.topic.IDOf(o.partition), From: o.partition.Origin(), To: o.partition.Target(), Amount: o.amount}
-		if stall, stalled := doctor.examine(o); stalled {
+		move.Throttle = diagnosis.lowest(o.topic, o.partition, o.adding)
+		if stall, stalled := diagnosis.examine(o); stalled {
+			stall = stall.For(m.Target)
 			move.Stalled, move.Stall, move.Left = stall.Cause, stall, cluster.Maybe[time.Duration]{}
 			report.Stalls = Tally(report.Stalls, stall, move.PartitionID)
 			if stall.Cause != NotGaining {
@@ -163,13 +170,17 @@ func (m *Meter) report(s *cluster.Snapshot, open []observed) Report {
 		}
 		copied, total = Sum(copied, move.Copied), Sum(total, move.Total)
 		m.into.Add(o.adding, move.Amount)
+		m.outOf.Add([]cluster.BrokerID{o.partition.Leader}, move.Amount)
 		report.Moves = append(report.Moves, move)
 	}
 	ended := cluster.Known(m.ended)
 	report.Amount = m.total.Read(s.TakenAt, Sum(copied, ended), Sum(total, ended))
-	report.Left = m.into.Slowest(s.TakenAt, report.Left)
+	report.Left = m.outOf.Slowest(s.TakenAt, m.into.Slowest(s.TakenAt, report.Left))
 	if len(report.Stalls) > 0 || !slices.ContainsFunc(report.Moves, func(m Move) bool { return m.Left.Known }) {
 		report.Left = cluster.Maybe[time.Duration]{}
+	}
+	for i := range report.Moves {
+		report.Moves[i].Amount = report.Moves[i].Within(report.Left)
 	}
 	return report
 }

@@ -28,6 +28,15 @@ func (a Amount) Share() cluster.Maybe[float64] {
 	return cluster.Known(min(1, float64(a.Copied.Value)/float64(a.Total.Value)))
 }
 
+// Within bounds the time left by that of a set of moves which includes this one. Moves share their throttles, so each
+// speeds up as others end, and its own rate overstates its time.
+func (a Amount) Within(whole cluster.Maybe[time.Duration]) Amount {
+	if a.Left.Known && whole.Known {
+		a.Left.Value = min(a.Left.Value, whole.Value)
+	}
+	return a
+}
+
 // Move is one partition's reassignment.
 type Move struct {
 	cluster.PartitionID
@@ -36,6 +45,8 @@ type Move struct {
 	Amount
 	Stalled Cause `json:"stalled,omitempty"`
 	Stall   Stall `json:"-"` // the cause in full, for one move
+	// Throttle is the lowest one in force on the copy, or nil.
+	Throttle *Limit `json:"-"`
 }
 
 // Cause is why a move does not advance.
@@ -59,23 +70,29 @@ const (
 	Unplaceable Cause = "unplaceable"
 	// Unreachable is a cluster, or a broker in it, that does not answer.
 	Unreachable Cause = "unreachable"
+	// ThrottleRejected is a throttle that the cluster will not set, and without which no move is sent.
+	ThrottleRejected Cause = "throttle-rejected"
+	// DriverSilent is a job whose process holds it, and has stopped reporting.
+	DriverSilent Cause = "driver-silent"
 )
 
 // Label is the cause in words, for a table's cell.
 func (c Cause) Label() string { return labels[c] }
 
 var labels = map[Cause]string{
-	NoController:   "no controller",
-	NoLeader:       "no leader",
-	TargetDown:     "target down",
-	ThrottleTooLow: "throttle below the write rate",
-	DiskFull:       "disk full",
-	KeptOutOfSync:  "kept replica out of sync",
-	NotGaining:     "not gaining",
-	Foreign:        "someone else is moving it",
-	Unsafe:         "unsafe now",
-	Unplaceable:    "no broker can take it",
-	Unreachable:    "no answer",
+	NoController:     "no controller",
+	NoLeader:         "no leader",
+	TargetDown:       "target down",
+	ThrottleTooLow:   "throttle below the write rate",
+	DiskFull:         "disk full",
+	KeptOutOfSync:    "kept replica out of sync",
+	NotGaining:       "not gaining",
+	Foreign:          "someone else is moving it",
+	Unsafe:           "unsafe now",
+	Unplaceable:      "no broker can take it",
+	Unreachable:      "no answer",
+	ThrottleRejected: "throttle rejected",
+	DriverSilent:     "driver not responding",
 }
 
 // Stall is one cause that holds up some moves.

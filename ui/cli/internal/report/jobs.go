@@ -38,15 +38,18 @@ func (r Jobs) Print(p *text.Page) {
 		if s.State == job.Damaged {
 			done, title = unknown, s.Error
 		}
-		table.Row(text.Strong.Of(s.ID), text.Plain(s.ClusterID), jobState(s.State), done,
+		table.Row(text.Strong.Of(s.ID), text.Plain(s.ClusterID), jobState(s), done,
 			text.Plain(clock(s.Started)), text.Plain(s.By), text.Plain(title))
 	}
 	p.Table(table)
 }
 
-func jobState(state job.State) text.Span {
+func jobState(s *job.Status) text.Span {
+	if s.NotResponding {
+		return text.Danger.Of("not responding")
+	}
 	tone := text.Warning
-	switch state {
+	switch s.State {
 	case job.Done:
 		tone = text.Good
 	case job.Running:
@@ -56,7 +59,7 @@ func jobState(state job.State) text.Span {
 	case job.Cancelled:
 		tone = text.Muted
 	}
-	return tone.Of(string(state))
+	return tone.Of(string(s.State))
 }
 
 // Job is everything about one job.
@@ -65,15 +68,19 @@ type Job struct{ *job.Status }
 // Print writes the job's facts, its open moves, what it left, and its log.
 func (r Job) Print(p *text.Page) {
 	p.Line(text.Strong.Of(r.Title))
-	table := facts()
+	table, limits, tally := facts(), text.Plain(pace(r.Pace, r.ServerPaced)), text.Plain(Tally(r.Status))
+	if r.State == job.Damaged {
+		limits, tally = unknown, unknown
+	}
 	for _, fact := range []struct {
 		label string
 		value text.Span
 	}{
-		{"Job", text.Plain(r.ID)}, {"Cluster", text.Plain(r.ClusterID)}, {"State", jobState(r.State)},
+		{"Job", text.Plain(r.ID)}, {"Cluster", text.Plain(r.ClusterID)}, {"State", jobState(r.Status)},
 		{"Phase", text.Plain(r.Phase)}, {"Driven by", text.Plain(r.Driver)},
 		{"Started", text.Plain(clock(r.Started) + " by " + r.By)}, {"Updated", text.Plain(clock(r.Updated))},
-		{"Pace", text.Plain(pace(r.Pace, r.ServerPaced))}, {"Progress", text.Plain(Tally(r.Status))}, {"Error", text.Danger.Of(r.Error)},
+		{"Pace", limits}, {"Throttle in force", text.Warning.Of(throttleInForce(r.Status))}, {"Progress", tally},
+		{"Alongside", text.Plain(alongside(r.Status))}, {"Error", text.Danger.Of(r.Error)},
 	} {
 		if fact.value.Text != "" {
 			table.Row(text.Muted.Of(fact.label), fact.value)
@@ -106,7 +113,9 @@ type Order struct {
 // Print says when the order takes effect.
 func (r Order) Print(p *text.Page) {
 	when := "No process drives it, so nothing changes until it is resumed."
-	if r.Driver != "" {
+	if r.NotResponding {
+		when = "Its driver, " + r.Driver + ", is not responding, so nothing changes until that goes on or the job is resumed."
+	} else if r.Driver != "" {
 		when = "Its driver is " + r.Driver + "."
 	}
 	p.Item(markGood, text.Plain(fmt.Sprintf("Told job %s (%s) to %s. %s", r.ID, r.Title, r.What, when)))
@@ -122,6 +131,31 @@ func pace(pace actions.Pace, byServer bool) string {
 	}
 	return fmt.Sprintf("throttle %s, at most %s at once and %d into a broker",
 		throttle(pace.Throttle), units.Count(pace.MaxMoves, "move"), pace.MaxMovesPerBroker)
+}
+
+// throttleInForce is "" unless the job's moves are under another throttle than its own.
+func throttleInForce(s *job.Status) string {
+	if s.ThrottleInForce == nil {
+		return ""
+	}
+	return s.ThrottleInForce.String()
+}
+
+func alongside(s *job.Status) string {
+	if s.Alongside == nil {
+		return ""
+	}
+	return strings.TrimSpace(units.Count(s.Alongside.Count, "other move") + "  " + amount(s.Alongside.Amount))
+}
+
+// Surroundings writes what a job shares the cluster with: a throttle that is not its own, and other people's moves.
+func Surroundings(p *text.Page, s *job.Status) {
+	if s.ThrottleInForce != nil {
+		p.Item(markNote, text.Plain("The throttle in force is "+throttleInForce(s)+". This job's own is "+throttle(s.Pace.Throttle)+"."))
+	}
+	if s.Alongside != nil {
+		p.Item(markNote, text.Plain("Alongside "+alongside(s)))
+	}
 }
 
 // Tally is a job's progress on one line.
@@ -140,11 +174,12 @@ func Tally(s *job.Status) string {
 
 // Progress draws a running job in about so many lines.
 func Progress(p *text.Page, s *job.Status, lines int) {
-	p.Line(text.Strong.Of(s.Title), text.Muted.Of("  job "+s.ID+"  "), jobState(s.State))
+	p.Line(text.Strong.Of(s.Title), text.Muted.Of("  job "+s.ID+"  "), jobState(s))
 	p.Line(text.Accent.Of(text.Bar(s.Share(), min(24, max(8, p.Width-72)))), text.Plain(" "+Tally(s)))
 	p.Item(text.Span{}, text.Muted.Of(s.Phase))
+	Surroundings(p, s)
 	Stalls(p, s.Stalls)
-	const around, perStall, most = 8, 5, 12
+	const around, perStall, most = 10, 5, 12
 	table, shown := openMoves(s, min(most, lines-around-perStall*len(s.Stalls)))
 	if shown > 0 {
 		p.Line()

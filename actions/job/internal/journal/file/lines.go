@@ -1,0 +1,96 @@
+package file
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+
+	"ballast/actions/job/internal/journal"
+)
+
+// Lines is what a file of framed lines holds.
+type Lines[R any] struct {
+	Records []R   // of every sound line
+	Length  int64 // of the whole lines, in bytes
+	Damage  error // the first line that is not sound, or nil
+}
+
+// readLines fails only if the file cannot be read. A last line without its end is a write that a crash cut short:
+// nothing was done on the strength of it, and it is ignored.
+func readLines[R any](path string) (Lines[R], error) {
+	data, err := retried(func() ([]byte, error) { return os.ReadFile(path) })
+	if err != nil {
+		return Lines[R]{}, err
+	}
+	data = data[:bytes.LastIndexByte(data, '\n')+1]
+	lines := Lines[R]{Length: int64(len(data))}
+	for text := range bytes.Lines(data) {
+		if record, err := journal.Decode[R](text); err == nil {
+			lines.Records = append(lines.Records, record)
+		} else if lines.Damage == nil {
+			lines.Damage = fmt.Errorf("line %d of %s %w", len(lines.Records)+1, path, err)
+		}
+	}
+	return lines, nil
+}
+
+// Load reads a file of one line that can be rebuilt, and reports whether it is sound.
+func Load[R any](path string) (value R, ok bool) {
+	lines, err := readLines[R](path)
+	if err != nil || lines.Damage != nil || len(lines.Records) != 1 {
+		return value, false
+	}
+	return lines.Records[0], true
+}
+
+// Save writes a file for Load.
+func Save[R any](path string, value R) error {
+	data, err := journal.Encode(value)
+	if err != nil {
+		return err
+	}
+	return replace(path, data)
+}
+
+// appender adds lines to a file. Its one writer must hold a lock.
+type appender[R any] struct {
+	file    *os.File
+	pending []byte
+	err     error // once a write fails the file's end is in doubt, so no other may follow
+}
+
+// appendTo opens a file whose whole lines have the given length, and drops what follows them.
+func appendTo[R any](path string, length int64) (*appender[R], error) {
+	file, err := open(path, os.O_APPEND)
+	if err != nil {
+		return nil, err
+	}
+	if StampOf(path).Size != length {
+		if err := file.Truncate(length); err != nil {
+			file.Close()
+			return nil, err
+		}
+	}
+	return &appender[R]{file: file}, nil
+}
+
+func (a *appender[R]) Append(records ...R) {
+	for _, record := range records {
+		data, err := journal.Encode(record)
+		a.pending, a.err = append(a.pending, data...), errors.Join(a.err, err)
+	}
+}
+
+func (a *appender[R]) Sync() error {
+	if a.err != nil || len(a.pending) == 0 {
+		return a.err
+	}
+	if _, a.err = a.file.Write(a.pending); a.err == nil {
+		a.err = a.file.Sync()
+	}
+	a.pending = nil
+	return a.err
+}
+
+func (a *appender[R]) close() error { return errors.Join(a.Sync(), a.file.Close()) }

@@ -1,0 +1,89 @@
+package ledger
+
+import (
+	"maps"
+	"slices"
+
+	"ballast/actions"
+	"ballast/actions/job/internal/journal"
+	"ballast/actions/job/internal/override"
+	"ballast/cluster"
+)
+
+// Facts is what later jobs and checks need to know of a job.
+type Facts struct {
+	Exclusive  bool                  `json:"moves_data,omitempty"`
+	Cancelling bool                  `json:"cancelling,omitempty"`
+	LastOrder  int                   `json:"orders,omitempty"`
+	Open       []cluster.PartitionID `json:"open,omitempty"`
+
+	Leaving      []cluster.BrokerID                  `json:"leaving,omitempty"`
+	Returned     []cluster.BrokerID                  `json:"returned,omitempty"`
+	Unregistered []cluster.BrokerID                  `json:"unregistered,omitempty"`
+	Demoted      map[cluster.BrokerID][]actions.Move `json:"demoted,omitempty"` // each reorder under one of its brokers
+	Promoted     []cluster.BrokerID                  `json:"promoted,omitempty"`
+
+	Unrestored []override.Note `json:"owed,omitempty"`    // once it has ended
+	Settled    []override.Key  `json:"settled,omitempty"` // what earlier jobs left on these no longer holds
+	Cordons    []override.Note `json:"cordons,omitempty"` // that it has set and not lifted
+}
+
+// Facts sums the job up.
+func (l *Ledger) Facts() Facts {
+	f := Facts{
+		Exclusive: l.Needs.Exclusive, Cancelling: l.Cancel != nil,
+		LastOrder: l.LastOrder, Open: IDs(l.Moves.In(journal.Open)), Unregistered: l.Unregistered,
+	}
+	l.brokerFacts(&f)
+	for key, note := range l.Changed {
+		if key.Name == cluster.CordonKey && l.Overrides[key] == nil {
+			f.Cordons = append(f.Cordons, override.Note{Key: key, Before: note.Before})
+		}
+		if l.Finished[journal.SettingsChanged] || l.Finished[journal.Cordoned] {
+			f.Settled = append(f.Settled, key)
+		}
+	}
+	if l.Ended() {
+		f.Settled = slices.AppendSeq(f.Settled, maps.Keys(l.Overrides))
+		f.Unrestored = l.Overrides.PendingNotes()
+	}
+	return f
+}
+
+func (l *Ledger) brokerFacts(f *Facts) {
+	request, outcome := l.Plan.Request, l.End.Outcome
+	if l.After != nil || outcome == journal.JobFailed && !l.Underway() && !l.Finished[journal.Uncordoned] {
+		return
+	}
+	switch {
+	case outcome == journal.JobCancelled && request.Kind == actions.Decommission:
+		f.Returned = request.Brokers
+	case request.Kind == actions.Decommission:
+		f.Leaving = request.Brokers
+	case request.Kind == actions.Recommission:
+		f.Returned = request.Brokers
+	case request.Kind == actions.Promote && outcome == journal.JobDone:
+		f.Promoted = request.Brokers
+	case request.Kind == actions.Demote:
+		f.Demoted = map[cluster.BrokerID][]actions.Move{}
+		for _, id := range request.Brokers {
+			f.Demoted[id] = nil
+		}
+		for _, move := range l.Undo().Moves {
+			if i := slices.IndexFunc(move.From, func(id cluster.BrokerID) bool { return slices.Contains(request.Brokers, id) }); i >= 0 {
+				f.Demoted[move.From[i]] = append(f.Demoted[move.From[i]], move)
+			}
+		}
+	case request.Undo != nil:
+		f.Returned = request.Undo.Cordoned
+	}
+}
+
+// Salvage returns the overrides that the sound records of a damaged journal leave in force.
+func Salvage(records []journal.Record) []override.Note {
+	l := Ledger{Overrides: override.Set{}, Changed: map[override.Key]override.Note{}}
+	for _, r := range records {
+		l.applySettings(r)
+	}
+	return l.Overrides.PendingNotes()
+}

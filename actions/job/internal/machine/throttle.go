@@ -1,0 +1,195 @@
+package machine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"ballast/actions/internal/step"
+	"ballast/actions/job/internal/journal"
+	"ballast/actions/job/internal/ledger"
+	"ballast/actions/job/internal/override"
+	"ballast/actions/job/progress"
+	"ballast/cluster"
+	"ballast/cluster/units"
+)
+
+// lookahead is how many small moves are listed as throttled before their turn, so that they cost no write each.
+// Larger ones are listed only while they are open: writes to a listed partition use up the rate.
+const lookahead = 400
+
+// throttleState is what a driver remembers of throttles beyond the ledger.
+type throttleState struct {
+	topics  map[string]bool         // whose lists may hold the job's pairs
+	theirs  map[override.Key]string // rates that were found set while someone else's moves were open
+	ordered bool                    // a new throttle is to replace even a rate that someone else has set
+}
+
+// throttler keeps the job's moves throttled.
+type throttler struct{ *job }
+
+// cover throttles moves that are about to be sent, and passes on those for which that has worked.
+func (th throttler) cover(snap *cluster.Snapshot, batch []*ledger.Task, then func([]*ledger.Task) next) next {
+	fresh := slices.DeleteFunc(slices.Clone(batch), func(t *ledger.Task) bool { return t.Throttled || !t.Copies() })
+	if len(fresh) == 0 || th.Pace.Throttle == 0 {
+		return then(batch)
+	}
+	if slices.ContainsFunc(fresh, (*ledger.Task).Small) {
+		fresh = append(fresh, th.upcomingSmall()...)
+	}
+	return th.apply(snap, fresh, false, func(failed cluster.ResourceErrors) next {
+		for _, t := range fresh {
+			t.Throttled = unthrottled(snap, t, failed) == nil
+		}
+		for _, t := range batch {
+			if cause := unthrottled(snap, t, failed); t.Copies() && !t.Throttled {
+				if errors.Is(cause, cluster.ErrRejected) && !th.Underway() {
+					return fail(withoutThrottle(cause))
+				}
+				hold(th.job, t, "it cannot be throttled", throttleStall(cause))
+			}
+		}
+		return then(slices.DeleteFunc(batch, func(t *ledger.Task) bool { return t.Copies() && !t.Throttled }))
+	})
+}
+
+func withoutThrottle(cause error) error {
+	return fmt.Errorf("throttling the copy: %w (--throttle off goes without)", cause)
+}
+
+func throttleStall(cause error) progress.Stall {
+	if !errors.Is(cause, cluster.ErrRejected) {
+		return unreachable(cause)
+	}
+	stall := progress.Explain(progress.ThrottleRejected, cluster.NoBroker)
+	stall.Summary += ": " + cluster.Plain(cause.Error())
+	return stall
+}
+
+func (th throttler) upcomingSmall() []*ledger.Task {
+	var upcoming []*ledger.Task
+	ahead := 0
+	for _, t := range th.view.Queue {
+		if t.Stage != journal.Waiting || !t.Small() || !t.Copies() || t.Problem != "" {
+			continue
+		}
+		if ahead++; ahead > lookahead {
+			break
+		}
+		if !t.Throttled {
+			upcoming = append(upcoming, t)
+		}
+	}
+	return upcoming
+}
+
+// unthrottled says why a move's topic, leader or targets could not be throttled.
+func unthrottled(snap *cluster.Snapshot, t *ledger.Task, failed cluster.ResourceErrors) error {
+	err := failed[cluster.TopicResource(t.Topic)]
+	if _, p := snap.Partition(t.PartitionID); p != nil {
+		err = cmp.Or(err, failed[cluster.BrokerResource(p.Leader)])
+	}
+	for _, id := range t.Added {
+		if err = cmp.Or(err, failed[cluster.BrokerResource(id)]); !snap.Alive(id) {
+			err = cmp.Or(err, cluster.ErrUnreachable)
+		}
+	}
+	return err
+}
+
+// renew makes sure that the open moves are throttled, whatever anyone has stripped, and unlists those that have ended.
+func (th throttler) renew(snap *cluster.Snapshot, then func() next) next {
+	return th.apply(snap, nil, true, func(cluster.ResourceErrors) next { return then() })
+}
+
+// apply throttles the open moves, those already listed, and the fresh ones. It passes on the resources for which that failed.
+func (th throttler) apply(snap *cluster.Snapshot, fresh []*ledger.Task, trim bool, then func(cluster.ResourceErrors) next) next {
+	if snap.Can(cluster.RecoveryRate) {
+		return limitRecovery(th.job, func() next { return then(nil) })
+	}
+	if th.Pace.Throttle == 0 || !snap.Can(cluster.Throttling) {
+		return then(nil)
+	}
+	e := newThrottleEdits(th.job, snap, fresh, trim)
+	if len(e.keys) == 0 {
+		return then(nil)
+	}
+	// A broker that was down when the job began may hold what an earlier job left.
+	newBroker := slices.ContainsFunc(e.keys, func(key override.Key) bool { return !key.IsList() && th.Overrides[key] == nil })
+	return th.read(reading{settings: e.keys, memory: newBroker}, func(s seen) next {
+		adoptLeftovers(th.job, snap, s.memory)
+		if !e.meetsUnknownOwner(s) {
+			return th.send(e, s, then)
+		}
+		return th.read(reading{query: &cluster.Query{}, moves: true}, func(all seen) next {
+			e.othersMove = othersMove(th.job, all.snap)
+			return th.send(e, s, then)
+		})
+	})
+}
+
+// othersMove reports an open move that the job has not sent.
+func othersMove(j *job, snap *cluster.Snapshot) bool {
+	for t, p := range snap.Partitions() {
+		if own := j.Moves.ByID[t.IDOf(p)]; p.Move != nil && (own == nil || own.Sends == 0) {
+			return true
+		}
+	}
+	return false
+}
+
+func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErrors) next) next {
+	ordered, rate := th.LastOrder, e.rate
+	e.work(s)
+	if len(e.notes) > 0 {
+		th.record(journal.Record{Overrides: e.notes})
+	}
+	return th.alter(e.changes, s.failed, func(failed cluster.ResourceErrors) next {
+		if e.trim {
+			maps.DeleteFunc(th.throttles.topics, func(topic string, _ bool) bool {
+				_, wanted := e.uids[topic]
+				err := failed[cluster.TopicResource(topic)]
+				return !wanted && (err == nil || permanent(err))
+			})
+		}
+		if len(failed) == 0 && th.LastOrder == ordered && rate == th.Pace.Throttle {
+			th.throttles.ordered = false
+		}
+		for _, key := range e.keys {
+			if err := failed[key.Resource]; forbidden(err) {
+				return fail(withoutThrottle(err))
+			}
+		}
+		rated := slices.DeleteFunc(e.rated, func(key override.Key) bool { return failed[key.Resource] != nil })
+		if len(rated) == 0 {
+			return then(failed)
+		}
+		brokers := make([]cluster.BrokerID, len(rated))
+		for i, key := range rated {
+			brokers[i] = key.Resource.Broker
+		}
+		th.log(fmt.Sprintf("throttle %s to %s", step.Brokers(slices.Compact(brokers)), units.Rate(rate)))
+		if e.editing == override.InPlace {
+			return then(failed)
+		}
+		return th.awaitRates(rated, rate, th.now, func() next { return then(failed) })
+	})
+}
+
+// awaitRates gives brokers a moment to hear of new rates. ZooKeeper tells them by another way than the controller
+// tells them of a move, so a copy could otherwise start at full speed.
+func (th throttler) awaitRates(keys []override.Key, rate int64, acknowledged time.Time, then func() next) next {
+	if len(keys) == 0 || th.since(acknowledged) >= staleness {
+		return then()
+	}
+	return after(shortestWait, func() next {
+		return th.read(reading{settings: keys}, func(s seen) next {
+			keys = slices.DeleteFunc(keys, func(key override.Key) bool { return s.values[key].Value == strconv.FormatInt(rate, 10) })
+			return th.awaitRates(keys, rate, acknowledged, then)
+		})
+	})
+}
