@@ -65,7 +65,7 @@ type job struct {
 func newJob(l *ledger.Ledger, options Options) *job {
 	return &job{
 		Ledger: l, options: options, view: View{Phase: "starting"}, logged: map[string]bool{},
-		throttles: throttleState{topics: map[string]bool{}, theirs: map[override.Key]string{}},
+		throttles: throttleState{topics: map[string]bool{}, theirs: map[override.Key]string{}, written: map[override.Key]string{}},
 		applied:   map[override.Key]bool{}, restoring: map[override.Key]bool{},
 	}
 }

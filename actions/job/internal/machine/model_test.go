@@ -20,6 +20,7 @@ type ids = []cluster.BrokerID
 type model struct {
 	now        time.Time
 	zooKeeper  bool
+	hidesRates bool // as 2.4 does
 	controller bool
 	alive      [brokerCount + 1]bool
 	brokers    [brokerCount + 1]map[string]string

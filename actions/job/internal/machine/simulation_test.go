@@ -87,6 +87,7 @@ func (s *sim) size() int64 { return []int64{kib, kib, 3 * mib, 11 * mib}[s.rando
 
 func simulate(s *sim) {
 	s.zooKeeper = s.happens(200)
+	s.hidesRates = s.zooKeeper && s.happens(300)
 	orders := s.create("orders", s.size(), s.pick(3), s.pick(3), s.pick(3))
 	single := s.create("single", s.size(), s.pick(1), s.pick(1))
 	s.create("doomed", s.size(), s.pick(2))

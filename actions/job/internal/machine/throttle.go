@@ -26,6 +26,7 @@ const lookahead = 400
 type throttleState struct {
 	topics  map[string]bool         // whose lists may hold the job's pairs
 	theirs  map[override.Key]string // rates that were found set while someone else's moves were open
+	written map[override.Key]string // the rates that this driver has set
 	ordered bool                    // a new throttle is to replace even a rate that someone else has set
 }
 
@@ -170,7 +171,7 @@ func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErr
 		}
 		brokers := make([]cluster.BrokerID, len(rated))
 		for i, key := range rated {
-			brokers[i] = key.Resource.Broker
+			brokers[i], th.throttles.written[key] = key.Resource.Broker, strconv.FormatInt(rate, 10)
 		}
 		th.log(fmt.Sprintf("throttle %s to %s", step.Brokers(slices.Compact(brokers)), units.Rate(rate)))
 		if e.editing == override.InPlace {
@@ -188,7 +189,9 @@ func (th throttler) awaitRates(keys []override.Key, rate int64, acknowledged tim
 	}
 	return after(shortestWait, func() next {
 		return th.read(reading{settings: keys}, func(s seen) next {
-			keys = slices.DeleteFunc(keys, func(key override.Key) bool { return s.values[key].Value == strconv.FormatInt(rate, 10) })
+			keys = slices.DeleteFunc(keys, func(key override.Key) bool {
+				return s.values[key] == withheld || s.values[key].Value == strconv.FormatInt(rate, 10)
+			})
 			return th.awaitRates(keys, rate, acknowledged, then)
 		})
 	})

@@ -118,6 +118,9 @@ func (e *throttleEdits) editList(key override.Key, now override.Value) {
 	}
 }
 
+// withheld is how Kafka 2.4 shows a rate that is set.
+var withheld = override.Value{Known: true}
+
 // editRate leaves a rate that another job may own. That job would take the new rate for an operator's and keep it,
 // and this one would then put the other's back for good.
 func (e *throttleEdits) editRate(key override.Key, now override.Value) {
@@ -127,8 +130,14 @@ func (e *throttleEdits) editRate(key override.Key, now override.Value) {
 	}
 	rate, o := strconv.FormatInt(e.rate, 10), e.Overrides[key]
 	theirs := now.Value != "" && e.throttles.theirs[key] == now.Value
-	withheld := now == cluster.Known("") // it could not be put back
-	if withheld || theirs && now.Value == rate || (theirs || o.Superseded(now)) && !e.throttles.ordered {
+	if now == withheld {
+		if o == nil || o.Restored { // it could not be put back
+			e.logOnce(fmt.Sprintf("the throttle of %s stays as it is: this Kafka does not tell its rate", key.Resource))
+			return
+		}
+		now.Value = e.throttles.written[key]
+	}
+	if theirs && now.Value == rate || (theirs || o.Superseded(now)) && !e.throttles.ordered {
 		return
 	}
 	if delete(e.throttles.theirs, key); theirs {

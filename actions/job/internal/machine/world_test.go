@@ -68,6 +68,9 @@ func (w world) Describe(resources []cluster.Resource, names ...string) ([]cluste
 		described[i] = cluster.Described{Resource: r, Err: err}
 		for _, name := range names {
 			if value, set := settings[name]; set {
+				if w.hidesRates && r.Topic == "" {
+					value = ""
+				}
 				described[i].Settings = append(described[i].Settings, cluster.Setting{Name: name, Value: value, Source: r.OwnSource()})
 			}
 		}
