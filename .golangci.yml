@@ -9,6 +9,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gocritic
     - intrange
     - misspell
@@ -20,7 +21,19 @@ linters:
     - wastedassign
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: actions/job/internal/(machine|ledger|override|journal)/[^/]*\.go
+      - linters: [forbidigo]
+        path: _test\.go
   settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTicker|NewTimer)$
+          msg: the job machine has no clock; it is told the time with each event
+        - pattern: ^(fmt\.(Print|Scan).*|print|println)$
+          msg: the job machine does no I/O
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -56,6 +69,35 @@ linters:
             - { pkg: os, desc: the model and the planners do no I/O }
             - { pkg: net, desc: the model and the planners do no I/O }
             - { pkg: github.com/twmb, desc: the model and the planners do no I/O }
+        pure-machine:
+          list-mode: strict
+          files:
+            - "**/actions/internal/step/*.go"
+            - "**/actions/job/internal/journal/*.go"
+            - "**/actions/job/internal/ledger/*.go"
+            - "**/actions/job/internal/machine/*.go"
+            - "**/actions/job/internal/override/*.go"
+            - "!$test"
+          allow: # no context, sync, os, net or source of randomness
+            - bytes$
+            - cmp$
+            - encoding/json$
+            - errors$
+            - fmt$
+            - hash/crc32$
+            - maps$
+            - slices$
+            - strconv$
+            - strings$
+            - time$
+            - ballast/actions$
+            - ballast/actions/internal/step$
+            - ballast/actions/job/internal/journal$
+            - ballast/actions/job/internal/ledger$
+            - ballast/actions/job/internal/override$
+            - ballast/actions/job/progress$
+            - ballast/cluster$
+            - ballast/cluster/units$
         broker-stands-alone:
           files: ["**/broker/**", "!$test"]
           deny:

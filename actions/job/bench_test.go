@@ -118,3 +118,20 @@ type unreachable struct{ job.Cluster }
 func (unreachable) Read(context.Context, cluster.Query) (*cluster.Snapshot, error) {
 	return nil, cluster.ErrUnreachable
 }
+
+// BenchmarkHistory is what a view pays for the journals in a new process, by the number of past jobs.
+func BenchmarkHistory(b *testing.B) {
+	for _, past := range []int{0, 400} {
+		dir := b.TempDir()
+		for range past {
+			if err := must(job.NewStore(dir).Start(b.Context(), &actions.Plan{ClusterID: "other"}, "tester")).Run(b.Context(), elsewhere{}, job.Options{}); err != nil {
+				b.Fatal(err)
+			}
+		}
+		b.Run(strconv.Itoa(past), func(b *testing.B) {
+			for b.Loop() {
+				must(job.NewStore(dir).History("other"))
+			}
+		})
+	}
+}

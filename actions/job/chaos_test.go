@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"ballast/actions"
@@ -22,13 +23,91 @@ import (
 var chaosRuns = flag.Int("chaos", 20, "how many seeds TestChaos runs")
 
 // TestChaos runs a job while its driver is killed, answers go stale or missing, brokers stop, the controller moves,
-// and topics come and go. However often it has to be resumed, it must meet its goal and leave nothing behind.
+// topics come and go, and operators pause, resume, throttle and limit it. However often it has to be resumed, it must
+// meet its goal and leave nothing behind.
 func TestChaos(t *testing.T) {
 	for seed := range uint64(*chaosRuns) {
 		t.Run(fmt.Sprint("seed ", seed+1), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 6))
 			simulate(t, chaosCluster(seed, random), func(s *sim) { chaos(s, seed, random) })
 		})
+	}
+}
+
+// TestChaosUndo cancels or rolls back a job in mid-run, under the same kills, faults and orders.
+func TestChaosUndo(t *testing.T) {
+	for seed := range uint64(*chaosRuns+2) / 3 {
+		t.Run(fmt.Sprint("seed ", seed+1), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 9))
+			simulate(t, chaosCluster(seed, random), func(s *sim) { chaosUndo(s, []actions.Kind{actions.Cancel, actions.Rollback}[seed%2], random) })
+		})
+	}
+}
+
+func chaosUndo(s *sim, kind actions.Kind, random *rand.Rand) {
+	settings, want := s.settings(), s.layout()
+	request := decommission(cluster.BrokerID(1+random.IntN(6)), paced(mib/2, 1+random.IntN(3)))
+	request.LowerMinISR = true
+	r := s.start(request)
+	r.copying()
+	calm := wreak(s, rand.New(rand.NewPCG(random.Uint64(), 7)))
+	time.Sleep(time.Duration(random.IntN(8000)) * time.Millisecond)
+	s.is(r.stop(), job.ErrInterrupted)
+	if kind == actions.Rollback {
+		calm() // one that is planned while a broker is down is refused
+	}
+	var plan *actions.Plan
+	s.until("a plan that is not refused", func() bool {
+		undo := s.undo(r.ID(), kind)
+		undo.LowerMinISR = true
+		plan = s.prepare(undo)
+		return !plan.Refused()
+	})
+	s.survive(s.begin(plan), random)
+	calm()
+	s.repay()
+
+	s.same("state", s.status(r.ID()).State, job.Cancelled)
+	made := map[cluster.PartitionID][]cluster.BrokerID{}
+	for _, move := range s.status(r.ID()).Moves {
+		if move.Stage == job.MoveDone && kind == actions.Cancel {
+			made[move.PartitionID] = move.To
+		}
+	}
+	for t, p := range s.read().Partitions() {
+		id := t.IDOf(p)
+		if t.Name == "doomed" || want[id] == "" {
+			continue
+		}
+		if to, moved := made[id]; moved {
+			want[id] = cluster.JoinIDs(to)
+		}
+		if p.Move != nil || cluster.JoinIDs(p.Replicas) != want[id] {
+			s.t.Errorf("%s is on %v, and not %s\n%s", id, p.Replicas, want[id], s.jobs())
+		}
+	}
+	s.same("settings", s.settings(), settings)
+	s.same("leaving", len(s.history().Leaving), 0)
+}
+
+// meddle gives a job orders now and then. A pause lasts a few seconds.
+func (s *sim) meddle(random *rand.Rand) func(*job.Status) {
+	var next time.Time
+	return func(status *job.Status) {
+		if status.State.Ended() || status.Driver == "" || time.Now().Before(next) {
+			return
+		}
+		next = time.Now().Add(time.Duration(1+random.IntN(6)) * time.Second)
+		order := []job.Order{
+			{Paused: cluster.Known(true)}, {Throttle: cluster.Known(int64(random.IntN(4)) * mib)},
+			{MaxMoves: cluster.Known(1 + random.IntN(4))}, {MaxMovesPerBroker: cluster.Known(1 + random.IntN(2))},
+		}[random.IntN(4)]
+		if status.State == job.Paused {
+			order = job.Order{Paused: cluster.Known(false)}
+		}
+		if err := s.store.Send(s.id, status.ID, order); err != nil {
+			s.t.Error(err)
+		}
 	}
 }
 
@@ -114,16 +193,18 @@ func (s *sim) repay() {
 
 // survive drives a job to its end, and kills its driver again and again on the way.
 func (s *sim) survive(j *job.Job, random *rand.Rand) {
+	orders := s.meddle(rand.New(rand.NewPCG(random.Uint64(), 10)))
 	for life := 1; ; life++ {
 		ctx, die := context.WithTimeout(context.Background(), s.limit)
-		line := &badLine{Cluster: s.client, random: random, fuse: 1 + random.IntN(15*life), earlier: map[string]answer{}}
+		line := &badLine{Cluster: s.client, random: random, fuse: 1 + random.IntN(15*life), earlier: map[string]answer{}, turn: make(chan struct{}, 1)}
 		var remains string
 		line.kill = func() {
+			synctest.Wait() // a rollback has two drivers, and the other may be writing
 			remains = s.t.TempDir()
 			s.ok(os.CopyFS(remains, os.DirFS(s.dir)))
 			die()
 		}
-		err := j.Run(ctx, line, job.Options{Interval: 2 * time.Second, Patience: 10 * time.Second})
+		err := j.Run(ctx, line, job.Options{Interval: 2 * time.Second, Patience: 10 * time.Second, OnStatus: orders})
 		die()
 		if remains == "" {
 			if err != nil {
@@ -195,6 +276,7 @@ type badLine struct {
 	fuse    int
 	kill    func()
 	earlier map[string]answer
+	turn    chan struct{} // one call at a time
 }
 
 type answer struct {
@@ -203,6 +285,8 @@ type answer struct {
 }
 
 func call[T any](ctx context.Context, b *badLine, question string, request func() (T, error)) (nothing T, _ error) {
+	b.turn <- struct{}{}
+	defer func() { <-b.turn }()
 	if ctx.Err() != nil {
 		return nothing, ctx.Err()
 	}

@@ -60,6 +60,7 @@ func (l *Ledger) brokerFacts(f *Facts) {
 		f.Returned = request.Brokers
 	case request.Kind == actions.Decommission:
 		f.Leaving = request.Brokers
+	case l.cancelledUnbegun: // the brokers that it was to take back are still leaving
 	case request.Kind == actions.Recommission:
 		f.Returned = request.Brokers
 	case request.Kind == actions.Promote && outcome == journal.JobDone:

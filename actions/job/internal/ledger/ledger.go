@@ -49,6 +49,8 @@ type Ledger struct {
 	Unproven     string
 	Afterwards   []string
 	Log          []LogLine
+
+	cancelledUnbegun bool // the cancel came before the job had lifted a cordon or moved anything
 }
 
 // Replay folds a journal. It returns nil if that does not start with a plan.
@@ -109,6 +111,7 @@ func (l *Ledger) applyCourse(r journal.Record) {
 		l.adopt(r.Plan)
 	}
 	if r.Cancel != nil {
+		l.cancelledUnbegun = !l.Underway() && !l.Finished[journal.Uncordoned] && len(l.Overrides) == 0
 		l.Steps, l.Cancelling = *r.Cancel, true
 		clear(l.Finished)
 		l.Moves.cancelWaiting()

@@ -200,7 +200,9 @@ func describeRecord(r journal.Record) string {
 	add(r.Finished != "", "finished %s", r.Finished)
 	add(r.Unproven != "", "unproven: %s", r.Unproven)
 	add(r.Afterwards != "", "afterwards: %s", r.Afterwards)
-	add(r.End != nil && r.Log == "", "ended: %v", r.End)
+	if r.End != nil {
+		add(r.Log == "", "ended: %s", r.End.Outcome)
+	}
 	add(r.Log != "", "%q", r.Log)
 	return strings.Join(parts, "; ")
 }

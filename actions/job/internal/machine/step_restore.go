@@ -159,16 +159,27 @@ func minISRStall(key override.Key, reason string) progress.Stall {
 
 // judge deals with the overrides whose resource could not be read or changed.
 func (r *restorer) judge(s seen, keys []override.Key, failed cluster.ResourceErrors) (more bool, retry error) {
+	neverApplied := func(key override.Key) bool {
+		return permanent(failed[key.Resource]) && s.failed[key.Resource] == nil && s.values[key] == r.Overrides[key].Before
+	}
+	// A resource's edits are refused together, so the others may pass once a needless one is dropped.
+	retriable := map[cluster.Resource]bool{}
+	for _, key := range keys {
+		if !r.Overrides[key].Restored && neverApplied(key) {
+			retriable[key.Resource] = true
+		}
+	}
 	for _, key := range keys {
 		o, err := r.Overrides[key], failed[key.Resource]
-		neverApplied := permanent(err) && s.failed[key.Resource] == nil && s.values[key] == o.Before
 		silentBroker := err != nil && key.Resource.Broker != cluster.NoBroker && !errors.Is(err, cluster.ErrNoController)
 		switch {
 		case o.Restored || r.abandoned[key] != "":
-		case errors.Is(err, cluster.ErrNotFound) && key.Resource.Topic != "" && s.snap.Topic(key.Resource.Topic) == nil, neverApplied:
+		case errors.Is(err, cluster.ErrNotFound) && key.Resource.Topic != "" && s.snap.Topic(key.Resource.Topic) == nil, neverApplied(key):
 			r.record(journal.Record{Restored: []override.Key{key}})
 		case errors.Is(err, cluster.ErrNotFound) && key.Resource.Topic != "" && r.since(r.started) < staleness:
 			more = true // the two reads disagree on whether the topic exists
+		case retriable[key.Resource]:
+			more = true
 		case permanent(err), silentBroker && r.since(r.started) > r.patience:
 			r.abandon(key, err.Error())
 		case err != nil:
