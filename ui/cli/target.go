@@ -118,35 +118,6 @@ func absolute(path string) string {
 	return path
 }
 
-func (t *target) options() session.Options {
-	return session.Options{StateDir: t.stateDir, Interval: t.interval}
-}
-
-// again spells the flags that lead a later command to the same cluster and journals. Those of -X may be secret, so
-// they are only alluded to.
-func (t *target) again() string {
-	var flags strings.Builder
-	for _, flag := range [][2]string{
-		{"-b", t.bootstrap}, {"-F", t.config}, {"--" + flagProfile, t.profile},
-		{"--" + flagAdmin, t.admin}, {"--" + flagAddresses, t.addresses}, {"--state-dir", t.stateDir},
-	} {
-		if flag[1] != "" {
-			flags.WriteString(" " + flag[0] + " " + shellQuote(flag[1]))
-		}
-	}
-	if len(t.properties) > 0 {
-		flags.WriteString("  # and the same -X settings")
-	}
-	return flags.String()
-}
-
-func shellQuote(word string) string {
-	if !strings.ContainsAny(word, " \t\"'\\$`!*?[](){}<>|&;#~") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // open returns a session on the cluster or the snapshot that was named, and the theme of its profile. It does not
 // touch the network.
 func (a *app) open() (s *session.Session, theme string, err error) {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"ballast/cluster"
 	"ballast/cluster/watch"
 	"ballast/ui/console/internal/screen"
+	"ballast/ui/session"
 )
 
 var now = time.Date(2026, 3, 14, 3, 12, 0, 0, time.UTC)
@@ -228,4 +230,13 @@ func throttled() *standIn {
 	_, p := s.Partition(orders0)
 	p.ISR = ids{4, 5}
 	return showing(s)
+}
+
+// changing answers a yes with another plan.
+func changing() *standIn {
+	c := healthy()
+	request := actions.Request{Kind: actions.Decommission, Brokers: ids{4}, ReplaceWith: ids{1}, Pace: actions.DefaultPace()}
+	plan, err := actions.Prepare(sample(), actions.History{}, request)
+	c.startErr = cmp.Or[error](err, &session.PlanChangedError{Plan: plan, Changes: []string{"The steps are different."}})
+	return c
 }

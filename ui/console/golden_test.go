@@ -50,6 +50,7 @@ func scenes() []scene {
 		{"confirm-unclean", outage, "5 E enter a enter"},
 		{"job-running", draining, "6 enter"},
 		{"job-stalled", degraded, "6 enter"},
+		{"plan-changed", changing, "2 j j j d enter enter y"},
 		{"moves", draining, "v"},
 		{"resume", interrupted, ""},
 		{"help", healthy, "?"},

@@ -8,6 +8,8 @@ import (
 
 	"ballast/actions"
 	"ballast/actions/job"
+	"ballast/actions/job/progress"
+	"ballast/cluster"
 	"ballast/ui/session"
 )
 
@@ -25,19 +27,15 @@ func TestAnOpenPreviewShowsItsAge(t *testing.T) {
 }
 
 func TestAChangedPlanIsShownAndAskedAgain(t *testing.T) {
-	r := newRig(t, healthy(), Options{}).keys("2 j j j d enter enter")
-	replanned, err := actions.Prepare(sample(), actions.History{}, actions.Request{Kind: actions.Decommission, Brokers: ids{4}, ReplaceWith: ids{1}, Pace: actions.DefaultPace()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r.cluster.startErr = &session.PlanChangedError{Plan: replanned, Changes: []string{"The steps are different."}}
+	r := newRig(t, changing(), Options{}).keys("2 j j j d enter enter")
+	changed, _ := errors.AsType[*session.PlanChangedError](r.cluster.startErr)
 	r.keys("y").shows("nothing was started. This is the new plan.", "The steps are different.", "Ready")
 	r.cluster.startErr = nil
 	if r.keys("y"); len(r.cluster.started) != 0 {
 		t.Fatal("a second y started a plan that nobody had seen")
 	}
 	r.keys("enter").shows("not the plan that you said yes to", "[ No ]").keys("y")
-	if len(r.cluster.started) != 1 || r.cluster.started[0] != replanned {
+	if len(r.cluster.started) != 1 || r.cluster.started[0] != changed.Plan {
 		t.Errorf("started %+v", r.cluster.started)
 	}
 }
@@ -61,6 +59,40 @@ func TestAJobsErrorIsShown(t *testing.T) {
 	c = healthy()
 	c.jobsErr = errors.New("permission denied")
 	newRig(t, c, Options{}).keys("2 d enter enter y").shows("The journals cannot be read: permission denied").lacks("Starting…")
+}
+
+func TestAFrozenDriverShowsAsNotResponding(t *testing.T) {
+	c := draining()
+	frozen := c.jobs[0]
+	frozen.NotResponding, frozen.Phase = true, "not responding: no new move is sent"
+	frozen.Stalls = []progress.Stall{{Cause: progress.DriverSilent, Summary: "bastion:4242 has not reported for 1m00s"}}
+	r := newRig(t, c, Options{}).shows("Decommission broker 4 is not responding", "✖ not responding Decommission").lacks(" left").lacks("is running")
+	r.keys("6 enter").shows("✖ not responding No new move is sent", "has not reported for 1m00s").lacks(" left").lacks("running")
+}
+
+func TestAJobShowsTheThrottleInForceAndTheMovesBesideIt(t *testing.T) {
+	c := draining()
+	c.jobs[0].ThrottleInForce = &progress.Limit{BytesPerSecond: 2 * mib, Broker: 4, Source: cluster.FromBroker}
+	c.jobs[0].Alongside = &job.OtherMoves{Count: 3, Amount: amount(10*mib, 40*mib, 2*mib)}
+	newRig(t, c, Options{}).keys("6 enter").shows("The throttle in force is 2 MiB/s, set on broker 4.", "3 open moves of someone else", "10.0 MiB of 40.0 MiB").lacks("throttle 50")
+}
+
+func TestADamagedJobHasNoFigures(t *testing.T) {
+	c := healthy()
+	c.jobs = []*job.Status{{ID: "0314-0305-k3", State: job.Damaged, Error: "line 3 of its journal cannot be read"}}
+	newRig(t, c, Options{}).keys("6").shows("damaged unknown unknown unknown", "Line 3 of its journal").lacks("0%").lacks("took")
+}
+
+func TestAFixOfSeveralStepsOffersEach(t *testing.T) {
+	s := sample()
+	pair := s.Topic("inventory")
+	pair.MinISR, pair.MinISRSource = cluster.Known(1), cluster.FromTopic
+	for i := range pair.Partitions {
+		p := &pair.Partitions[i]
+		p.Replicas, p.ISR = p.Replicas[:2], p.Replicas[:2]
+	}
+	r := newRig(t, showing(s), Options{}).keys("7 /min-isr-1 enter f").shows("1 scale --rf 3 inventory", "2 topics set inventory")
+	r.keys("2").shows("Plan: Let topic inventory inherit its min ISR")
 }
 
 func TestAdviceNamesItsClusterAndOpensWithAKey(t *testing.T) {

@@ -40,6 +40,9 @@ func Text(value string) draw.Line {
 
 // Clock is a time of today, or else a date with its time.
 func Clock(at, now time.Time) string {
+	if at.IsZero() {
+		return units.Unknown
+	}
 	at = at.In(now.Location())
 	if at.Format(time.DateOnly) == now.Format(time.DateOnly) {
 		return at.Format(time.TimeOnly)

@@ -44,6 +44,8 @@ func (d diagnosis) mendFault() draw.Line {
 		return show.Prose("Repair or replace the disk of %s, and then restart the broker.", show.Brokers(d.failedDisk))
 	case len(d.silent) > 0:
 		return show.Prose("Check whether %s can be reached from here. Until then, stop no other broker.", show.Brokers(d.silent))
+	case unfinished != nil && unfinished.NotResponding:
+		return show.Prose("%s is not responding, so no new move is sent. Press `6` to see the job.", unfinished.Title)
 	case len(d.Moves.Stalls) > 0:
 		return show.Prose("%s Press `v` to see the moves.", show.Sentence(show.Capital(d.Moves.Stalls[0].Summary)))
 	case unfinished != nil && (unfinished.State == job.Paused || unfinished.State == job.Interrupted):

@@ -31,7 +31,7 @@ func jobActions(c *screen.Cluster, status *job.Status) []screen.Action {
 		next = c.Jobs.Next[s.ID]
 	}
 	pause := when(keys.Pause, s.State == job.Running, func() screen.Intent { return askToPause(c, s) })
-	pause.Off = cmp.Or(pause.Off, screen.Unless(!change.ServerRuns(c, s.Kind), "the server schedules these moves itself"))
+	pause.Off = cmp.Or(pause.Off, screen.Unless(!s.ServerPaced && !change.ServerRuns(c, s.Kind), "the server schedules these moves itself"))
 	return []screen.Action{
 		change.Unregister.On(c, c.Drained).HintedIf(drain && s.State == job.Done && len(c.Drained()) > 0),
 		pause,

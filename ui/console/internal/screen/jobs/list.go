@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ballast/actions/job"
+	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/keys"
@@ -28,15 +29,13 @@ func List(c *screen.Cluster) screen.Screen {
 			table.TextColumn("ID", 3, func(s *job.Status) string { return s.ID }),
 			{Title: "JOB", Shrink: 26, Cell: func(s *job.Status) draw.Line { return show.Text(s.Title) }},
 			{Title: "STATE", Cell: jobState},
-			{
-				Title: "DONE", Right: true, Quantity: true, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Percent(s.Share())) },
-				Number: func(s *job.Status) int64 { return int64(s.Share() * 100) },
-			},
+			table.AmountColumn("DONE", 0, func(percent int64) string { return units.Number(percent) + "%" }, func(s *job.Status) cluster.Maybe[int64] {
+				return unlessDamaged(s, int64(s.Share()*100+1e-9))
+			}),
 			table.TimeColumn("STARTED", draw.Text, c.Now, func(s *job.Status) time.Time { return s.Started }),
-			{
-				Title: "TOOK", Right: true, Quantity: true, Optional: 2, Cell: func(s *job.Status) draw.Line { return draw.Text.Of(units.Duration(took(s))) },
-				Number: func(s *job.Status) int64 { return int64(took(s).Seconds()) },
-			},
+			table.AmountColumn("TOOK", 2, seconds, func(s *job.Status) cluster.Maybe[int64] {
+				return unlessDamaged(s, int64(took(s).Round(time.Second).Seconds()))
+			}),
 			table.TextColumn("BY", 1, func(s *job.Status) string { return s.By }),
 		},
 	})}
@@ -64,4 +63,9 @@ func unreadable(c *screen.Cluster, width int) []draw.Line {
 		return nil
 	}
 	return show.Bullet(draw.Danger, "The journals cannot be read: "+c.Jobs.Err.Error(), width)
+}
+
+// unlessDamaged is a figure of a job, which is unknown if its journal cannot be read.
+func unlessDamaged(s *job.Status, figure int64) cluster.Maybe[int64] {
+	return cluster.Maybe[int64]{Value: figure, Known: s.State != job.Damaged}
 }

@@ -17,7 +17,6 @@ import (
 
 // MoveTable makes an empty table of moves.
 func MoveTable() *table.Table[job.MoveStatus, cluster.PartitionID] {
-	seconds := func(n int64) string { return units.Duration(time.Duration(n) * time.Second) }
 	return table.New(table.Spec[job.MoveStatus, cluster.PartitionID]{
 		Noun: "move", Key: func(m job.MoveStatus) cluster.PartitionID { return m.PartitionID },
 		FileOnly: []table.Column[job.MoveStatus]{
@@ -38,6 +37,8 @@ func MoveTable() *table.Table[job.MoveStatus, cluster.PartitionID] {
 		},
 	})
 }
+
+func seconds(n int64) string { return units.Duration(time.Duration(n) * time.Second) }
 
 // MoveState is a move's progress, or why it makes none.
 func MoveState(m job.MoveStatus) draw.Line {

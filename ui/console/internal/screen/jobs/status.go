@@ -2,21 +2,22 @@ package jobs
 
 import (
 	"slices"
-	"strings"
 	"time"
 
-	"ballast/actions"
 	"ballast/actions/job"
-	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/screen"
-	"ballast/ui/console/internal/screen/change"
 	"ballast/ui/console/internal/show"
 )
 
+const notResponding = "not responding"
+
 // Role is how well a job stands.
 func Role(status *job.Status) draw.Role {
+	if status.NotResponding {
+		return draw.Danger
+	}
 	switch status.State {
 	case job.Done:
 		return draw.OK
@@ -35,6 +36,8 @@ func Role(status *job.Status) draw.Role {
 
 func jobState(status *job.Status) draw.Line {
 	switch role := Role(status); {
+	case status.NotResponding:
+		return show.Sign(role, notResponding)
 	case status.State == job.Running && len(status.Stalls) > 0:
 		return show.Sign(role, "stalled")
 	case role == draw.Accent:
@@ -54,7 +57,7 @@ func took(status *job.Status) time.Duration {
 // jobFigures gives an ended job no total, which would leave out the moves that it gave up.
 func jobFigures(s *job.Status) []draw.Line {
 	if !s.State.Ended() {
-		return Figures(s.Amount, s.State == job.Running)
+		return Figures(s.Amount, s.State == job.Running && !s.NotResponding)
 	}
 	if s.Copied.Value == 0 {
 		return nil
@@ -67,41 +70,6 @@ func partitionsDone(counts job.Counts) draw.Line {
 		return nil
 	}
 	return draw.Cat(show.Number(counts.Done), draw.Muted.Of(" of "), draw.Text.Of(units.Count(counts.Total, "partition")))
-}
-
-func jobCard(c *screen.Cluster, s *job.Status, width int) []draw.Line {
-	phase := show.Capital(strings.TrimPrefix(s.Phase, string(s.State)+": "))
-	if s.Phase == string(s.State) {
-		phase = s.Title
-	}
-	lines := draw.Hang(draw.Cat(jobState(s), draw.Space(2)), draw.Text.Of(phase), width)
-	if s.Partitions.Total > 0 {
-		lines = append(lines, show.Gauge(s.Share(), min(width, 100), Role(s)))
-		lines = append(lines, draw.Wrap(draw.Dotted(append(jobFigures(s), partitionsDone(s.Partitions))...), width)...)
-	}
-	about := draw.Muted.Of("Started " + show.Clock(s.Started, c.Now()) + " by " + s.By)
-	if s.State.Ended() {
-		about = draw.Dotted(about, draw.Muted.Of("took "+units.Duration(took(s))))
-	} else if s.Total != cluster.Known[int64](0) {
-		about = draw.Dotted(about, draw.Muted.Of(change.PaceText(c, s.Kind, s.Pace)))
-	}
-	var trouble, next []draw.Line
-	if s.Error != "" {
-		trouble = show.Bullet(draw.Danger, show.Capital(s.Error), width)
-	}
-	if failure := c.Jobs.Failures[s.ID]; failure != nil && (s.Error == "" || !strings.Contains(failure.Error(), s.Error)) {
-		trouble = append(trouble, show.Bullet(draw.Danger, show.Capital(failure.Error()), width)...)
-	}
-	if len(s.Unrestored) > 0 {
-		trouble = append(trouble, show.Bullet(draw.Warning, "Some settings are not yet restored. Resuming the job tries again: "+show.FirstOf(s.Unrestored, 4, actions.DescribeChange), width)...)
-	}
-	if s.State.Ended() {
-		next = change.Afterwards(s.Afterwards, width)
-	}
-	if step := change.LastStep(c); s.State == job.Done && s.Kind == actions.Decommission && step != nil {
-		next = append(next, draw.Hang(draw.Accent.Of("→ "), step, width)...)
-	}
-	return draw.Stack(append(lines, draw.Wrap(about, width)...), slices.Concat(trouble, StallLines(s.Stalls, width), change.BlockedLines(s.Undone, width)), next)
 }
 
 // Strip is one line about what is moving data, for the foot of every screen but that of the job shown. It may be empty.
@@ -118,7 +86,7 @@ func Strip(c *screen.Cluster, shown string, width int) draw.Line {
 	case status != nil:
 		line = draw.Join(draw.Space(2), jobState(status), draw.Strong.Of(status.Title).Clip(width/3), show.Gauge(status.Share(), max(14, width/5), Role(status)))
 		details = append(jobFigures(status), partitionsDone(status.Partitions))
-		if len(status.Stalls) > 0 {
+		if len(status.Stalls) > 0 && !status.NotResponding {
 			details = slices.Insert(details, 0, draw.Warning.Of(status.Stalls[0].Cause.Label()))
 		}
 	case len(c.Moves.Moves) > 0:
