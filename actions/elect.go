@@ -59,7 +59,7 @@ func (p *planner) electChosen() {
 
 // duePreferred returns the selected partitions that can go to their first replica, and warns of those that cannot.
 func (p *planner) duePreferred() (due []cluster.PartitionID) {
-	var behind, held, leaderless, unknown []cluster.PartitionID
+	var behind, held, leaderless, unknown, pinned []cluster.PartitionID
 	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
 		if len(part.Replicas) == 0 || part.Leader == part.Replicas[0] {
 			return
@@ -72,15 +72,17 @@ func (p *planner) duePreferred() (due []cluster.PartitionID) {
 			leaderless = append(leaderless, id)
 		case first == nil || !p.s.Answers(first.ID) || !part.InSync(first.ID):
 			behind = append(behind, id)
-		case first.Membership == cluster.Maintenance || first.Demoted:
+		case inMaintenance(p.s, first.ID) || first.Demoted:
 			held = append(held, id)
+		case breaksPin(p.s, t, part, first.ID):
+			pinned = append(pinned, id)
 		default:
 			due = append(due, id)
 		}
 	})
 	if n := len(due); n > 0 {
 		p.pass("in-sync", counted(n, "partition", "goes to its", "go to their")+" first replica, which is in sync. Nothing is copied.")
-	} else if len(behind)+len(held)+len(leaderless)+len(unknown) == 0 {
+	} else if len(behind)+len(held)+len(leaderless)+len(unknown)+len(pinned) == 0 {
 		p.note("nothing-to-do", "Every partition is on its preferred leader.")
 	}
 	if len(behind) > 0 {
@@ -88,6 +90,9 @@ func (p *planner) duePreferred() (due []cluster.PartitionID) {
 	}
 	if len(held) > 0 {
 		p.warn("maintenance", counted(len(held), "partition", "keeps its", "keep their")+" leader: the first replica is demoted for maintenance.", "Promote that broker first.", partitionNames(held)...)
+	}
+	if len(pinned) > 0 {
+		p.note("pinned", counted(len(pinned), "partition", "keeps its", "keep their")+" leader: the first replica is outside the racks that leaders are pinned to.", partitionNames(pinned)...)
 	}
 	if len(leaderless) > 0 {
 		p.warn("offline", counted(len(leaderless), "partition", "has", "have")+" no leader, which this election cannot mend.", "Start a broker that was in sync. An unclean election is the last resort.", partitionNames(leaderless)...)
@@ -99,14 +104,19 @@ func (p *planner) duePreferred() (due []cluster.PartitionID) {
 }
 
 func (p *planner) electUnclean() {
-	steps := &p.plan.Steps
+	p.eachLeaderless(p.chooseSurvivor)
+	p.askToAcceptLoss(p.plan.Steps.UncleanElections)
+}
+
+// eachLeaderless visits the selected partitions that are known to have no leader.
+func (p *planner) eachLeaderless(visit func(*cluster.Topic, *cluster.Partition)) {
 	var led []cluster.PartitionID
 	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
 		switch {
 		case part.LeaderUnknown:
 			p.block(t.IDOf(part), leaderUnknown, cluster.NoBroker)
 		case part.Leaderless():
-			p.chooseSurvivor(t, part)
+			visit(t, part)
 		default:
 			led = append(led, t.IDOf(part))
 		}
@@ -114,11 +124,14 @@ func (p *planner) electUnclean() {
 	if len(led) > 0 {
 		p.note("nothing-to-do", counted(len(led), "partition", "has a leader and is", "have a leader and are")+" left alone.", partitionNames(led)...)
 	}
-	if len(steps.UncleanElections) == 0 {
+}
+
+func (p *planner) askToAcceptLoss(partitions []cluster.PartitionID) {
+	if len(partitions) == 0 {
 		return
 	}
-	p.plan.TypeToConfirm = steps.UncleanElections[0].Topic
-	p.risk(Check{Name: "data-loss", Risk: DataLoss, AtFault: partitionNames(steps.UncleanElections), Summary: p.lossInWords(),
+	p.plan.TypeToConfirm = partitions[0].Topic
+	p.risk(Check{Name: "data-loss", Risk: DataLoss, AtFault: partitionNames(partitions), Summary: p.lossInWords(len(partitions)),
 		Remedy: "Starting a broker that was in sync loses nothing. If none can be started, accept the loss (--accept data-loss)."})
 	p.afterwards("Check the consumers: their offsets may now lie beyond the end of the log.")
 }
@@ -132,6 +145,18 @@ func (p *planner) chooseSurvivor(t *cluster.Topic, part *cluster.Partition) {
 		p.block(id, noSurvivor, cluster.NoBroker)
 		return
 	}
+	best := p.longestLog(id, part, live)
+	if best != live[0] {
+		before := len(p.moves)
+		if p.propose(t, part, withFirst(part.Replicas, best), nil); len(p.moves) == before {
+			return
+		}
+	}
+	p.plan.Steps.UncleanElections = append(p.plan.Steps.UncleanElections, id)
+	p.listSurvivors(id, part, live, best)
+}
+
+func (p *planner) longestLog(id cluster.PartitionID, part *cluster.Partition, live []cluster.BrokerID) cluster.BrokerID {
 	best, unread := live[0], false
 	for _, b := range live {
 		end := part.Log(b).End
@@ -143,13 +168,10 @@ func (p *planner) chooseSurvivor(t *cluster.Topic, part *cluster.Partition) {
 	if unread && len(live) > 1 {
 		p.warn("log-ends", "A survivor's log end could not be read, so the longest log may not be the one elected.", "Try again when every running broker answers.", cluster.Plain(id.String()))
 	}
-	if best != live[0] {
-		before := len(p.moves)
-		if p.propose(t, part, withFirst(part.Replicas, best), nil); len(p.moves) == before {
-			return
-		}
-	}
-	p.plan.Steps.UncleanElections = append(p.plan.Steps.UncleanElections, id)
+	return best
+}
+
+func (p *planner) listSurvivors(id cluster.PartitionID, part *cluster.Partition, live []cluster.BrokerID, best cluster.BrokerID) {
 	for _, b := range live {
 		p.plan.Preview.Survivors = append(p.plan.Preview.Survivors, Survivor{id, b, part.Log(b).End, atStake(part, b), b == best})
 	}
@@ -169,7 +191,7 @@ func atStake(part *cluster.Partition, survivor cluster.BrokerID) cluster.Maybe[i
 	return cluster.Known(furthest - own.Value)
 }
 
-func (p *planner) lossInWords() string {
+func (p *planner) lossInWords(partitions int) string {
 	var lost int64
 	for _, s := range p.plan.Preview.Survivors {
 		if s.Chosen {
@@ -181,5 +203,5 @@ func (p *planner) lossInWords() string {
 		amount = "at least " + units.Number(lost)
 	}
 	return fmt.Sprintf("%s would be led by a replica that is out of sync. Records that it lacks are lost for good, acknowledged or not: %s.",
-		units.Count(len(p.plan.Steps.UncleanElections), "partition"), amount)
+		units.Count(partitions, "partition"), amount)
 }

@@ -179,6 +179,10 @@ func stepsInWords(plan *Plan) string {
 	for _, t := range s.Native.Transfers {
 		out = append(out, "transfer "+t.String()+" "+t.To.String())
 	}
+	partitions("recover", s.Native.Recover)
+	if s.Native.Rebalance {
+		out = append(out, "rebalance")
+	}
 	list("maintain", s.Native.EnterMaintenance)
 	list("release", s.Native.LeaveMaintenance)
 	list("empty", s.Empty)

@@ -11,6 +11,17 @@ import (
 // server to act, and their moves are only an estimate.
 type nativePlanner struct{ *planner }
 
+// blockAll leaves partitions out for a reason that only such a server has.
+func (p nativePlanner) blockAll(check string, partitions []cluster.PartitionID, reason, remedy string) {
+	for _, id := range partitions {
+		p.plan.Blocked = append(p.plan.Blocked, Blocked{id, reason})
+	}
+	if len(partitions) > 0 {
+		p.skippable(Check{Name: check, AtFault: partitionNames(partitions), Remedy: remedy,
+			Summary: counted(len(partitions), "partition", "is", "are") + " blocked: " + reason + "."})
+	}
+}
+
 func (p nativePlanner) decommission() {
 	leaving, ok := p.findLeavers()
 	if !ok {
@@ -27,6 +38,8 @@ func (p nativePlanner) decommission() {
 	if len(leaving) == 0 || !p.placeDrain(leaving) {
 		return
 	}
+	p.nameDisabled()
+	p.checkRecoveryMode(leaving...)
 	for _, id := range leaving {
 		p.checkLeaver(p.s.Broker(id), "")
 	}
@@ -49,6 +62,34 @@ func (p nativePlanner) noteEstimate() {
 	}
 }
 
+// checkRecoveryMode looks for brokers that would hold up the server's moves. Those that are leaving take no replica.
+func (p nativePlanner) checkRecoveryMode(leaving ...cluster.BrokerID) {
+	const name, remedy = "recovery-mode", "Turn recovery_mode_enabled off there, and restart the broker."
+	recovering := p.s.Server.InRecoveryMode
+	if controller := p.s.Controller.Or(cluster.NoBroker); slices.Contains(recovering, controller) {
+		p.refuse(name, fmt.Sprintf("The controller, broker %d, is in recovery mode, so it plans no move.", controller), remedy, brokersNamed(controller))
+	} else if staying := cluster.Without(recovering, leaving...); len(staying) > 0 {
+		p.warn(name, brokersAre(staying...)+" in recovery mode. A replica that Redpanda puts there is not copied.", remedy, brokerNames(staying)...)
+	}
+}
+
+// nameDisabled takes the disabled partitions out of those that are blocked as offline, since the remedy is another.
+func (p nativePlanner) nameDisabled() {
+	blocked := &p.blocked[offline].partitions
+	disabled := slices.DeleteFunc(slices.Clone(*blocked), func(id cluster.PartitionID) bool { return !p.disabled(id) })
+	*blocked = slices.DeleteFunc(*blocked, p.disabled)
+	p.plan.Blocked = slices.DeleteFunc(p.plan.Blocked, func(b Blocked) bool { return slices.Contains(disabled, b.PartitionID) })
+	p.blockDisabled(disabled)
+}
+
+func (p nativePlanner) blockDisabled(partitions []cluster.PartitionID) {
+	p.blockAll("disabled", partitions, "the partition is disabled", "Turn it on again with rpk cluster partitions enable.")
+}
+
+func (p nativePlanner) disabled(id cluster.PartitionID) bool {
+	return slices.Contains(p.s.Server.Disabled, id)
+}
+
 func (p nativePlanner) recommission() {
 	back := p.findReturners()
 	if !p.require(cluster.AdminAPI) {
@@ -69,54 +110,4 @@ func (p nativePlanner) recommission() {
 func (p nativePlanner) unregister() {
 	p.plan.Title = "Unregister " + brokersNamed(p.r.Brokers...)
 	p.refuse("supported", "Redpanda has no unregistering: it removes a broker when its decommission ends.", "Decommission the broker instead.")
-}
-
-func (p nativePlanner) demote() {
-	p.plan.Title = "Demote " + brokersNamed(p.r.Brokers...)
-	if p.requireBrokers(p.r.Brokers) {
-		p.enterMaintenance()
-		p.adviseMaintenance()
-	}
-}
-
-func (p nativePlanner) enterMaintenance() {
-	if !p.require(cluster.AdminAPI) {
-		return
-	}
-	id := p.r.Brokers[0]
-	others := cluster.Without(brokersWhere(p.s, func(b *cluster.Broker) bool { return b.Membership == cluster.Maintenance }), id)
-	switch {
-	case len(p.r.Brokers) > 1:
-		p.refuse("supported", "Redpanda allows one broker in maintenance at a time.", "Demote them one after another.")
-	case len(others) > 0:
-		p.refuse("supported", brokersAre(others...)+" in maintenance, and Redpanda allows one at a time.", "Promote it first.")
-	case len(p.s.Brokers) == 1:
-		p.refuse("other-leader", "No other broker can take the lead.", "Add a broker first.")
-	case p.s.Broker(id).Membership == cluster.Maintenance:
-		p.note("nothing-to-do", fmt.Sprintf("Broker %d is already in maintenance.", id))
-	default:
-		p.plan.Steps.Native.EnterMaintenance = p.r.Brokers
-		p.note("demote", "Redpanda's maintenance mode hands leadership to other replicas. Nothing is copied.")
-	}
-}
-
-func (p nativePlanner) promote() {
-	p.plan.Title = "Promote " + brokersNamed(p.r.Brokers...)
-	if p.requireBrokers(p.r.Brokers) {
-		p.leaveMaintenance()
-	}
-}
-
-func (p nativePlanner) leaveMaintenance() {
-	if !p.require(cluster.AdminAPI) {
-		return
-	}
-	for _, id := range p.r.Brokers {
-		if p.s.Broker(id).Membership == cluster.Maintenance {
-			p.plan.Steps.Native.LeaveMaintenance = append(p.plan.Steps.Native.LeaveMaintenance, id)
-			p.note("promote", fmt.Sprintf("Broker %d leaves maintenance, and Redpanda's leader balancer gives it leaders again.", id))
-		} else {
-			p.note("nothing-to-do", fmt.Sprintf("Broker %d is not in maintenance.", id))
-		}
-	}
 }

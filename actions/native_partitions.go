@@ -3,6 +3,7 @@ package actions
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"ballast/actions/placement"
 	"ballast/cluster"
@@ -15,11 +16,13 @@ func (p nativePlanner) scale() {
 		return
 	}
 	p.plan.Preview.Estimate = true
-	topics := p.placeScale(selected)
+	topics := p.placeScale(p.scalable(selected))
 	if len(topics) == 0 {
 		return
 	}
 	p.noteEstimate()
+	p.nameDisabled()
+	p.checkRecoveryMode()
 	stuck := map[string]bool{}
 	for _, b := range p.plan.Blocked {
 		stuck[b.Topic] = true
@@ -30,6 +33,40 @@ func (p nativePlanner) scale() {
 			p.plan.Steps.Native.Rescale = append(p.plan.Steps.Native.Rescale, Rescale{t.Name, p.r.RF})
 		}
 	}
+}
+
+// scalable leaves out the topics whose RF the server would not change as asked.
+func (p nativePlanner) scalable(selected []*cluster.Topic) []*cluster.Topic {
+	rf := p.r.RF
+	var protected, mixed []string
+	for _, t := range p.selectedTopics() {
+		lowest, highest := t.RFRange()
+		switch first := t.Partition(0); {
+		case first == nil || lowest == rf && highest == rf || t.Internal && p.r.Select.sweeps():
+		case slices.Contains(p.s.Server.Protected, t.Name) || strings.Contains(t.Name, "/"):
+			protected = append(protected, t.Name)
+		case first.RF() == rf || lowest < rf && rf < highest:
+			mixed = append(mixed, t.Name)
+		}
+	}
+	if len(protected) > 0 {
+		c := Check{Name: "protected", Verdict: Note, AtFault: topicNames(protected),
+			Summary: "Redpanda lets no client change the RF of " + topicsNamed(protected) + ".",
+			Remedy: "It raises the RF of its own topics to internal_topic_replication_factor by itself. " +
+				"Any other must first be taken out of kafka_nodelete_topics and kafka_noproduce_topics."}
+		if !p.r.Select.sweeps() {
+			c.Verdict = Refuse
+		}
+		p.add(c)
+	}
+	if len(mixed) > 0 {
+		p.skippable(Check{Name: "mixed-rf", AtFault: p.withReplication(mixed),
+			Summary: "The partitions of " + topicsNamed(mixed) + " differ in RF. Redpanda goes by partition 0, and would not bring the others to this RF.",
+			Remedy:  "First scale to the topic's lowest or highest RF, whichever partition 0 does not have."})
+	}
+	return slices.DeleteFunc(selected, func(t *cluster.Topic) bool {
+		return slices.Contains(protected, t.Name) || slices.Contains(mixed, t.Name)
+	})
 }
 
 func (p nativePlanner) canScale() bool {
@@ -50,36 +87,9 @@ func (p nativePlanner) requireOddRF(rf int) {
 	}
 }
 
-func (p nativePlanner) elect() {
-	switch {
-	case !p.findPartitionsToElect():
-		return
-	case p.r.Unclean:
-		p.refuse("supported", "Redpanda has no unclean election: only a majority of replicas can choose a leader.", "Start the brokers that are down.")
-		return
-	case p.r.Leader.Known:
-		p.refuse("supported", "Choosing a leader is not offered on Redpanda.", "Leave --leader out.")
-		return
-	case !p.require(cluster.AdminAPI):
-		return
-	}
-	steps := &p.plan.Steps.Native
-	for _, id := range p.duePreferred() {
-		_, part := p.s.Partition(id)
-		steps.Transfers = append(steps.Transfers, Transfer{id, part.Replicas[0]})
-	}
-	if len(steps.Transfers) > 0 {
-		p.note("leader-balancer", "Redpanda has no preferred leaders, and its leader balancer may move these again.")
-	}
-}
-
-func (p nativePlanner) rebalance() {
-	p.plan.Title = "Rebalance"
-	p.refuse("supported", "Redpanda balances replicas and leaders itself, and would undo another plan.", "See its settings partition_autobalancing_mode and enable_leader_balancer.")
-}
-
 func (p nativePlanner) apply() {
 	p.planner.apply()
+	p.nameDisabled()
 	p.noteBalancer()
 }
 
@@ -89,20 +99,19 @@ func (p nativePlanner) noteBalancer() {
 	}
 }
 
-func (p nativePlanner) undo() {
-	p.planner.undo()
-	p.noteBalancer()
-	onlyEnds := len(p.plan.Steps.Cancels)+len(p.plan.Steps.Native.Undrain)+len(p.plan.Steps.Settings) == 0
-	if p.r.Kind == Rollback && onlyEnds && len(p.r.Undo.Moves) == 0 {
-		p.refuse("supported", "Redpanda placed this job's replicas itself, so there is no earlier assignment to go back to.", "To undo a change of RF, scale the topic back.")
-	}
-}
-
 func (p nativePlanner) createTopic() {
 	p.planner.createTopic()
 	p.requireOddRF(p.r.NewTopic.RF)
 	if p.r.NewTopic.MinISR > 0 {
 		p.refuseMinISR()
+	}
+	const remedy = "Give the RF (--rf 3)."
+	switch inherited := p.s.Server.DefaultRF; {
+	case p.r.NewTopic.RF != 0:
+	case !inherited.Known:
+		p.warn("single-copy", "The cluster's default RF could not be read. Unless it was changed it is 1, and a failed disk would lose the topic.", remedy)
+	case inherited.Value == 1:
+		p.warn("single-copy", "The cluster's default RF is 1: a broker's restart takes the topic's partitions offline, and a failed disk loses them.", remedy)
 	}
 }
 

@@ -73,7 +73,7 @@ func TestElect(t *testing.T) {
 		{name: "log end unread", layout: "123/1", edits: []edit{down(1), logEnds(10)}, request: accepted, checks: "warn:log-ends", steps: "unclean t:0"},
 		{name: "no survivor", layout: "1", edits: []edit{down(1)}, request: accepted, checks: "refuse:survivors"},
 		{name: "has a leader", layout: "123", request: accepted, checks: "note:nothing-to-do"},
-		{name: "unclean on Redpanda", layout: "123/", edits: []edit{redpanda}, request: accepted, checks: "refuse:supported"},
+		{name: "unclean on Redpanda", layout: "123/", edits: []edit{redpanda}, request: accepted, checks: "refuse:majority"},
 	})
 }
 
@@ -141,7 +141,7 @@ func TestApplyAndRebalance(t *testing.T) {
 
 		{name: "balanced already", racks: "abc", layout: "123 231 312", request: Request{Kind: Rebalance}, checks: "note:nothing-to-do"},
 		{name: "onto a dead broker", layout: "123", edits: []edit{down(4)}, request: Request{Kind: Rebalance, Brokers: ids{4}}, checks: "refuse:target"},
-		{name: "rebalance on Redpanda", layout: "123", edits: []edit{redpanda}, request: Request{Kind: Rebalance}, checks: "refuse:supported"},
+		{name: "rebalance on Redpanda", layout: "123", edits: []edit{redpanda}, request: Request{Kind: Rebalance}, checks: "note:estimate", steps: "rebalance"},
 	})
 }
 

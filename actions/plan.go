@@ -135,6 +135,10 @@ type Native struct {
 	Transfers        []Transfer         `json:"transfers,omitempty"`
 	EnterMaintenance []cluster.BrokerID `json:"enter_maintenance,omitempty"`
 	LeaveMaintenance []cluster.BrokerID `json:"leave_maintenance,omitempty"`
+	// Rebalance asks for one run of the server's balancer.
+	Rebalance bool `json:"rebalance,omitempty"`
+	// Recover forces these partitions, which have lost their majority, to go on without their dead replicas.
+	Recover []cluster.PartitionID `json:"recover,omitempty"`
 }
 
 // Rescale sets a topic's RF and leaves the placement to the server.

@@ -90,6 +90,8 @@ type Undo struct {
 	Cordoned []cluster.BrokerID `json:"cordoned,omitempty"` // the brokers that it was draining
 	// Settings holds the edits that put back the settings which it changed for good.
 	Settings []cluster.SettingChange `json:"settings,omitempty"`
+	// Native holds what it may have asked the server to do by itself.
+	Native Native `json:"native,omitzero"`
 }
 
 // Pace limits how hard a job works the cluster.

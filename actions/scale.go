@@ -19,7 +19,7 @@ func (p *planner) findTopicsToScale() (topics []*cluster.Topic, ok bool) {
 	rf := p.r.RF
 	topics = p.selectedTopics()
 	if p.r.Select.sweeps() {
-		topics = slices.DeleteFunc(topics, func(t *cluster.Topic) bool { return t.Internal })
+		topics = slices.DeleteFunc(topics, func(t *cluster.Topic) bool { return t.Internal || slices.Contains(p.s.Server.Protected, t.Name) })
 	}
 	subject := p.r.Select.Topics
 	if p.r.Select.sweeps() {

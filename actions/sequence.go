@@ -40,11 +40,13 @@ func (p *Plan) Sequence() []Step {
 	add(len(native.EnterMaintenance) > 0, step.Maintenance{Brokers: native.EnterMaintenance, On: true})
 	add(len(rescales) > 0, step.Rescale{Topics: rescales})
 	add(byServer, step.FollowServer{Brokers: native.Drain, Topics: rescales})
+	add(native.Rebalance, step.Rebalance{})
+	add(len(native.Recover) > 0, step.Recover{Partitions: native.Recover})
 	add(moves, p.reassignStep())
 	add(moves || len(s.Elections)+len(s.UncleanElections)+len(native.Transfers) > 0, p.electStep())
 	add(moves && kind == Scale, step.ScaleNewPartitions{RF: p.Request.RF})
 	add(len(s.Empty) > 0, step.ProveEmpty{Brokers: s.Empty})
-	add(moves || byServer, step.RestoreSettings{EndsJob: cancels})
+	add(moves || byServer || native.Rebalance, step.RestoreSettings{EndsJob: cancels})
 	add(len(s.Unregister) > 0, step.Unregister{Brokers: s.Unregister})
 	return steps
 }

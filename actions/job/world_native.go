@@ -1,6 +1,7 @@
 package job
 
 import (
+	"context"
 	"fmt"
 
 	"ballast/cluster"
@@ -36,4 +37,16 @@ func (w *world) TransferLeader(id cluster.PartitionID, to cluster.BrokerID) erro
 
 func (w *world) SetMaintenance(id cluster.BrokerID, on bool) error {
 	return w.native(func(n Native) error { return n.SetMaintenance(w.ctx, id, on) })
+}
+
+// Balancing is what a Cluster must also be for a plan that has the server rebalance.
+type Balancing interface {
+	Rebalance(context.Context) error
+}
+
+func (w *world) Rebalance() error {
+	if server, ok := w.cluster.(Balancing); ok {
+		return server.Rebalance(w.ctx)
+	}
+	return fmt.Errorf("a run of the server's balancer is %w", cluster.ErrUnsupported)
 }

@@ -112,7 +112,7 @@ func TestRemovedBrokerIsNoLongerAsked(t *testing.T) {
 		hostnames bool
 	}{"superuser": {"admin", false}, "plain user": {"reader", true}, "plain user behind tunnels": {"reader", false}} {
 		t.Run(name, func(t *testing.T) {
-			everywhere(t, standin.Config{Auth: true, Hostnames: tc.hostnames}, func(c *sim) {
+			widely(t, standin.Config{Auth: true, Hostnames: tc.hostnames}, func(c *sim) {
 				t, client := c.t, c.client(login(tc.user)...)
 				s := c.read(client)
 				check(t, c.client(login("admin")...).Drain(t.Context(), 1)) // the first address of both APIs

@@ -46,6 +46,7 @@ func (r *reading) ask(ctx context.Context) (got answers, err error) {
 		if got, err = r.askAll(ctx); err != nil {
 			return got, err
 		}
+		r.current = r.api.AtController()
 		if !r.api.Doubts(got.overview) || tried == maxAddresses || time.Since(started) > r.api.Limit(secondOpinionWithin) {
 			return got, nil
 		}

@@ -110,6 +110,14 @@ func TestRFGoesUpAndDown(t *testing.T) {
 	})
 }
 
+func TestScaleThroughABrokerThatTrailsWaitsForTheMoves(t *testing.T) {
+	everywhere(t, standin.Config{}, func(c *sim) {
+		c.Set(cluster.RecoveryRateKey, int64(50*mib))
+		c.operator(c.only(2)).run(scale(5))
+		equal(c.t, "scaled", fmt.Sprint(len(c.placement(orders2).Replicas), c.placement(orders2).Moving), "5 false")
+	})
+}
+
 func TestElectTransfersLeadership(t *testing.T) {
 	everywhere(t, standin.Config{}, func(c *sim) {
 		check(c.t, c.client().TransferLeader(c.t.Context(), orders2, 1))
@@ -120,7 +128,7 @@ func TestElectTransfersLeadership(t *testing.T) {
 }
 
 func TestChosenThrottleSetsTheRecoveryRateAndPutsItBack(t *testing.T) {
-	for name, earlier := range map[string]int64{"the default": standin.DefaultRate, "an operator's own": 7 * mib} {
+	for name, earlier := range map[string]int64{"the default": standin.DefaultRate, "an operator's own": 70 * mib} {
 		t.Run(name, func(t *testing.T) {
 			everywhere(t, standin.Config{}, func(c *sim) {
 				if earlier != standin.DefaultRate {

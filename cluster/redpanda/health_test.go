@@ -12,7 +12,7 @@ import (
 )
 
 func TestDeadBrokersLeaveTheISR(t *testing.T) {
-	everywhere(t, standin.Config{}, func(c *sim) {
+	widely(t, standin.Config{}, func(c *sim) {
 		c.Stop(1)
 		c.Stop(2)
 		c.settle()
@@ -30,7 +30,7 @@ func TestDeadBrokersLeaveTheISR(t *testing.T) {
 }
 
 func TestBrokerThatHasJustDiedIsNeverHealthy(t *testing.T) {
-	everywhere(t, standin.Config{}, func(c *sim) {
+	widely(t, standin.Config{}, func(c *sim) {
 		client := c.client()
 		s := c.read(client)
 		c.Stop(2)
@@ -45,7 +45,7 @@ func TestBrokerThatHasJustDiedIsNeverHealthy(t *testing.T) {
 }
 
 func TestBrokerInRecoveryModeHoldsNoCopy(t *testing.T) {
-	everywhere(t, standin.Config{}, func(c *sim) {
+	widely(t, standin.Config{}, func(c *sim) {
 		c.RestartInRecoveryMode(1) // the first address, whose Metadata names no leader
 		c.settle()
 		t, client := c.t, c.client()
@@ -82,7 +82,7 @@ func TestServersVerdictStandsForAnEmptyBrokerThatIsDown(t *testing.T) {
 }
 
 func TestLeaderlessListThatIsStaleDoesNotFlap(t *testing.T) {
-	everywhere(t, standin.Config{}, func(c *sim) {
+	widely(t, standin.Config{}, func(c *sim) {
 		t, client := c.t, c.client()
 		c.DropLeader("orders", 0, 2*time.Second)
 		s := c.read(client)
@@ -171,7 +171,7 @@ func TestCountPastTheOverviewsListIsTheServers(t *testing.T) {
 }
 
 func TestStatusTakesSecondsWhileAPeerHangs(t *testing.T) {
-	everywhere(t, standin.Config{}, func(c *sim) {
+	widely(t, standin.Config{}, func(c *sim) {
 		c.Hang(1)
 		c.settle()
 		started := time.Now()

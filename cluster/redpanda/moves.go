@@ -7,8 +7,9 @@ import (
 	"ballast/cluster/redpanda/internal/admin"
 )
 
-// applyMoves replaces Kafka's account of the open moves with the Admin API's. It is read whatever the query wants:
-// Metadata shows a move's target at once, so without it a broker that holds data would look empty.
+// applyMoves replaces Kafka's account of the open moves with the controller's, or adds another broker's to it.
+// They are read whatever the query wants: Metadata shows a move's target at once, so without them a broker that
+// holds data would look empty.
 func (r *reading) applyMoves(moves answer[[]admin.Move]) {
 	s := r.snap
 	if moves.err != nil {
@@ -17,7 +18,9 @@ func (r *reading) applyMoves(moves answer[[]admin.Move]) {
 		return
 	}
 	for _, p := range s.Partitions() {
-		p.Replicas, p.Move = p.Target(), nil
+		if r.current {
+			p.Replicas, p.Move = p.Target(), nil
+		}
 	}
 	for _, move := range moves.value {
 		if _, p := s.Partition(move.ID()); p != nil && len(move.To) > 0 {

@@ -96,7 +96,9 @@ func (o *operator) awaitEnd(j *session.Job) error {
 
 func (o *operator) finish(j *session.Job) {
 	o.c.t.Helper()
-	check(o.c.t, o.awaitEnd(j))
+	if err := o.awaitEnd(j); err != nil {
+		o.c.t.Fatalf("%v\nundone: %v\nlog: %v", err, j.Status().Undone, j.Status().Log)
+	}
 }
 
 func (o *operator) run(request actions.Request) {

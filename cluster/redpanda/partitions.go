@@ -3,6 +3,7 @@ package redpanda
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func (r *reading) applyListing(ctx context.Context, got answer[listing], overvie
 		r.eachNamed(overview.Leaderless, func(p *cluster.Partition) { p.Leader, p.LeaderUnknown = cluster.NoBroker, false })
 	}
 	if got.err != nil {
-		r.gap(cluster.Members, "Redpanda's internal partitions, which a decommission must also move, could not be read", got.err)
+		r.lackAdmin("Some partitions are not shown", fmt.Errorf("reading Redpanda's internal partitions: %w", got.err))
 		r.keepUnlistedTopics()
 		r.doubtLeaders(nil, got.err)
 		return
@@ -109,13 +110,13 @@ func (r *reading) applyListing(ctx context.Context, got answer[listing], overvie
 	r.doubtLeaders(settled, err)
 }
 
-// addUnlisted also takes the assignments of the topics that Metadata has, since it may trail the controller.
+// addUnlisted also takes the assignments of the topics that Metadata has, where it may trail the listing.
 func (r *reading) addUnlisted(l listing) {
 	added := map[string][]cluster.Partition{}
 	for _, listed := range l.partitions {
 		id, replicas := listed.ID(), listed.Replicas.IDs()
 		switch t, p := r.snap.Partition(id); {
-		case p != nil && len(replicas) > 0 && !slices.Equal(replicas, p.Target()):
+		case p != nil && r.current && len(replicas) > 0 && !slices.Equal(replicas, p.Target()):
 			p.Replicas, p.Move = replicas, nil
 		case t == nil && (r.query.Topics == nil || slices.Contains(r.query.Topics, id.Topic)):
 			added[id.Topic] = append(added[id.Topic], cluster.Partition{

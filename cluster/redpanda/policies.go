@@ -56,13 +56,17 @@ func (r *reading) applySettings(got answer[admin.Settings]) {
 
 // readPins finds the topics whose leaders are pinned. Releases before 24.3 have no such setting, and describe nothing.
 func (r *reading) readPins(ctx context.Context, kafka Kafka) {
+	// A poll or a job's progress, which both want Lag, would otherwise describe every topic each second.
+	if !r.query.Wants(cluster.Throttles) || r.previous != nil && r.query.Wants(cluster.Lag) {
+		return
+	}
 	var topics []cluster.Resource
 	for i := range r.snap.Topics {
 		if name := r.snap.Topics[i].Name; !admin.Hidden(name) {
 			topics = append(topics, cluster.TopicResource(name))
 		}
 	}
-	if !r.query.Wants(cluster.Throttles) || len(topics) == 0 {
+	if len(topics) == 0 {
 		return
 	}
 	described, err := kafka.Describe(ctx, topics, pinKey)

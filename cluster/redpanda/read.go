@@ -68,6 +68,8 @@ type reading struct {
 	query    cluster.Query
 	previous *cluster.Snapshot // nil unless it is of this cluster
 	snap     *cluster.Snapshot
+	// current says that the Admin API's answers are the controller's. Any other broker's may be older than Metadata.
+	current bool
 }
 
 // dropKafkaisms removes the settings that Redpanda accepts but ignores, and names what it lacks.

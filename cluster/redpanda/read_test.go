@@ -61,7 +61,7 @@ func TestHealthyCluster(t *testing.T) {
 }
 
 func TestMoveShowsItsSourceAndProgress(t *testing.T) {
-	everywhere(t, standin.Config{}, func(c *sim) {
+	widely(t, standin.Config{}, func(c *sim) {
 		t, client := c.t, c.client()
 		c.move(client, orders0, 1, 2, 3)
 		time.Sleep(time.Second)

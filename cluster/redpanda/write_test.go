@@ -14,7 +14,7 @@ func rateChange(edit cluster.Edit, value string) []cluster.SettingChange {
 }
 
 func TestDrainAndUndrainMayBeRepeatedAtAnyOneAddress(t *testing.T) {
-	everywhere(t, standin.Config{}, func(c *sim) {
+	widely(t, standin.Config{}, func(c *sim) {
 		t, client, ctx := c.t, c.client(c.only(2)), c.t.Context()
 		c.RefusePlacement("no room")
 		_, err := client.DrainStatus(ctx, 4)
@@ -120,7 +120,7 @@ func TestForcedRecoveryTouchesOnlyWhatWasAskedAndHasASurvivor(t *testing.T) {
 }
 
 func TestRecoveryRateTellsAnOverrideFromTheDefault(t *testing.T) {
-	everywhere(t, standin.Config{}, func(c *sim) {
+	widely(t, standin.Config{}, func(c *sim) {
 		t, client := c.t, c.client()
 		for _, step := range []struct {
 			change []cluster.SettingChange

@@ -54,16 +54,34 @@ type FollowServer struct {
 func (FollowServer) Describe() []string { return nil }
 func (s FollowServer) accept(v Visitor) { v.FollowServer(s) }
 
-// Maintenance has the server keep leadership off brokers, or stop doing so.
+// Rebalance has the server's balancer run, and waits until it has no more to move.
+type Rebalance struct{ serverPaced }
+
+func (Rebalance) Describe() []string { return line("Have the server even out the counts of replicas") }
+func (s Rebalance) accept(v Visitor) { v.Rebalance(s) }
+
+// Recover has the server replace the dead replicas of partitions without their votes, and waits for their leaders.
+type Recover struct{ Partitions []cluster.PartitionID }
+
+// Needs is not Exclusive, since it may be what a stuck drain waits for.
+func (Recover) Needs() Needs { return Needs{OutlastsOutage: true} }
+
+func (s Recover) Describe() []string {
+	return counted("Have the server recover %s from the survivors", len(s.Partitions), "partition")
+}
+func (s Recover) accept(v Visitor) { v.Recover(s) }
+
+// Maintenance has the server keep leadership off brokers and waits until it has left them, or has it stop doing so.
 type Maintenance struct {
-	quick
 	Brokers []cluster.BrokerID
 	On      bool
 }
 
+func (s Maintenance) Needs() Needs { return Needs{OutlastsOutage: s.On} }
+
 func (s Maintenance) Describe() []string {
 	if s.On {
-		return line("Put", Brokers(s.Brokers), "into maintenance")
+		return line("Put", Brokers(s.Brokers), "into maintenance, and wait until leadership has left")
 	}
 	return line("Take", Brokers(s.Brokers), "out of maintenance")
 }

@@ -52,6 +52,8 @@ type Visitor interface {
 	Drain(Drain)
 	Rescale(Rescale)
 	FollowServer(FollowServer)
+	Rebalance(Rebalance)
+	Recover(Recover)
 	Reassign(Reassign)
 	Elect(Elect)
 	ScaleNewPartitions(ScaleNewPartitions)

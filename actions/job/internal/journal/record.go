@@ -42,6 +42,9 @@ func (r Record) Version() int {
 	if r.Plan != nil || r.Begin != nil && (r.Begin.After != nil || r.Begin.Plan.Request.Leader.Known) {
 		return 2
 	}
+	if r.Begin != nil && (r.Begin.Plan.Steps.Native.Rebalance || len(r.Begin.Plan.Steps.Native.Recover) > 0) {
+		return 2
+	}
 	return 1
 }
 

@@ -147,7 +147,7 @@ func (l *Ledger) enlist(steps actions.Steps) {
 	for _, move := range steps.Moves {
 		l.Moves.put(move, l.Cancelling)
 	}
-	for _, id := range slices.Concat(steps.Elections, steps.UncleanElections) {
+	for _, id := range slices.Concat(steps.Elections, steps.UncleanElections, steps.Native.Recover) {
 		l.Leaders.put(actions.Move{PartitionID: id}, false)
 	}
 	for _, transfer := range steps.Native.Transfers {
@@ -176,6 +176,9 @@ func (l *Ledger) Draining() []cluster.BrokerID {
 // Undo is what cancel and rollback work from.
 func (l *Ledger) Undo() *actions.Undo {
 	undo := &actions.Undo{Job: l.ID, Moves: []actions.Move{}, Cordoned: l.Draining()}
+	if l.Finished[journal.ServerAsked] {
+		undo.Native = l.Plan.Steps.Native
+	}
 	for _, t := range l.Moves.All {
 		if t.Sends > 0 {
 			undo.Moves = append(undo.Moves, t.Sent)

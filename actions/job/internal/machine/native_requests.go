@@ -17,6 +17,7 @@ type Server interface {
 	DrainStatus(cluster.BrokerID) (cluster.DrainStatus, error)
 	TransferLeader(id cluster.PartitionID, to cluster.BrokerID) error
 	SetMaintenance(id cluster.BrokerID, on bool) error
+	Rebalance() error
 }
 
 // handedOver is the one mark that version 1 journals may have for all of a plan's requests to the server.
@@ -36,6 +37,11 @@ func (s *scheduler) Maintenance(m step.Maintenance) {
 		log = "put broker %d into maintenance"
 	}
 	s.askForEach(m.Brokers, log, false, func(w World, id cluster.BrokerID) error { return w.SetMaintenance(id, m.On) })
+	for _, id := range m.Brokers {
+		if m.On {
+			s.add(scheduled{executor: &handoverFollower{job: s.job, broker: id}, whilePaused: true})
+		}
+	}
 }
 
 func (s *scheduler) Rescale(r step.Rescale) {
@@ -45,8 +51,8 @@ func (s *scheduler) Rescale(r step.Rescale) {
 		}}
 		s.askServer(&serverRequest{
 			log: describeChanges(change), copies: true,
-			query:  &cluster.Query{Want: cluster.Moves, Topics: []string{topic.Topic}},
-			needed: func(snap *cluster.Snapshot) bool { return unscaled(snap, topic) > 0 },
+			query:  &cluster.Query{Want: cluster.Moves | cluster.Liveness, Topics: []string{topic.Topic}},
+			needed: func(snap *cluster.Snapshot) (bool, error) { return rescaleNeeded(snap, topic) },
 			send: func(w World) error {
 				failed, err := w.Alter(change)
 				if err != nil {
@@ -62,7 +68,7 @@ func (s *scheduler) askForEach(brokers []cluster.BrokerID, log string, copies bo
 	for _, id := range brokers {
 		s.askServer(&serverRequest{
 			log: fmt.Sprintf(log, id), copies: copies, query: brokersOnly(0),
-			needed: func(*cluster.Snapshot) bool { return true },
+			needed: func(*cluster.Snapshot) (bool, error) { return true, nil },
 			send:   func(w World) error { return send(w, id) },
 		})
 	}
@@ -80,7 +86,7 @@ type serverRequest struct {
 	log    string
 	copies bool // the recovery rate is set first
 	query  *cluster.Query
-	needed func(*cluster.Snapshot) bool
+	needed func(*cluster.Snapshot) (bool, error) // an error holds the request back
 	send   func(World) error
 }
 
@@ -93,26 +99,46 @@ func (r *serverRequest) round() next {
 	return check()
 }
 
-// ask records first that the server may be at work, so that a job which is cut off here is never ended as failed.
 func (r *serverRequest) ask(s seen) next {
-	first := !r.Finished[journal.ServerAsked]
-	if first {
-		r.record(journal.Record{Finished: journal.ServerAsked})
-	}
-	if !r.needed(s.snap) {
+	if needed, err := r.needed(s.snap); err != nil {
+		return fail(err)
+	} else if !needed {
 		return finish()
 	}
-	r.logOnce(r.log)
 	send := r.send
-	return write(func(w World) Answer { return Answer{Err: send(w)} }, func(a Answer) next {
-		if a.Err == nil {
-			return finish()
-		}
+	return handOver(r.job, r.log, func(w World) Answer { return Answer{Err: send(w)} }, func(Answer) next { return finish() })
+}
+
+// handOver records first that the server may be at work, so that a job which is cut off here is never ended as failed.
+func handOver(j *job, log string, send func(World) Answer, then func(Answer) next) next {
+	first := !j.Finished[journal.ServerAsked]
+	if first {
+		j.record(journal.Record{Finished: journal.ServerAsked})
+	}
+	j.logOnce(log)
+	return write(send, func(a Answer) next {
 		if first && permanent(a.Err) {
-			r.record(journal.Record{Withdrawn: journal.ServerAsked})
+			j.record(journal.Record{Withdrawn: journal.ServerAsked})
 		}
-		return fail(a.Err)
+		return orFail(then)(a)
 	})
+}
+
+// rescaleNeeded holds a higher RF back while too few brokers run, since the server would reject it for good.
+func rescaleNeeded(snap *cluster.Snapshot, topic step.TopicRF) (bool, error) {
+	if unscaled(snap, topic) == 0 {
+		return false, nil
+	}
+	running := 0
+	for _, b := range snap.Brokers {
+		if snap.Answers(b.ID) {
+			running++
+		}
+	}
+	if lowest, _ := snap.Topic(topic.Topic).RFRange(); lowest < topic.RF && running < topic.RF {
+		return true, fmt.Errorf("RF %d needs as many running brokers, and %d answer", topic.RF, running)
+	}
+	return true, nil
 }
 
 // unscaled counts the partitions that are not yet headed for their RF.

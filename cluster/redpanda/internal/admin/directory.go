@@ -91,6 +91,13 @@ func (d *directory) ranked(anyAddress bool) ([]*address, error) {
 	return ranked, nil
 }
 
+// AtController reports whether calls go to an address that is known to be the controller's.
+func (c *Client) AtController() bool {
+	ranked, err := c.directory.ranked(false)
+	defer c.directory.lock()()
+	return err == nil && c.directory.leads(ranked[0])
+}
+
 // Doubts takes in what the best address has said of the cluster. It reports whether that answer may be out of date,
 // and another address is now the one to ask.
 func (c *Client) Doubts(o Overview) bool {

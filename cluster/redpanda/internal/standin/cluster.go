@@ -83,6 +83,7 @@ type server struct {
 	admin  *httptest.Server
 	conns  map[net.Conn]bool
 	thawed chan struct{} // nil unless it hangs
+	led    *state        // its last view as the controller, which it never unlearns
 	frozen *state        // its last view, once it is removed
 
 	report      *state    // the cached health report

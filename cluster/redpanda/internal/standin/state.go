@@ -73,6 +73,9 @@ func (c *Cluster) commit(at time.Time) {
 		c.history = c.history[1:]
 	}
 	for _, s := range c.servers {
+		if s.id == past.controller {
+			s.led = &past
+		}
 		if s.frozen == nil && past.node(s.id).removed {
 			s.frozen = &past
 		}
@@ -92,6 +95,12 @@ func (c *Cluster) view(s *server) *state {
 		if time.Since(past.at) >= c.cfg.Lag {
 			known = past
 		}
+	}
+	if s.led != nil && s.led.at.After(known.at) {
+		// It has stepped down, and does not know yet who has taken over.
+		stepped := *s.led
+		stepped.controller = none
+		return &stepped
 	}
 	return known
 }

@@ -1,0 +1,62 @@
+package actions
+
+import (
+	"slices"
+
+	"ballast/cluster"
+)
+
+func (p nativePlanner) undo() {
+	u := p.r.Undo
+	if u != nil {
+		p.undoRequests(u.Native)
+	}
+	p.planner.undo()
+	p.noteBalancer()
+	steps := &p.plan.Steps
+	onlyEnds := len(steps.Cancels)+len(steps.Native.Undrain)+len(steps.Settings) == 0
+	if p.r.Kind == Rollback && onlyEnds && len(u.Moves)+len(u.Native.EnterMaintenance)+len(u.Native.Recover) == 0 {
+		p.refuse("supported", "Redpanda placed this job's replicas itself, so there is no earlier assignment to go back to.", "To undo a change of RF, scale the topic back.")
+	}
+}
+
+// undoRequests stops what the job has asked of the server, which would otherwise go on without it.
+func (p nativePlanner) undoRequests(asked Native) {
+	switch {
+	case len(asked.Recover) > 0:
+		p.refuse("supported", "Redpanda cannot take back a forced recovery.", "If the job is still waiting, it ends by itself.")
+	case len(asked.EnterMaintenance) > 0 && p.require(cluster.AdminAPI):
+		// The broker that was read may not have heard of the maintenance yet, so a cancel ends it regardless.
+		p.leaveMaintenance(asked.EnterMaintenance, p.r.Kind == Cancel)
+	case p.r.Kind != Cancel:
+	case asked.Rebalance && p.s.Server.Balancer.Mode != "off":
+		p.refuse("balancer", "Redpanda's balancer would plan the cancelled moves again.", "Set "+balancingMode+" to off, and then cancel. Or let it finish.")
+	case asked.Rebalance || len(asked.Rescale) > 0:
+		p.cancelServersMoves(asked)
+	}
+}
+
+// cancelServersMoves cancels the open moves of a scale or a rebalance, of which the job's journal names none.
+func (p nativePlanner) cancelServersMoves(asked Native) {
+	draining := brokersWhere(p.s, func(b *cluster.Broker) bool { return b.Membership == cluster.Draining })
+	var mixed []string
+	for i := range p.s.Topics {
+		t := &p.s.Topics[i]
+		scaled, rfs := slices.ContainsFunc(asked.Rescale, func(r Rescale) bool { return r.Topic == t.Name }), map[int]bool{}
+		for j := range t.Partitions {
+			part := &t.Partitions[j]
+			rf := part.RF()
+			ours := part.Move != nil && (scaled && len(part.Origin()) != rf || asked.Rebalance && shared(part.Move.Removing, draining) == 0)
+			if ours && p.cancel(t, part) {
+				rf = len(part.Origin())
+			}
+			rfs[rf] = true
+		}
+		if scaled && len(rfs) > 1 {
+			mixed = append(mixed, t.Name)
+		}
+	}
+	if len(mixed) > 0 {
+		p.warn("mixed-rf", "Some partitions of "+topicsNamed(mixed)+" have the new RF already, and keep it.", "Scale again afterwards, to give all of them one RF.", topicNames(mixed)...)
+	}
+}
