@@ -161,7 +161,6 @@ func TestDeathsThatMetadataDoesNotShow(t *testing.T) {
 		ballast.await("status -o json", `"healthy": false`)
 		status, _ := ballast.run(3, "status")
 		audit, _, _ := ballast.try("audit")
-		t.Log(status, audit)
 		requireText(t, strings.ToLower(status), "controller "+voter)
 		requireText(t, strings.ToLower(audit), "controller "+voter)
 		c.StartController(t)

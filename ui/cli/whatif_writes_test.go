@@ -49,6 +49,16 @@ type prediction struct {
 	Weakened []spot
 }
 
+func (p prediction) exitCode() int {
+	switch {
+	case p.Safe == nil:
+		return 1
+	case *p.Safe:
+		return 0
+	}
+	return 3
+}
+
 // tryWhatIf returns the kinds of case that the seed gave.
 func tryWhatIf(t *testing.T, seed uint64) (kinds []string) {
 	d, spared := degrade(t, seed), degrade(t, seed)
@@ -59,7 +69,7 @@ func tryWhatIf(t *testing.T, seed uint64) (kinds []string) {
 
 	var said prediction
 	stdout, stderr, code := newOperator(t, d.Addr(running[len(running)-1])).try(line)
-	if err := json.Unmarshal([]byte(stdout), &said); err != nil || said.Safe == nil || *said.Safe != (code == 0) {
+	if err := json.Unmarshal([]byte(stdout), &said); err != nil || code != said.exitCode() {
 		t.Fatalf("ballast %s: exit code %d\n%s%s", line, code, stdout, stderr)
 	}
 	before, placed := d.services(), d.partitions()
@@ -91,19 +101,23 @@ func tryWhatIf(t *testing.T, seed uint64) (kinds []string) {
 		}
 	}
 	harmedAtOnce := slices.Concat(offline, underMinISR, weakened)
-	if *said.Safe != (len(harmedAtOnce) == 0) {
-		t.Errorf("safe is %t, and these are harmed: %v", *said.Safe, harmedAtOnce)
+	if (code == 3) != (len(harmedAtOnce) > 0) {
+		t.Errorf("the exit code is %d, and these are harmed: %v", code, harmedAtOnce)
+	}
+	// Every fact can be read here, so all that whatif cannot know is when a move will end.
+	if code == 1 && !slices.ContainsFunc(d.past, func(event string) bool { return strings.HasPrefix(event, "move") }) {
+		t.Error("the verdict is unknown, though nothing moves")
 	}
 
 	harmed := harmedInRecovery(d, spared, stop)
 	for _, at := range harmed {
-		if *said.Safe {
+		if code == 0 {
 			t.Errorf("it is called safe, but %v recovers only if the brokers keep running: %+v", at, d.partitions()[at])
 		} else if slices.Contains(weakened, at) {
 			kinds = append(kinds, "recovery harmed")
 		}
 	}
-	if *said.Safe && slices.ContainsFunc(slices.Collect(maps.Values(before)), func(s service) bool { return s != takesWrites }) {
+	if code == 0 && slices.ContainsFunc(slices.Collect(maps.Values(before)), func(s service) bool { return s != takesWrites }) {
 		kinds = append(kinds, "safe though hurt")
 	}
 	return kinds
