@@ -35,7 +35,7 @@ func (f facts) lacking(wanted []string) []string {
 // implied reports a fact that only begins another, and so need not be pinned.
 func (f facts) implied(fact string) bool {
 	for other := range f {
-		if rest, begins := strings.CutPrefix(other, fact); begins && rest != "" && strings.Contains(" .[,", rest[:1]) {
+		if rest, begins := strings.CutPrefix(other, fact); begins && strings.IndexAny(rest, " .[,") == 0 {
 			return true
 		}
 	}
@@ -216,7 +216,8 @@ func metricFacts(t *testing.T, wanted []string) facts {
 	// Some metrics need several polls. A pin cannot know which to wait for, so it watches for a while.
 	found, watched := facts{}, time.Now().Add(15*time.Second)
 	for deadline := time.Now().Add(patience / 2); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		response := given(http.Get(metricsURL.FindString(log.String())))(t)
+		response, err := http.Get(metricsURL.FindString(log.String()))
+		noError(t, err)
 		text := given(io.ReadAll(response.Body))(t)
 		response.Body.Close()
 		for _, line := range metricLine.FindAllString(string(text), -1) {
