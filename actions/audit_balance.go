@@ -15,6 +15,7 @@ const (
 	skewRatio    = 1.25
 	skewBytes    = 1 << 30
 	skewReplicas = 5
+	skewRate     = 1 << 20 // bytes a second
 )
 
 func (a *auditor) crowding() {
@@ -88,6 +89,20 @@ func (a *auditor) skew() {
 			return Finding{Name: "skew", Severity: Warning, Summary: "Data is spread unevenly over the brokers.", Consequence: "The fullest broker runs out of disk or bandwidth first."}
 		},
 	})
+	a.addImbalance(imbalance{
+		find: (*auditor).hot, tries: append([]Request{{Kind: Rebalance, LeadersOnly: true}}, a.rebalances()...), fix: "Rebalance.",
+		otherwise: "A rebalance cannot mend this now. It needs every replica in sync, and traffic that is spread over enough partitions to share out.",
+		word: func(int) Finding {
+			return Finding{Name: "hot-broker", Severity: Warning, Summary: "Traffic is spread unevenly over the brokers.", Consequence: "The busiest broker falls behind first."}
+		},
+	})
+	a.addImbalance(imbalance{
+		find: (*auditor).lopsided, tries: append([]Request{{Kind: Rebalance, LeadersOnly: true}}, a.rebalances()...), fix: "Rebalance.", otherwise: stuck,
+		word: func(n int) Finding {
+			return Finding{Name: "lopsided-topic", Severity: Info, Summary: counted(n, "topic", "has", "have") + " far more replicas or leaders on one broker than on the others.",
+				Consequence: "When such a topic gets busy, a few brokers take all of its load."}
+		},
+	})
 	if !a.s.Can(cluster.PreferredLeaders) || len(a.h.stillDemoted(a.s)) > 0 {
 		return
 	}
@@ -116,6 +131,28 @@ func (a *auditor) heavy() []culprit {
 		a.outliers(a.carriers(), sameRack, "replicas", skewReplicas, func(l cluster.Load) int64 { return int64(l.Replicas) }))
 }
 
+func (a *auditor) hot() []culprit {
+	sameRack := func(b, peer *cluster.Broker) bool { return b.Rack == peer.Rack }
+	sharesLeading := func(b, peer *cluster.Broker) bool { return !b.Demoted && !peer.Demoted }
+	return slices.Concat(
+		a.outliers(a.carriers(), sameRack, "traffic in", skewRate, func(l cluster.Load) int64 { return l.In.Or(-1) }),
+		a.outliers(a.carriers(), sharesLeading, "traffic out", skewRate, func(l cluster.Load) int64 { return l.Out.Or(-1) }))
+}
+
+func (a *auditor) lopsided() []culprit {
+	var found []culprit
+	for t, lean := range placement.Lopsided(a.s, placement.Rules{Leaving: a.h.Leaving}) {
+		switch {
+		case t.Constraint != "":
+		case lean == placement.InReplicas:
+			found = append(found, culprit{name: cluster.Plain(t.Name), figure: "replicas"})
+		case a.s.Can(cluster.PreferredLeaders):
+			found = append(found, culprit{name: cluster.Plain(t.Name), figure: "leaders"})
+		}
+	}
+	return found
+}
+
 func (a *auditor) leading() []culprit {
 	anyPeer := func(_, _ *cluster.Broker) bool { return true }
 	return a.outliers(a.carriers(), anyPeer, "preferred leaders", skewReplicas, func(l cluster.Load) int64 { return int64(l.Preferred) })
@@ -132,17 +169,20 @@ func (a *auditor) carriers() []*cluster.Broker {
 	return active
 }
 
-// outliers names the brokers that carry much more than the mean of their peers. A negative amount is unknown.
+// outliers names the brokers that carry much more than the mean of their peers, and more than a rebalance would
+// leave them. A negative amount is unknown.
 func (a *auditor) outliers(brokers []*cluster.Broker, isPeer func(b, peer *cluster.Broker) bool, what string, floor float64, amount func(cluster.Load) int64) []culprit {
 	var found []culprit
 	for _, b := range brokers {
-		var sum, peers float64
+		var sum, peers, overall float64
 		for _, peer := range brokers {
-			if n := amount(a.loads[peer.ID]); n >= 0 && isPeer(b, peer) {
+			n := amount(a.loads[peer.ID])
+			if n >= 0 && isPeer(b, peer) {
 				sum, peers = sum+float64(n), peers+1
 			}
+			overall += float64(max(0, n)) / float64(len(brokers))
 		}
-		if own, mean := float64(amount(a.loads[b.ID])), sum/max(1, peers); own > mean*skewRatio && own-mean >= floor {
+		if own, mean := float64(amount(a.loads[b.ID])), sum/max(1, peers); peers > 0 && own > mean*skewRatio && own-mean >= floor && own > overall*(1+2*placement.DefaultTolerance) {
 			found = append(found, culprit{name: brokersNamed(b.ID), measure: what, figure: fmt.Sprintf("%s: %.1f times the mean", what, own/mean)})
 		}
 	}

@@ -18,6 +18,7 @@ func untidyCluster(r *rand.Rand) (s *cluster.Snapshot, hurt bool) {
 		racks[i] = byte('a' + r.IntN(count))
 	}
 	s = testCluster(string(racks))
+	measured := r.Int64N(2)
 	used := &cluster.Snapshot{Brokers: s.Brokers[:len(s.Brokers)-r.IntN(2)]}
 	s.DefaultMinISR = cluster.Known(1 + r.IntN(2))
 	for _, name := range []string{"--all", "s", "t", "u"}[r.IntN(4):] {
@@ -35,7 +36,8 @@ func untidyCluster(r *rand.Rand) (s *cluster.Snapshot, hurt bool) {
 			for _, i := range habit[:min(len(habit), rf+r.IntN(30)/29)] {
 				replicas = append(replicas, used.Brokers[i].ID)
 			}
-			t.Partitions = append(t.Partitions, cluster.Partition{ID: n, Replicas: replicas, ISR: replicas, Leader: replicas[0], Size: cluster.Known(r.Int64N(2 * gib))})
+			t.Partitions = append(t.Partitions, cluster.Partition{ID: n, Replicas: replicas, ISR: replicas, Leader: replicas[0], Size: cluster.Known(r.Int64N(2 * gib)),
+				WriteRate: cluster.Maybe[int64]{Value: measured * r.Int64N(4<<20), Known: measured > 0}})
 		}
 		s.Topics = append(s.Topics, t)
 	}
@@ -62,7 +64,9 @@ func finished(t *testing.T, s *cluster.Snapshot, steps Steps) *cluster.Snapshot 
 	for _, m := range steps.Moves {
 		_, p := s.Partition(m.PartitionID)
 		p.Replicas, p.ISR = m.To, slices.DeleteFunc(slices.Clone(m.To), func(id cluster.BrokerID) bool { return !s.Alive(id) })
-		p.Leader = p.ISR[0]
+		if m.To[0] != m.From[0] || !p.InSync(p.Leader) {
+			p.Leader = p.ISR[0]
+		}
 	}
 	s.Brokers = slices.DeleteFunc(s.Brokers, func(b cluster.Broker) bool { return slices.Contains(steps.Unregister, b.ID) })
 	for _, c := range steps.Settings {
@@ -94,8 +98,8 @@ func subjects(f Finding) []string {
 	var names []string
 	for _, name := range f.AtFault {
 		subject, figures, _ := strings.Cut(name, " (")
-		if f.Name == "skew" {
-			subject += " " + strings.Fields(figures)[0]
+		if measure, _, ok := strings.Cut(figures, ":"); ok {
+			subject += " " + measure
 		}
 		names = append(names, subject)
 	}
@@ -134,7 +138,7 @@ func TestEveryAuditFixClearsItsFinding(t *testing.T) {
 		}
 	}
 	for _, name := range strings.Fields(`rf-1 mixed-rf rack-crowding rack-loss min-isr-1 min-isr-at-rf min-isr-override unclean-election
-		idle-throttle disk-full empty-broker skew leader-skew retired`) {
+		idle-throttle disk-full empty-broker skew leader-skew hot-broker lopsided-topic retired`) {
 		if cleared[name] < 3 {
 			t.Errorf("the fix of %s was tried only %d times", name, cleared[name])
 		}

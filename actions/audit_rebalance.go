@@ -105,7 +105,10 @@ func (a *auditor) after(r Request) *auditor {
 				free.Value += p.Size.Value
 			}
 		}
-		p.Replicas, p.ISR, p.Leader = c.To, c.To, c.To[0]
+		if c.To[0] != p.Replicas[0] || !slices.Contains(c.To, p.Leader) {
+			p.Leader = c.To[0]
+		}
+		p.Replicas, p.ISR = c.To, c.To
 	}
 	a.rebalanced[key] = newAuditor(s, a.h)
 	a.rebalanced[key].blocksWrites = outage

@@ -49,7 +49,7 @@ func TestAudit(t *testing.T) {
 		{"a forgotten job's", 2, sound, []edit{throttled}, History{Unfinished: &UnfinishedJob{ID: "j", Undriven: true}}, "warning:interrupted-job", "jobs resume j"},
 		{"disk full", 2, sound, []edit{diskFree(2, 10)}, History{}, "danger:disk-full", ""},
 		{"failed disk", 2, sound, []edit{func(s *cluster.Snapshot) { s.Broker(1).OfflineDirs = 1 }}, History{}, "danger:offline-dir", ""},
-		{"skew", 2, strings.Repeat("123 ", 20) + "234", nil, History{}, "warning:skew info:leader-skew", "ballast rebalance"},
+		{"skew", 2, strings.Repeat("123 ", 20) + "234", nil, History{}, "warning:skew info:lopsided-topic info:leader-skew", "ballast rebalance"},
 		{"empty broker", 2, "123 231 312 123", nil, History{}, "info:empty-broker", "--onto 4"},
 		{"rejoined", 2, sound, nil, History{Unregistered: ids{4}}, "warning:rejoined", "ballast decommission 4"},
 		{"rejoined empty", 2, "123", nil, History{Leaving: ids{4}, Unregistered: ids{4}}, "warning:rejoined", "ballast decommission 4 --unregister"},

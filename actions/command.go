@@ -52,7 +52,7 @@ func (r Request) sharedFlags() words {
 	}
 	w = w.when(r.LowerMinISR, "--lower-min-isr").when(r.SkipBlocked, "--skip-blocked").when(r.Alongside, "--alongside").
 		when(r.Force && (r.Kind == Decommission || r.Kind == Unregister), "--force").
-		when(r.DiskLimit > 0, "--disk-limit", strconv.FormatFloat(r.DiskLimit*100, 'g', 6, 64)+"%")
+		when(r.DiskLimit > 0, "--disk-limit", percent(r.DiskLimit))
 	pace, usual := r.Pace, DefaultPace()
 	if pace.ThrottleChosen || pace != (Pace{}) && pace.Throttle != usual.Throttle {
 		rate := "off"
@@ -88,6 +88,7 @@ func (r Request) command() (c command, ok bool) {
 		}
 	case Rebalance:
 		c.verb = words{"rebalance"}.text("--onto", ids).when(r.MaxMove.Known, "--max-move", exactSize(r.MaxMove.Value)).when(r.LeadersOnly, "--leaders-only")
+		c.flags = sel.patternFlags().when(r.Tolerance.Known, "--tolerance", percent(r.Tolerance.Value))
 	case Cancel, Rollback:
 		if r.Undo != nil {
 			c.verb = words{"jobs", string(r.Kind), r.Undo.Job}
@@ -173,6 +174,8 @@ func resourceArgument(r cluster.Resource) string {
 	}
 	return "cluster"
 }
+
+func percent(share float64) string { return strconv.FormatFloat(share*100, 'g', 6, 64) + "%" }
 
 // exactSize prints a size in the largest unit that loses nothing.
 func exactSize(n int64) string {

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"fmt"
 	"slices"
 
 	"ballast/actions/placement"
@@ -18,7 +19,14 @@ func (p *planner) rebalance() {
 	if !p.require(cluster.Reassigning) || !p.requireUsable(p.r.Brokers) {
 		return
 	}
-	p.place(placement.Rebalance(p.s, p.rules(), placement.Goal{Onto: p.r.Brokers, MaxMove: p.r.MaxMove, LeadersOnly: p.r.LeadersOnly}))
+	matches, _ := p.r.Select.matcher() // Validate has compiled it
+	if p.r.Select.Match != "" && !p.running && len(p.selectedTopics()) == 0 {
+		p.refuse("unknown-topic", fmt.Sprintf("No topic matches %q.", p.r.Select.Match), "The pattern must match the whole name, as in orders.*.")
+		return
+	}
+	p.place(placement.Rebalance(p.s, p.rules(), placement.Goal{
+		Onto: p.r.Brokers, MaxMove: p.r.MaxMove, LeadersOnly: p.r.LeadersOnly, Tolerance: p.r.Tolerance, Only: matches,
+	}))
 	if len(p.moves)+len(p.plan.Blocked) == 0 {
 		summary := "No move would make the cluster more even."
 		if p.r.MaxMove.Known {

@@ -41,7 +41,7 @@ type Request struct {
 	Unregister  bool               `json:"unregister,omitempty"` // after the drain, once the broker has stopped
 	Force       bool               `json:"force,omitempty"`      // the broker is known to be stopped
 
-	Select     Selection `json:"select,omitzero"` // what to scale or elect
+	Select     Selection `json:"select,omitzero"` // what to scale, elect or rebalance
 	RF         int       `json:"rf,omitempty"`
 	AllowLower bool      `json:"allow_lower,omitempty"`
 	Strategy   string    `json:"strategy,omitempty"` // balanced (the default), shift or pattern
@@ -51,6 +51,8 @@ type Request struct {
 
 	MaxMove     cluster.Maybe[int64] `json:"max_move,omitzero"`
 	LeadersOnly bool                 `json:"leaders_only,omitempty"`
+	// Tolerance is the share of the mean by which a rebalance leaves a broker above it.
+	Tolerance cluster.Maybe[float64] `json:"tolerance,omitzero"`
 
 	Assignments []cluster.Assignment    `json:"assignments,omitempty"` // to apply
 	Undo        *Undo                   `json:"undo,omitempty"`        // the job to cancel or roll back

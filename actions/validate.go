@@ -59,6 +59,9 @@ func (r Request) validateKind() error {
 		if r.LeadersOnly && len(r.Brokers) > 0 {
 			return errors.New("filling a broker copies data, so --onto cannot go with --leaders-only")
 		}
+		if t := r.Tolerance.Value; !(t >= 0 && t <= 1) {
+			return errors.New("the tolerance must be from 0% to 100%")
+		}
 	case Apply:
 		return validateAssignments(r.Assignments)
 	case Rollback:

@@ -82,7 +82,8 @@ func (s *Snapshot) doubts(unknown State) []string {
 	if s.controllerUnknown() {
 		doubts = append(doubts, "the controller could not be read")
 	}
-	if unknown != 0 {
+	// A move is no fault. Where a hidden one could pass for one, that state is unknown too.
+	if unknown &^= Moving; unknown != 0 {
 		doubts = append(doubts, "cannot tell which partitions are "+unknown.String())
 	}
 	return doubts

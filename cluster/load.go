@@ -12,6 +12,9 @@ type Load struct {
 	Preferred int // partitions that list it first
 	OutOfSync int // replicas outside the ISR, not counting those being copied in
 	Bytes     Maybe[int64]
+	// In is the bytes a second that its replicas take in. Out is what it sends as a leader, to followers and
+	// consumers. Both are estimates, and leave out partitions whose rates are unknown.
+	In, Out Maybe[int64]
 }
 
 // Loads holds the load of every broker in a snapshot.
@@ -50,6 +53,12 @@ func (l *Load) count(t *Topic, p *Partition, id BrokerID, first bool) {
 	}
 	if t.Lags(p, id) {
 		l.OutOfSync++
+	}
+	if written := p.WriteRate; written.Known {
+		l.In, l.Out.Known = Known(l.In.Value+written.Value), true
+		if p.Leader == id {
+			l.Out.Value += written.Value*int64(p.RF()-1) + p.ReadRate.Value
+		}
 	}
 	size := p.Log(id).Size
 	if !size.Known {
@@ -97,6 +106,9 @@ func (r *Rack) add(b *Broker, load Load) {
 	r.Load.Leaders += load.Leaders
 	r.Load.Preferred += load.Preferred
 	r.Load.OutOfSync += load.OutOfSync
+	if load.In.Known {
+		r.Load.In, r.Load.Out = Known(r.Load.In.Value+load.In.Value), Known(r.Load.Out.Value+load.Out.Value)
+	}
 	if r.Load.Bytes.Known && load.Bytes.Known {
 		r.Load.Bytes.Value += load.Bytes.Value
 	} else {

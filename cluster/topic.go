@@ -114,7 +114,10 @@ type Partition struct {
 
 	Size          Maybe[int64] // of one whole replica
 	HighWatermark Maybe[int64]
-	Logs          []Log // what the replicas said of themselves, in no order
+	// WriteRate is what producers add to one replica, and ReadRate what all consumers read, in bytes a second. Both
+	// are estimates.
+	WriteRate, ReadRate Maybe[int64]
+	Logs                []Log // what the replicas said of themselves, in no order
 }
 
 // Move is an open reassignment.

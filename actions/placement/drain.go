@@ -34,7 +34,7 @@ func Drain(s *cluster.Snapshot, rules Rules, brokers, replacements []cluster.Bro
 	}
 	search.fill()
 	search.noteStrays()
-	l.settleLeaders()
+	l.settleLeaders(s)
 	return l.result()
 }
 

@@ -23,6 +23,7 @@ type node struct {
 	leaving  bool
 	room     int64 // bytes that may still be copied in. Replicas that leave give none back, as they go last.
 	weight   float64
+	written  float64 // bytes a second that its replicas take in
 	replicas int
 	leaders  int // preferred
 }
@@ -38,6 +39,7 @@ type draft struct {
 	topic    *cluster.Topic
 	perNode  []int32 // replicas of the topic on each node, shared by the topic's drafts
 	weight   float64
+	load     load    // of one seat, once a gauge has been made
 	from, to []*node // a nil in to is a seat that is yet to be filled
 	blocked  Reason
 	culprit  *node
@@ -52,6 +54,7 @@ type layout struct {
 	notes   []Note
 	typical float64 // the weight of an average replica, and so of one whose size is unknown
 	copied  int64
+	rated   bool // some write rates are known
 }
 
 func newLayout(s *cluster.Snapshot, rules Rules) *layout {
@@ -101,6 +104,7 @@ func (l *layout) tally(s *cluster.Snapshot) (held []int64, arriving map[cluster.
 	held, arriving = make([]int64, len(l.nodes)), map[cluster.BrokerID]int64{}
 	for _, p := range s.Partitions() {
 		weight := l.weigh(p)
+		l.rated = l.rated || p.WriteRate.Known
 		for position, id := range p.Replicas {
 			n := l.byID[id]
 			if n == nil {
@@ -116,6 +120,7 @@ func (l *layout) tally(s *cluster.Snapshot) (held []int64, arriving map[cluster.
 				continue
 			}
 			n.weight += weight
+			n.written += float64(p.WriteRate.Value)
 			n.replicas++
 			if position == 0 {
 				n.leaders++
@@ -186,6 +191,7 @@ func (l *layout) put(s seat, n *node) {
 
 func (l *layout) book(s seat, n *node, sign int) {
 	n.weight += float64(sign) * s.weight
+	n.written += float64(sign) * float64(s.WriteRate.Value)
 	n.replicas += sign
 	s.perNode[n.index] += int32(sign)
 	if s.position == 0 {

@@ -47,7 +47,7 @@ func Demote(s *cluster.Snapshot, rules Rules, brokers []cluster.BrokerID) Result
 		l.notes = append(l.notes, Note{Text: "a demoted broker may still take over " + units.Count(unchanged, "partition") +
 			", whose order cannot change because of an open move or a cordoned or unregistered broker"})
 	}
-	l.levelLeaders(contests)
+	l.chooseLeaders(s, contests)
 	return l.result()
 }
 
@@ -118,7 +118,7 @@ func bestLeaders(d *draft, allowed func(*node) bool) []*node {
 func anyNode(*node) bool { return true }
 
 // settleLeaders applies rule 5 to the drafts.
-func (l *layout) settleLeaders() {
+func (l *layout) settleLeaders(s *cluster.Snapshot) {
 	var orphans []contest
 	for _, d := range l.drafts {
 		switch {
@@ -129,7 +129,19 @@ func (l *layout) settleLeaders() {
 			orphans = append(orphans, contest{d, bestLeaders(d, anyNode)})
 		}
 	}
-	l.levelLeaders(orphans)
+	l.chooseLeaders(s, orphans)
+}
+
+// chooseLeaders settles contests for a plan that has no tolerance of its own. Counts are levelled first, so that they
+// are as even as can be unless traffic asks for something else.
+func (l *layout) chooseLeaders(s *cluster.Snapshot, contests []contest) {
+	if len(contests) == 0 {
+		return
+	}
+	if l.rated {
+		l.levelLeaders(contests)
+	}
+	l.settleContests(contests, newGauge(l, s, DefaultTolerance))
 }
 
 // lead moves a replica to the front, and keeps the order of the rest.

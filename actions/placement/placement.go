@@ -9,7 +9,7 @@
 //  3. Lowering RF drops dead and out-of-sync replicas first, and keeps the leader.
 //  4. Each partition is spread over racks as evenly as its kept replicas allow.
 //  5. A preferred leader that stays remains first; orphaned leaderships even out leadership.
-//  6. Bytes and replica counts are evened out together, and each topic is spread.
+//  6. Bytes, replica counts and, where it is known, traffic are evened out. Each topic and its leaders are spread.
 //
 // A demoted broker goes last in every list that a plan changes.
 // A partition with an open move counts as being at its target, and is never changed.

@@ -260,7 +260,11 @@ func TestRebalanceKeepsTheRulesAndSettles(t *testing.T) {
 			}
 		}
 		if again := placement.Rebalance(outcome(s, result), rules, goal); !disks && !goal.MaxMove.Known && len(again.Changes) > 0 {
-			t.Fatalf("a second rebalance sends %s to %v", again.Changes[0].ID(), again.Changes[0].To)
+			for topic, p := range outcome(s, result).Partitions() {
+				_, was := s.Partition(topic.IDOf(p))
+				t.Logf("%s went from %v to %v, with ISR %v and %v bytes", topic.IDOf(p), was.Replicas, p.Replicas, p.ISR, p.Size)
+			}
+			t.Fatalf("a second rebalance sends %s to %v; brokers %+v, %+v, %+v", again.Changes[0].ID(), again.Changes[0].To, brokerIDs(s), rules, goal)
 		}
 	})
 }

@@ -168,6 +168,7 @@ func TestCountsEvenOutWhateverTheSizes(t *testing.T) {
 func BenchmarkPlan(b *testing.B) {
 	for _, shape := range []synthetic.Shape{synthetic.Medium, synthetic.Large} {
 		s := shape.Build(1)
+		busy := synthetic.AddTraffic(shape.Build(1), 1)
 		grown := withNewBroker(s, 1000, "a")
 		for _, c := range []struct {
 			name string
@@ -180,6 +181,9 @@ func BenchmarkPlan(b *testing.B) {
 			{"pattern-all", func() placement.Result { return scale(s, 4, placement.Pattern) }},
 			{"demote", func() placement.Result { return placement.Demote(s, noRules, ids{17}) }},
 			{"rebalance", func() placement.Result { return placement.Rebalance(grown, noRules, placement.Goal{Onto: ids{1000}}) }},
+			{"traffic", func() placement.Result {
+				return placement.Rebalance(busy, noRules, placement.Goal{Tolerance: cluster.Known(0.02)})
+			}},
 			{"leaders", func() placement.Result { return placement.Rebalance(s, noRules, placement.Goal{LeadersOnly: true}) }},
 		} {
 			b.Run(shape.Name+"/"+c.name, func(b *testing.B) {

@@ -1,46 +1,135 @@
 package placement
 
 import (
-	"math"
+	"cmp"
+	"fmt"
 	"slices"
 
 	"ballast/cluster"
 	"ballast/cluster/units"
 )
 
+// DefaultTolerance is how far above the mean a rebalance leaves the busiest broker. Closer than that, copying costs
+// more than it gains, and the next day's writes would undo it.
+const DefaultTolerance = 0.05
+
+// visible is the least excess, in shares of the mean, that does not round to the tolerance.
+const visible = 0.005
+
 // Goal says how far a rebalance may go.
 type Goal struct {
 	Onto        []cluster.BrokerID   // the empty brokers to fill; any other empty broker stays empty
 	MaxMove     cluster.Maybe[int64] // the most bytes to copy; under it, partitions of unknown size are not copied
 	LeadersOnly bool                 // only reorder
+	// Tolerance is the share of the mean by which a broker may stay above it. If it is unknown, DefaultTolerance
+	// applies, and traffic alone starts a rebalance only at twice that, because rates are estimates and wander.
+	Tolerance cluster.Maybe[float64]
+	Only      func(topic string) bool // the topics that may change; nil for all
 }
 
-// Rebalance repairs rack spread, then evens out bytes and replica counts, then preferred leaders. It leaves alone
-// partitions that are moving or not fully in sync. Unless MaxMove or a full disk cut it short, rebalancing its outcome
-// changes nothing.
+// Rebalance repairs rack spread and lopsided topics, and brings the busiest broker within the tolerance of the mean in
+// bytes, replicas, leaders, and traffic in and out. It reorders rather than copies, and leaves alone partitions that are
+// moving or not fully in sync. It takes no measure that was within the tolerance out of it, except to repair racks.
 func Rebalance(s *cluster.Snapshot, rules Rules, goal Goal) Result {
-	l := newLayout(s, rules)
+	r := newRebalancer(s, rules, goal)
+	// A pass that empties a broker, or has to keep within limits, may leave work that a second rebalance would find.
+	const mostPasses = 8
+	for range mostPasses {
+		start := r.lists()
+		if complete := r.pass(s, start); complete || slices.EqualFunc(start, r.lists(), slices.Equal) {
+			break
+		}
+	}
+	r.noteShortfalls()
+	return r.result()
+}
+
+// pass plans from these replica lists, and reports whether it found all that there is to do.
+func (r *rebalancer) pass(s *cluster.Snapshot, start [][]*node) (complete bool) {
+	// Most of the time it is cheaper to pass a limit and come back than never to pass it.
+	r.measure(s)
+	sound := r.run([measures]bool{})
+	complete = !slices.ContainsFunc(r.members, func(n *node) bool { return n.replicas == 0 && !r.gauge.filling[n.index] })
+	for m, within := range r.gauge.within(r.nodes) {
+		if sound[m] && !within {
+			for i, d := range r.drafts {
+				r.assign(d, start[i])
+			}
+			r.measure(s)
+			r.run(sound)
+			complete = false
+			break
+		}
+	}
+	for _, d := range r.drafts {
+		d.tidyOrder()
+	}
+	return complete
+}
+
+// lists is each draft's replicas as they are planned now.
+func (r *rebalancer) lists() [][]*node {
+	lists := make([][]*node, len(r.drafts))
+	for i, d := range r.drafts {
+		if lists[i] = d.from; !slices.Equal(d.from, d.to) {
+			lists[i] = slices.Clone(d.to)
+		}
+	}
+	return lists
+}
+
+// rebalancer moves replicas among the members: the open brokers that hold a replica or were named.
+type rebalancer struct {
+	*layout
+	goal    Goal
+	gauge   *gauge
+	shares  topicShares
+	members []*node
+	held    [][]seat // the seats of each node by its index, or nil until they are needed
+	content bool     // the cluster is even enough as it is
+	limited bool     // MaxMove has stopped a move
+}
+
+func newRebalancer(s *cluster.Snapshot, rules Rules, goal Goal) *rebalancer {
+	r := &rebalancer{layout: newLayout(s, rules), goal: goal}
 	skipped := 0
-	for t, p := range s.Partitions() {
-		if l.settled(p) {
-			l.draft(t, p)
-		} else {
-			skipped++
+	for i := range s.Topics {
+		t := &s.Topics[i]
+		if goal.Only != nil && !goal.Only(t.Name) {
+			continue
+		}
+		for j := range t.Partitions {
+			if p := &t.Partitions[j]; r.settled(p) {
+				r.draft(t, p)
+			} else {
+				skipped++
+			}
 		}
 	}
 	if skipped > 0 {
-		l.notes = append(l.notes, Note{Text: "left alone for being in a move, out of sync or on a cordoned broker: " + units.Count(skipped, "partition")})
+		r.notes = append(r.notes, Note{Text: "left alone for being in a move, out of sync or on a cordoned broker: " + units.Count(skipped, "partition")})
 	}
-	if !goal.LeadersOnly {
-		newRebalancer(l, goal).run()
+	for _, n := range r.nodes {
+		n.open = n.open && n.OfflineDirs == 0
+		if n.open && n.replicas == 0 && !slices.Contains(goal.Onto, n.ID) && !goal.LeadersOnly {
+			r.notes = append(r.notes, Note{Text: "broker " + n.ID.String() + " is empty, and stays so unless it is named (--onto)"})
+		}
 	}
-	contests := make([]contest, len(l.drafts))
-	for i, d := range l.drafts {
-		d.restoreOrder()
-		contests[i] = contest{d, bestLeaders(d, anyNode)}
+	return r
+}
+
+// measure finds the members and their loads.
+func (r *rebalancer) measure(s *cluster.Snapshot) {
+	r.members = nil
+	for _, n := range r.nodes {
+		if n.open = n.open && (n.replicas > 0 || slices.Contains(r.goal.Onto, n.ID)); n.open {
+			r.members = append(r.members, n)
+		}
 	}
-	l.levelLeaders(contests)
-	return l.result()
+	r.gauge, r.shares = newGauge(r.layout, s, r.goal.Tolerance.Or(DefaultTolerance)), newTopicShares(r.nodes)
+	for _, n := range r.members {
+		r.gauge.filling[n.index] = slices.Contains(r.goal.Onto, n.ID)
+	}
 }
 
 func (l *layout) settled(p *cluster.Partition) bool {
@@ -51,130 +140,99 @@ func (l *layout) settled(p *cluster.Partition) bool {
 		})
 }
 
-// restoreOrder returns to its own seat each replica that left and came back to another.
-func (d *draft) restoreOrder() {
+// run plans, and returns the measures that were within the limit once racks were repaired. Each step improves one of
+// rack spread, topic spread, what copying evens out and what reordering does, and worsens none that comes before it. So
+// the rounds end, and the last one, which finds no step, depends only on where the replicas then are.
+func (r *rebalancer) run(strict [measures]bool) (sound [measures]bool) {
+	if !r.goal.LeadersOnly {
+		r.repairRacks()
+	}
+	sound, r.gauge.strict = r.gauge.within(r.nodes), strict
+	if r.content = r.nearEnough(); r.content {
+		return sound
+	}
+	contests := make([]contest, len(r.drafts))
+	const mostRounds = 32 // a guard against rounding errors: real clusters take two or three
+	for round := range mostRounds {
+		copied := false
+		if !r.goal.LeadersOnly {
+			repaired, spread := r.repairRacks(), r.spreadTopics()
+			copied = r.evenOut(bytesHeld, leadersLed) || repaired || spread
+			// Where reordering was not enough, as for topics of RF 1, a leader is copied elsewhere.
+			copied = copied || round > 0 && r.evenOut(leadersLed, measures)
+		}
+		if round > 0 && !copied {
+			break
+		}
+		for i, d := range r.drafts {
+			contests[i] = contest{d, bestLeaders(d, anyNode)}
+		}
+		r.settleContests(contests, r.gauge)
+	}
+	return sound
+}
+
+// nearEnough reports a cluster whose only fault is traffic that may be an error of measurement.
+func (r *rebalancer) nearEnough() bool {
+	if !r.rated || r.goal.Tolerance.Known || r.copied > 0 {
+		return false
+	}
+	loose := *r.gauge
+	for m := range measures {
+		loose.limit[m] += visible * loose.mean[m]
+	}
+	for _, m := range []measure{trafficIn, trafficOut} {
+		loose.limit[m] += DefaultTolerance * loose.mean[m]
+		loose.mean[m] = 0 // nor is a new broker filled further for it
+	}
+	first := bytesHeld
+	if r.goal.LeadersOnly {
+		first = leadersLed
+	}
+	if slices.ContainsFunc(r.members, func(n *node) bool { return loose.strained(n, first, measures) > 0 }) {
+		return false
+	}
+	for drafts := range topicsOf(r.drafts) {
+		if r.shares.lopsided(r.layout, drafts[0].topic) != Even || slices.ContainsFunc(drafts, (*draft).ledByTheUnfit) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *draft) ledByTheUnfit() bool { return !slices.Contains(bestLeaders(d, anyNode), d.to[0]) }
+
+func (r *rebalancer) noteShortfalls() {
+	if r.limited {
+		r.notes = append(r.notes, Note{Text: "the limit of " + units.Bytes(r.goal.MaxMove.Value) + " to copy leaves some moves for a later rebalance"})
+		return
+	}
+	g := r.gauge
+	for m := range measures {
+		sharing := slices.DeleteFunc(slices.Clone(r.nodes), func(n *node) bool { return !n.shares(m) })
+		if len(sharing) == 0 || r.goal.LeadersOnly && m < leadersLed || r.content {
+			continue
+		}
+		busiest := slices.MaxFunc(sharing, func(a, b *node) int { return cmp.Compare(g.loads[a.index][m], g.loads[b.index][m]) })
+		if amount := g.loads[busiest.index][m]; (amount-g.limit[m])*g.unit[m] > visible {
+			r.notes = append(r.notes, Note{Text: fmt.Sprintf("broker %d is left %s above the mean in %s, since no move that is allowed and worth its copy brings it lower",
+				busiest.ID, units.Percent(amount*g.unit[m]-1), measureNames[m])})
+		}
+	}
+}
+
+// tidyOrder keeps a draft's first replica, and returns the others to their own order.
+func (d *draft) tidyOrder() {
 	if slices.Equal(d.from, d.to) {
 		return
 	}
-	d.to[0].leaders--
+	leader := d.to[0]
+	leader.leaders--
 	for position, n := range d.from {
 		if at := slices.Index(d.to, n); at >= 0 {
 			d.to[at], d.to[position] = d.to[position], n
 		}
 	}
 	d.to[0].leaders++
-}
-
-// rebalancer moves replicas among the members: the open brokers that hold a replica or were named.
-type rebalancer struct {
-	*layout
-	members []*node
-	held    [][]seat // each member's seats by its index, the heaviest first
-	budget  cluster.Maybe[int64]
-	limited bool // the budget has stopped a move
-	// Two members count as even while they differ by no more than these.
-	weightSlack float64
-	countSlack  int
-}
-
-// slack is the share of an average broker's load by which two brokers may differ. Below it, copying costs more than
-// it gains, and the next day's writes would undo it.
-const slack = 0.05
-
-func newRebalancer(l *layout, goal Goal) *rebalancer {
-	r := &rebalancer{layout: l, budget: goal.MaxMove}
-	var weight, replicas float64
-	for _, n := range l.nodes {
-		n.open = n.open && n.OfflineDirs == 0
-		if n.open && n.replicas == 0 && !slices.Contains(goal.Onto, n.ID) {
-			n.open = false
-			l.notes = append(l.notes, Note{Text: "broker " + n.ID.String() + " is empty, and stays so unless it is named (--onto)"})
-		}
-		if n.open {
-			r.members = append(r.members, n)
-			weight, replicas = weight+n.weight, replicas+float64(n.replicas)
-		}
-	}
-	share := slack / float64(max(1, len(r.members)))
-	r.weightSlack, r.countSlack = share*weight, max(1, int(share*replicas))
-	return r
-}
-
-// run ends because every move lowers crowding, or keeps it and lowers unevenness. Its last round tries every move and
-// finds none, and that depends only on where the replicas then are.
-func (r *rebalancer) run() {
-	for {
-		repaired := r.repairRacks()
-		if repaired || r.held == nil {
-			r.listSeats()
-		}
-		if !r.evenOut() && !repaired {
-			break
-		}
-	}
-	if r.limited {
-		r.notes = append(r.notes, Note{Text: "the limit of " + units.Bytes(r.budget.Value) + " to copy leaves some moves for a later rebalance"})
-	}
-}
-
-// repairRacks spreads crowded partitions, the smallest first, so that a budget repairs as many as it can.
-func (r *rebalancer) repairRacks() (moved bool) {
-	spread := &Spread{least: leastCrowding(r.members)}
-	var crowded []seat
-	for _, d := range r.drafts {
-		if spread.crowded(d.to) {
-			crowded = append(crowded, seat{d, 0})
-		}
-	}
-	heaviestFirst(crowded)
-	for _, first := range slices.Backward(crowded) {
-		for r.repair(first.draft) {
-			moved = true
-		}
-	}
-	return moved
-}
-
-// repair makes the move that lowers a draft's crowding most, if any does.
-func (r *rebalancer) repair(d *draft) bool {
-	var chosen seat
-	var taker *node
-	lowest := price{unevenness: math.Inf(-1)} // only a lower rank beats it
-	for position, giver := range d.to {
-		if !giver.open || crowding(d.to, giver) == 0 {
-			continue
-		}
-		for _, n := range r.members {
-			s := seat{d, position}
-			if change := r.change(s, n); change.beats(lowest) && d.admits(n) && r.affords(s, n) {
-				chosen, taker, lowest = s, n, change
-			}
-		}
-	}
-	if taker != nil {
-		r.lift(chosen)
-		r.put(chosen, taker)
-	}
-	return taker != nil
-}
-
-// change is what moving a seat to a node does to crowding, and to the unevenness of bytes and counts.
-func (r *rebalancer) change(s seat, taker *node) price {
-	giver := s.holder()
-	rank := 0
-	if giver.rack != taker.rack {
-		rank = crowding(s.to, taker) - crowding(s.to, giver)
-	}
-	bytes := (taker.weight - giver.weight + s.weight) * (s.weight / (r.typical * r.typical))
-	return price{rank, bytes + float64(taker.replicas-giver.replicas+1)}
-}
-
-// affords reports whether the budget allows a move. Passing on a copy that is only planned costs nothing more.
-func (r *rebalancer) affords(s seat, taker *node) bool {
-	if !r.budget.Known || slices.Contains(s.from, taker) || !slices.Contains(s.from, s.holder()) {
-		return true
-	}
-	affordable := s.Size.Known && s.Size.Value <= r.budget.Value-r.copied
-	r.limited = r.limited || !affordable
-	return affordable
+	d.lead(leader)
 }

@@ -49,7 +49,7 @@ func TestRebalanceFillsNewBrokersAndCopiesLittleElse(t *testing.T) {
 		result := placement.Rebalance(s, noRules, goal)
 		after := outcome(s, result)
 		for name, measure := range map[string]func(cluster.Load) float64{"bytes": bytesOf, "replicas": replicasOf} {
-			if least, most := extremes(after, measure); most-least > 0.051*most {
+			if least, most := extremes(after, measure); least < 0.899*meanOf(after, measure) || most > 1.051*meanOf(after, measure) {
 				t.Errorf("%s: %s range from %v to %v", c.shape.Name, name, least, most)
 			}
 		}

@@ -55,7 +55,7 @@ func Scale(s *cluster.Snapshot, rules Rules, topics []string, rf int, strategy S
 			d.keepOrder()
 		}
 	}
-	l.settleLeaders()
+	l.settleLeaders(s)
 	return l.result()
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // The search fills seats so as to lower one measure of unevenness: the sum, over brokers, of the squares of bytes (in
-// typical replicas), of replica counts and, more lightly, of each topic's replica count. A sum of squares is least
+// typical replicas), of replica counts, of traffic in and, more lightly, of each topic's replica count. A sum of squares is least
 // when loads are level. Large partitions move bytes and small ones counts, so both can be level at once.
 const (
 	topicShare = 0.2  // how much a topic's count matters beside the broker's whole count
@@ -43,6 +43,7 @@ type search struct {
 	seats     []seat
 	preferred []*node // the only takers of new replicas, for a partition that is not on all of them yet
 	byteScale float64 // turns a product of two weights into replicas
+	rateScale float64 // likewise for two write rates; zero if none is known
 	asked     int
 	askedRoom int
 }
@@ -61,6 +62,7 @@ func (s *search) fill() {
 	}
 	heaviestFirst(s.seats)
 	s.byteScale = 1 / (s.typical * s.typical)
+	s.rateScale = s.trafficScale()
 	if len(s.seats) > 0 && len(s.seats)*(seatCost+len(s.candidates(s.seats[0].draft))) >= searchBudget {
 		s.byteScale *= onePassByteShare
 	}
@@ -82,6 +84,19 @@ func (s *search) fill() {
 			break
 		}
 	}
+}
+
+// trafficScale counts traffic in the write rate of an average replica, as bytes are counted in its size. It is zero on
+// a cluster that is nearly idle.
+func (s *search) trafficScale() float64 {
+	var written, replicas float64
+	for _, n := range s.nodes {
+		written, replicas = written+n.written, replicas+float64(n.replicas)
+	}
+	if written <= negligible[trafficIn] {
+		return 0
+	}
+	return replicas * replicas / (written * written)
 }
 
 // heaviestFirst sorts seats, and keeps the order of those that weigh the same.
@@ -114,7 +129,8 @@ func (s *search) candidates(d *draft) []*node {
 // unevenness is what a replica of the draft on n adds to the sum of squares, halved.
 func (s *search) unevenness(d *draft, n *node) float64 {
 	bytes := (n.weight + d.weight/2) * d.weight * s.byteScale
-	return bytes + float64(n.replicas) + topicShare*float64(d.perNode[n.index])
+	rate := float64(d.WriteRate.Value)
+	return bytes + (n.written+rate/2)*rate*s.rateScale + float64(n.replicas) + topicShare*float64(d.perNode[n.index])
 }
 
 func (s *search) price(d *draft, n *node) price {

@@ -117,6 +117,8 @@ type partitionEntry struct {
 	LeaderUnknown   bool            `json:"leader_unknown,omitzero"`
 	Move            *moveEntry      `json:"move,omitzero"`
 	HighWatermark   optional[int64] `json:"high_watermark,omitzero"`
+	WriteRate       optional[int64] `json:"write_bytes_per_second,omitzero"`
+	ReadRate        optional[int64] `json:"read_bytes_per_second,omitzero"`
 	Logs            []logEntry      `json:"logs,omitempty"`
 }
 

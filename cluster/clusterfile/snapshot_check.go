@@ -120,7 +120,8 @@ func (e *partitionEntry) check() *fault {
 			return fault.within("logs", i)
 		}
 	}
-	return cmp.Or(notNegative("id", e.ID), notNegative("size_bytes", e.Size), repeats("replicas", e.Replicas), repeats("isr", e.ISR))
+	return cmp.Or(notNegative("id", e.ID), notNegative("size_bytes", e.Size),
+		notNegative("write_bytes_per_second", e.WriteRate), notNegative("read_bytes_per_second", e.ReadRate), repeats("replicas", e.Replicas), repeats("isr", e.ISR))
 }
 
 func (e *partitionEntry) checkAgreement() *fault {

@@ -155,7 +155,7 @@ func (e *partitionEntry) model() cluster.Partition {
 	p := cluster.Partition{
 		ID: e.ID.Value, Leader: e.Leader.Value, Epoch: e.Epoch, Sync: cluster.Sync(slices.Index(syncNames, e.Sync)),
 		Replicas: ids(e.Replicas), ISR: ids(e.ISR), ELR: ids(e.ELR),
-		OfflineReplicas: ids(e.OfflineReplicas), LeaderUnknown: e.LeaderUnknown,
+		OfflineReplicas: ids(e.OfflineReplicas), LeaderUnknown: e.LeaderUnknown, WriteRate: e.WriteRate.maybe(), ReadRate: e.ReadRate.maybe(),
 		Size: e.Size.maybe(), HighWatermark: e.HighWatermark.maybe(), Logs: models(e.Logs, (*logEntry).model),
 	}
 	if e.Move != nil {

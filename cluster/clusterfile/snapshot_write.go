@@ -83,6 +83,7 @@ func partitionEntryOf(p *cluster.Partition) partitionEntry {
 		ID: given(p.ID), Leader: given(p.Leader), Epoch: p.Epoch, Sync: syncNames[p.Sync],
 		Replicas: idlist.Convert[brokerID](p.Replicas), ISR: idlist.Convert[brokerID](p.ISR), ELR: idlist.Convert[brokerID](p.ELR),
 		OfflineReplicas: idlist.Convert[brokerID](p.OfflineReplicas), LeaderUnknown: p.LeaderUnknown,
+		WriteRate: optional[int64](p.WriteRate), ReadRate: optional[int64](p.ReadRate),
 		Size: optional[int64](p.Size), HighWatermark: optional[int64](p.HighWatermark), Logs: entries(p.Logs, logEntryOf),
 	}
 	if p.Move != nil {

@@ -127,3 +127,20 @@ func (r ring) replicas(first, shift, rf int) []cluster.BrokerID {
 	}
 	return ids
 }
+
+// AddTraffic gives each partition the write rate at which it would reach its size within its topic's retention, from an
+// hour to a week, and has up to five groups read it. So the busiest partitions are seldom the largest.
+func AddTraffic(s *cluster.Snapshot, seed uint64) *cluster.Snapshot {
+	const hour, fastest = 3600, 2 << 20
+	random := rand.New(rand.NewPCG(seed, 1))
+	hours, readers := []int64{1, 6, 24, 24, 72, 168, 168, 168}, []int64{0, 1, 1, 1, 2, 3, 5}
+	for i := range s.Topics {
+		retention, groups := hour*hours[random.IntN(len(hours))], readers[random.IntN(len(readers))]
+		for j := range s.Topics[i].Partitions {
+			p := &s.Topics[i].Partitions[j]
+			written := min(p.Size.Value/retention, fastest)
+			p.WriteRate, p.ReadRate = cluster.Known(written), cluster.Known(written*groups)
+		}
+	}
+	return s
+}

@@ -89,16 +89,21 @@ func (a *app) rebalanceCommand() *cobra.Command {
 	c := a.newChange(actions.Rebalance, copies, &cobra.Command{
 		Use:   "rebalance",
 		Short: "Fill new brokers, repair rack spread, and even out bytes and leaders",
-		Long: `Repair rack spread and even out bytes and leaders, copying as little as it can. An empty
-broker is filled only if --onto names it.`,
+		Long: `Repair rack spread, spread each topic, and bring the busiest broker within the tolerance
+of the mean in bytes, replicas and leaders, copying as little as it can. Traffic counts too
+in a snapshot that has rates. An empty broker is filled only if --onto names it.`,
 		Example: `  ballast rebalance --onto 7,8
   ballast rebalance --max-move 500GiB --dry-run
+  ballast rebalance --tolerance 2% --match 'orders-.*'
   ballast rebalance --leaders-only`,
 		Args: takes(0, 0),
 	})
 	c.Flags().Var(brokerIDs(&c.request.Brokers), "onto", "fill these brokers")
 	c.Flags().Var(optional(&c.request.MaxMove, "SIZE", units.ParseBytes), "max-move", "copy no more than this")
 	c.Flags().BoolVar(&c.request.LeadersOnly, "leaders-only", false, "even out leaders, and copy nothing")
+	c.Flags().Var(optional(&c.request.Tolerance, "PERCENT", parsePercent), "tolerance", "how far above the mean a broker may stay, on every measure (default 5%)")
+	c.Flags().Var(word(&c.request.Select.Match, "REGEX"), "match", "change only the topics whose names match")
+	c.Flags().Var(word(&c.request.Select.Exclude, "REGEX"), "exclude", "leave alone the topics whose names match")
 	completeFlag(c.Command, "onto", a.completeBrokers)
 	return c.with(func([]string) error { return nil })
 }
