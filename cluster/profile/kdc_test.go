@@ -36,7 +36,7 @@ func startKDC(t *testing.T) kdc {
 		"kdc.conf": "[kdcdefaults]\n kdc_listen = ADDR\n kdc_tcp_listen = ADDR\n[logging]\n kdc = FILE:DIR/log\n" +
 			"[realms]\n REALM = {\n  database_name = DIR/db\n  key_stash_file = DIR/stash\n  max_renewable_life = 1d\n" +
 			"  default_principal_flags = +preauth\n  supported_enctypes = aes256-cts:normal aes128-cts:normal aes256-sha2:normal\n }\n" +
-			" STAFF = {\n  database_name = DIR/staff-db\n  key_stash_file = DIR/staff-stash\n }\n",
+			" STAFF = {\n  database_name = DIR/staff-db\n  key_stash_file = DIR/staff-stash\n  default_principal_flags = +preauth\n }\n",
 	} {
 		check(t, os.WriteFile(k.path(name), []byte(strings.NewReplacer("DIR", k.dir, "REALM", realm, "STAFF", staffRealm, "ADDR", k.addr).Replace(text)), 0o600))
 	}

@@ -57,13 +57,21 @@ var rulesByName = sync.OnceValue(func() map[string]*rule {
 	return index
 })
 
+// ruleNamed spares a plain connection the building of the index, which costs a fiftieth of a short command.
+func ruleNamed(name string) *rule {
+	common := catalog[0].rules
+	if i := slices.IndexFunc(common, func(r rule) bool { return r.key == name }); i >= 0 {
+		return &common[i]
+	}
+	return rulesByName()[name]
+}
+
 // ruleFor returns nil for a key that is not in the catalog.
 func ruleFor(key string) *rule {
 	_, rest := splitTarget(key)
-	index := rulesByName()
-	found := index[rest]
+	found := ruleNamed(rest)
 	for end := min(len(rest), longestPrefix); found == nil && end > 0; end-- {
-		found = index[rest[:end]+"*"]
+		found = rulesByName()[rest[:end]+"*"]
 	}
 	return found
 }
@@ -90,7 +98,7 @@ func canonical(key string) string {
 
 func preferred(key string) string {
 	target, rest := splitTarget(key)
-	if r := rulesByName()[rest]; r != nil && r.treatment == honoured {
+	if r := ruleNamed(rest); r != nil && r.treatment == honoured {
 		return target + cmp.Or(r.key, rest)
 	}
 	return key

@@ -85,7 +85,8 @@ func (c *Config) reach(granting ticket, service principal) (ticket, error) {
 		var err error
 		granting, err = c.exchange(granting, principal{grantingService(service.realm), home}, false)
 		if errors.Is(err, errUnknownService) {
-			return ticket{}, credential.Faultf("check [domain_realm] in "+c.name(), "%s is in a realm that does not trust %s directly", service, home)
+			return ticket{}, errors.Join(errUnknownService,
+				credential.Faultf("check [domain_realm] in "+c.name(), "%s is in a realm that does not trust %s directly", service, home))
 		} else if err != nil {
 			return ticket{}, err
 		}

@@ -150,8 +150,8 @@ func (l *Login) ticketFor(granting ticket, host string) (ticket, error) {
 	first := principal{service.name, cmp.Or(placed, granting.owner.realm)}
 	next, err := config.reach(granting, first)
 	if errors.Is(err, errUnknownService) && placed == "" && service.realm != "" && service.realm != first.realm {
-		if next, otherErr := config.reach(granting, service); otherErr == nil {
-			return next, nil
+		if next, otherErr := config.reach(granting, service); !errors.Is(otherErr, errUnknownService) {
+			return next, otherErr
 		}
 	}
 	return next, err
