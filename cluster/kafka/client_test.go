@@ -83,7 +83,7 @@ func TestReadsEverything(t *testing.T) {
 	if want := cluster.BrokerID(c.Controller(t)); s.Controller != cluster.Known(want) {
 		t.Errorf("controller %v, want %d", s.Controller, want)
 	}
-	if s.Rules.ZooKeeper != c.ZooKeeper() || s.Can(cluster.Cordoning) == c.ZooKeeper() || s.Rules.UncappedMinISR {
+	if s.Can(cluster.ControllerQuorum) == c.ZooKeeper() || s.Can(cluster.Cordoning) != (!c.Real() || s.Version >= "4.3") {
 		t.Errorf("rules %+v, lacks %v", s.Rules, s.Lacks)
 	}
 	if c.Real() && s.Version == "" {
@@ -91,7 +91,7 @@ func TestReadsEverything(t *testing.T) {
 	}
 	for _, id := range c.IDs() {
 		b := s.Broker(cluster.BrokerID(id))
-		if !b.Alive || b.Rack != c.Rack(id) || b.Address() != c.Addr(id) || b.DiskFree.Value <= 0 || !b.Stored.Known {
+		if !b.Alive || b.Rack != c.Rack(id) || b.Address() != c.Addr(id) || (b.DiskFree.Value > 0) != (!c.Real() || s.Version >= "3.3") || !b.Stored.Known {
 			t.Errorf("broker %+v", b)
 		}
 	}
@@ -161,6 +161,9 @@ func TestDeadBrokerKeepsItsRack(t *testing.T) {
 }
 
 func TestMoveIsNotUnderReplication(t *testing.T) {
+	if hidesRates() {
+		t.Skip("a snapshot of a throttled broker has a gap on this release")
+	}
 	c := clustertest.Shared(t)
 	name := c.Topic(t, [][]int32{{1, 2}}, "leader.replication.throttled.replicas=*", "follower.replication.throttled.replicas=*")
 	c.Fill(t, name, 8<<20)

@@ -69,6 +69,8 @@ func (c *Client) answered(key kmsg.Key, code int16, message *string) error {
 	switch {
 	case errors.Is(meaning, cluster.ErrDenied):
 		return &failure{c.conn.MissingPermission(key, cause).Error(), meaning, cause}
+	case errors.Is(meaning, cluster.ErrUnsupported) && (message == nil || *message == "" || *message == cause.Description):
+		return &failure{unsupported(key).Error(), meaning, cause}
 	case !listed && cause.Retriable:
 		meaning = cluster.ErrRetriable
 	case !listed:

@@ -108,6 +108,36 @@ func TestBrokerWithoutTheListenerIsNotDown(t *testing.T) {
 	})
 }
 
+func TestOldBrokerBlamingTheListenerForAStoppedLeader(t *testing.T) {
+	simulate(t, func(t *testing.T, s *sim) {
+		s.set(conditions{rewrite: func(_ string, resp kmsg.Response) {
+			switch r := resp.(type) {
+			case *kmsg.ApiVersionsResponse:
+				r.ApiKeys = slices.DeleteFunc(r.ApiKeys, func(api kmsg.ApiVersionsResponseApiKey) bool { return api.ApiKey >= kmsg.DescribeQuorum.Int16() })
+			case *kmsg.MetadataResponse:
+				for _, topic := range r.Topics {
+					p := &topic.Partitions[0]
+					p.ErrorCode, p.Leader, p.ISR = kerr.ListenerNotFound.Code, -1, []int32{1}
+				}
+			}
+		}})
+		s.ok(s.brokers.Stop(1))
+		if got := read(t, s.connect(), cluster.Query{}); got.Alive(1) || !got.Topics[0].Partitions[0].Leaderless() || len(got.Gaps) > 0 {
+			t.Errorf("brokers %+v, gaps %v", got.Brokers, got.Gaps)
+		}
+	})
+}
+
+func TestCallThatIsOfferedAndThenWithheld(t *testing.T) {
+	simulate(t, func(t *testing.T, s *sim) {
+		s.set(rewriting(func(r *kmsg.ListPartitionReassignmentsResponse) { r.ErrorCode = kerr.UnsupportedVersion.Code }))
+		got := read(t, s.connect(), cluster.Query{Want: cluster.Moves})
+		if wantGap(t, got, cluster.Moves, "ListPartitionReassignments is not supported"); got.Can(cluster.Reassigning) {
+			t.Error("it is thought to reassign")
+		}
+	})
+}
+
 func TestErrorCodesLeaveGaps(t *testing.T) {
 	const code = 56 // KAFKA_STORAGE_ERROR
 	for name, test := range map[string]struct {

@@ -80,6 +80,8 @@ func (f *features) rules(flavor cluster.Flavor) cluster.Rules {
 	}
 }
 
+const noReassignment = "this cluster does not offer reassignment, which came with Kafka 2.4; a managed service may withhold it"
+
 func (f *features) lacks(rules cluster.Rules) cluster.Lacks {
 	lacks := cluster.Lacks{}
 	unless := func(has bool, feature cluster.Feature, reason string) {
@@ -87,7 +89,7 @@ func (f *features) lacks(rules cluster.Rules) cluster.Lacks {
 			lacks[feature] = reason
 		}
 	}
-	unless(f.has(kmsg.AlterPartitionAssignments), cluster.Reassigning, "this cluster does not offer reassignment, which came with Kafka 2.4")
+	unless(f.has(kmsg.AlterPartitionAssignments), cluster.Reassigning, noReassignment)
 	unless(f.has(kmsg.ElectLeaders), cluster.Electing, "this cluster does not offer leader election")
 	unless(f.has(kmsg.IncrementalAlterConfigs), cluster.Throttling, "this cluster cannot edit single settings, which came with Kafka 2.3")
 	unless(f.has(kmsg.IncrementalAlterConfigs), cluster.MinISRSetting, lacks[cluster.Throttling])

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"ballast/cluster"
 )
 
-// A running broker that lacks this client's listener is left out of every list of brokers, and counted among the
-// offline replicas, just like a stopped one. Only the ISR gives it away.
+// A running broker that lacks this client's listener is left out of every list of brokers, just like a stopped one.
+// KRaft also counts it among the offline replicas, which ZooKeeper does not. Only the ISR gives it away.
 
 var errLeaderLacksListener = errors.New("the leader of some partitions lacks the listener that this client uses (LISTENER_NOT_FOUND): " +
 	"check that broker's listeners and advertised.listeners")
@@ -17,6 +20,21 @@ var errLeaderLacksListener = errors.New("the leader of some partitions lacks the
 func lacksListener(id cluster.BrokerID) string {
 	return fmt.Sprintf("broker %d runs and is in sync, but lacks the listener that this client uses: "+
 		"check its listeners and advertised.listeners", id)
+}
+
+// correctListenerErrors undoes a fault of Kafka 2.4, which blames the listener for every partition without a leader.
+// With ZooKeeper, a leader that runs is in the ISR and is not offline.
+func (r *reading) correctListenerErrors(listed *kmsg.MetadataResponseTopic) {
+	if r.snap.Can(cluster.ControllerQuorum) {
+		return
+	}
+	for i := range listed.Partitions {
+		p := &listed.Partitions[i]
+		online := func(id int32) bool { return !slices.Contains(p.OfflineReplicas, id) }
+		if p.ErrorCode == kerr.ListenerNotFound.Code && !slices.ContainsFunc(p.ISR, online) {
+			p.ErrorCode = kerr.LeaderNotAvailable.Code
+		}
+	}
 }
 
 // addUnlisted adds the brokers that run although no list names them.
@@ -35,10 +53,14 @@ func (r *reading) addUnlisted(all registry) {
 		all[id] = b
 		r.unlistedBrokers = append(r.unlistedBrokers, id)
 	}
+	kraft := r.snap.Can(cluster.ControllerQuorum)
 	for _, p := range r.snap.Partitions() {
 		// A stopped broker stays in an ISR only as its last member, and the partition then has no leader.
-		if len(p.OfflineReplicas) > 0 && !p.Leaderless() {
-			for _, id := range p.ISR {
+		if p.Leaderless() || kraft && len(p.OfflineReplicas) == 0 {
+			continue
+		}
+		for _, id := range p.ISR {
+			if kraft || !slices.Contains(p.OfflineReplicas, id) {
 				add(id)
 			}
 		}

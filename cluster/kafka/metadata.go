@@ -55,6 +55,7 @@ func (r *reading) addTopics(metadata listing) {
 	for i := range metadata.Topics {
 		listed := &metadata.Topics[i]
 		if len(listed.Partitions) > 0 {
+			r.correctListenerErrors(listed)
 			r.snap.Topics = append(r.snap.Topics, newTopic(listed))
 			r.notePartitionErrors(listed)
 		}

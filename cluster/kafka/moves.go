@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -58,6 +59,9 @@ func (r *reading) addMoves(ctx context.Context, listed *call[openMoves]) {
 	open, err := listed.wait()
 	if err != nil {
 		r.missing(cluster.Moves, cluster.NoBroker, err)
+	}
+	if errors.Is(err, cluster.ErrUnsupported) {
+		r.snap.Lacks[cluster.Reassigning] = noReassignment
 	}
 	if r.snap.MovesUnknown = open == nil; r.snap.MovesUnknown {
 		return
@@ -121,7 +125,7 @@ func (r *reading) readAgain(ctx context.Context, ids []cluster.PartitionID) erro
 	if err != nil {
 		return unread("partitions that may have begun to move", err)
 	}
-	later := reading{client: r.client, snap: &cluster.Snapshot{}}
+	later := reading{client: r.client, snap: &cluster.Snapshot{Rules: r.snap.Rules}}
 	later.addTopics(metadata)
 	if gap := later.snap.Gap(cluster.Leaders); gap != nil {
 		r.addGap(*gap)

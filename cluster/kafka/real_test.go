@@ -32,6 +32,9 @@ func TestReleaseAndRules(t *testing.T) {
 	}
 }
 
+// hidesRates reports a release that takes throttle rates for secrets.
+func hidesRates() bool { return strings.HasPrefix(os.Getenv(clustertest.Variable), "2.4.") }
+
 func TestDefaultRatesAreRead(t *testing.T) {
 	client := connect(t, clustertest.Shared(t))
 	rates := func(edit cluster.Edit) []cluster.SettingChange {
@@ -45,8 +48,7 @@ func TestDefaultRatesAreRead(t *testing.T) {
 
 	readUntil(t, client, cluster.Query{Want: cluster.Throttles}, "the rates", func(first *cluster.Snapshot) error {
 		s := read(t, client, cluster.Query{Previous: first})
-		if gap := s.Gap(cluster.Throttles); gap != nil && s.Version == "" && strings.Contains(gap.Reason, "does not tell its rate") {
-			t.Log(gap.Reason)
+		if gap := s.Gap(cluster.Throttles); hidesRates() && gap != nil && strings.Contains(gap.Reason, "does not tell its rate") {
 			return nil
 		}
 		if got := []int64{s.DefaultLeaderRate, s.DefaultFollowerRate, s.Broker(1).LeaderRate, s.Broker(2).LeaderRate}; !slices.Equal(got, []int64{7e6, 0, 0, 9e6}) {
@@ -63,6 +65,17 @@ func TestHurtKafka(t *testing.T) {
 	id := cluster.PartitionID{Topic: c.Topic(t, [][]int32{{2}})}
 	c.Topic(t, [][]int32{{1, 2}})
 	inside := connect(t, c)
+
+	t.Run("a broker stops", func(t *testing.T) {
+		c.Stop(t, 2)
+		defer c.Start(t, 2)
+		readUntil(t, inside, cluster.HealthQuery(), "the loss to show", func(s *cluster.Snapshot) error {
+			if _, p := s.Partition(id); !p.Leaderless() || s.Alive(2) || len(s.Gaps) > 0 {
+				return fmt.Errorf("partition %+v, gaps %v", p, s.Gaps)
+			}
+			return nil
+		})
+	})
 
 	t.Run("a broker lacks the listener", func(t *testing.T) {
 		c.RestartWithoutListener(t, 2, "OUTSIDE")
