@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"ballast/cluster"
 	"ballast/cluster/profile"
 )
@@ -45,7 +47,7 @@ func (c *Client) learnFeatures(ctx context.Context) (*features, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.pool.greetWith(f.resp.Version)
+	c.pool.greetWith(f.version(kmsg.ApiVersions))
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.features = f

@@ -81,28 +81,22 @@ func TestStatusOverABadLink(t *testing.T) {
 	}
 }
 
-// BenchmarkRoundTrips counts the round trips of whole commands, TCP's handshake included, as the time that a slow link
-// adds. It runs the same, whatever b.N is.
+// BenchmarkRoundTrips counts the round trips that whole commands wait for, TCP's handshake included. It takes the lowest
+// of three runs, whatever b.N is.
 func BenchmarkRoundTrips(b *testing.B) {
-	const trip = 250 * time.Millisecond
 	r := newRemote(b)
-	quickest := func(roundTrip time.Duration, args []string) time.Duration {
-		r.set(conditions{roundTrip: roundTrip})
-		best := time.Duration(math.MaxInt64)
+	for command, most := range map[string]int{"status": 7, "decommission 5 --dry-run": 8, "partitions --under-replicated": 7} {
+		args, trips := strings.Fields(command), math.MaxInt
 		for range 3 {
-			started := time.Now()
+			r.set(conditions{roundTrip: 400 * time.Millisecond})
 			if _, err := r.run(args...); err != nil {
 				b.Fatal(err)
 			}
-			best = min(best, time.Since(started))
+			trips = min(trips, r.reached(0))
 		}
-		return best
-	}
-	for command, most := range map[string]float64{"status": 7, "decommission 5 --dry-run": 8, "partitions --under-replicated": 7} {
-		args := strings.Fields(command)
-		trips := math.Round(float64(quickest(trip, args)-quickest(0, args)) / float64(trip))
-		if b.ReportMetric(trips, args[0]+"-trips"); trips > most {
-			b.Errorf("%s takes %v round trips, and may take %v", command, trips, most)
+		b.Logf("%s: %d round trips", command, trips)
+		if b.ReportMetric(float64(trips), args[0]+"-trips"); trips > most {
+			b.Errorf("%s may take %d", command, most)
 		}
 	}
 }

@@ -44,6 +44,9 @@ type link struct {
 
 	mu  sync.Mutex
 	now conditions
+	// trips is the longest chain of round trips since the conditions were set. A request counts as one further than any
+	// answer that had arrived before it, so a busy machine can raise the figure but never lower it.
+	trips int
 }
 
 type (
@@ -76,7 +79,15 @@ func newLink(t testing.TB, listen listenFunc, dial dialFunc, brokers []string) *
 func (l *link) set(c conditions) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.now = c
+	l.now, l.trips = c, 0
+}
+
+// reached notes the arrival of an answer at the end of so many round trips, and returns the longest chain so far.
+func (l *link) reached(trips int) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.trips = max(l.trips, trips)
+	return l.trips
 }
 
 func (l *link) conditions() conditions {
@@ -90,24 +101,27 @@ func (l *link) relay(address string, near, far net.Conn) {
 		key     kmsg.Key
 		version int16
 		fate    fate
+		trips   int
 	}
+	handshake := l.reached(0) + 1
 	asked, connected, blocked := make(chan request, 1000), time.Now().Add(l.conditions().roundTrip), false
-	go l.pump(near, far, func(frame []byte) ([]byte, time.Duration) {
+	go l.pump(near, far, func(frame []byte) parcel {
 		r := request{key: kmsg.Key(binary.BigEndian.Uint16(frame)), version: int16(binary.BigEndian.Uint16(frame[2:]))}
 		if decide := l.conditions().fate; decide != nil {
 			r.fate = decide(address, r.key)
 		}
 		if blocked = blocked || r.fate == held; blocked {
-			return nil, 0
+			return parcel{}
 		}
+		r.trips, handshake = max(handshake, l.reached(0))+1, 0
 		asked <- r
-		return frame, max(0, time.Until(connected))
+		return parcel{frame: frame, due: time.Now().Add(max(0, time.Until(connected)))}
 	})
-	go l.pump(far, near, func(frame []byte) ([]byte, time.Duration) {
+	go l.pump(far, near, func(frame []byte) parcel {
 		r, now := <-asked, l.conditions()
 		if r.fate == answerLost {
 			near.Close()
-			return nil, 0
+			return parcel{}
 		}
 		if now.rewrite != nil {
 			resp := r.key.Response()
@@ -121,16 +135,19 @@ func (l *link) relay(address string, near, far net.Conn) {
 				frame = resp.AppendTo(slices.Clone(frame[:header]))
 			}
 		}
-		return frame, now.slow[r.key]
+		return parcel{frame, time.Now().Add(now.slow[r.key]), r.trips}
 	})
 }
 
-// pump carries frames one way, in order. handle returns what to pass on, if anything, and how much later than usual.
-func (l *link) pump(from, to net.Conn, handle func([]byte) ([]byte, time.Duration)) {
-	type parcel struct {
-		frame []byte
-		due   time.Time
-	}
+// parcel is a frame on its way. For an answer, trips is the length of the chain that it ends.
+type parcel struct {
+	frame []byte
+	due   time.Time
+	trips int
+}
+
+// pump carries frames one way, in order. handle says what to pass on, if anything, and when it sets off.
+func (l *link) pump(from, to net.Conn, handle func([]byte) parcel) {
 	underway := make(chan parcel, 1000)
 	defer close(underway)
 	go func() {
@@ -140,6 +157,7 @@ func (l *link) pump(from, to net.Conn, handle func([]byte) ([]byte, time.Duratio
 			if now := l.conditions(); !time.Now().Before(now.stallFrom) {
 				time.Sleep(time.Until(now.stallTo))
 			}
+			l.reached(p.trips)
 			_, _ = to.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(p.frame))), p.frame...))
 		}
 	}()
@@ -151,8 +169,9 @@ func (l *link) pump(from, to net.Conn, handle func([]byte) ([]byte, time.Duratio
 		if _, err := io.ReadFull(from, frame); err != nil {
 			return
 		}
-		if frame, extra := handle(frame); frame != nil {
-			underway <- parcel{frame, time.Now().Add(extra + l.conditions().roundTrip/2)}
+		if p := handle(frame); p.frame != nil {
+			p.due = p.due.Add(l.conditions().roundTrip / 2)
+			underway <- p
 		}
 	}
 }

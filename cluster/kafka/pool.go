@@ -48,7 +48,8 @@ type connection struct {
 }
 
 func newPool(g gate, options []kgo.Opt) (*pool, error) {
-	p := &pool{gate: g, versions: g.versions(), connections: map[route]*connection{}}
+	p := &pool{gate: g, connections: map[route]*connection{}}
+	p.greetWith(commonGreeting)
 	p.options = slices.Concat([]kgo.Opt{
 		kgo.DisableClientMetrics(),
 		kgo.BrokerMaxReadBytes(1 << 30),
@@ -57,14 +58,19 @@ func newPool(g gate, options []kgo.Opt) (*pool, error) {
 	return p, kgo.ValidateOpts(p.options...)
 }
 
-// greetWith has new connections open with a version of ApiVersions that the brokers know. A newer one costs a round trip.
+// commonGreeting is a version of ApiVersions that every broker since Kafka 2.4 knows.
+const commonGreeting = 3
+
+// greetWith sets the version of ApiVersions with which new connections open. One that the broker does not know costs a
+// round trip.
 func (p *pool) greetWith(version int16) {
+	key := kmsg.ApiVersions.Int16()
+	versions := p.gate.versions() // open connections keep the old table
+	newest, _ := versions.LookupMaxKeyVersion(key)
+	versions.SetMaxKeyVersion(key, min(max(version, 0), newest))
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if current, _ := p.versions.LookupMaxKeyVersion(kmsg.ApiVersions.Int16()); version >= 0 && version < current {
-		p.versions = p.gate.versions() // open connections share the old table
-		p.versions.SetMaxKeyVersion(kmsg.ApiVersions.Int16(), version)
-	}
+	p.versions = versions
 }
 
 func (p *pool) connection(to route) (*connection, error) {

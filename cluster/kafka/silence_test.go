@@ -39,15 +39,15 @@ func TestRoundTripsOfARead(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			simulate(t, func(t *testing.T, s *sim) {
-				s.set(conditions{roundTrip: trip})
 				client := s.connect()
 				for _, most := range []int{test.cold, 2} {
+					s.set(conditions{roundTrip: trip})
 					started := time.Now()
 					if got := read(t, client, test.query); len(got.Gaps) > 0 {
 						t.Errorf("gaps %v", got.Gaps)
 					}
-					if took := time.Since(started); took > time.Duration(most)*trip {
-						t.Errorf("it took %v, more than %d round trips", took, most)
+					if took := time.Since(started); s.reached(0) > most || took != time.Duration(s.reached(0))*trip {
+						t.Errorf("it took %v and %d round trips, and may take %d", took, s.reached(0), most)
 					}
 				}
 			})
