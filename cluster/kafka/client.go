@@ -27,8 +27,8 @@ type Client struct {
 	features *features
 	releases map[string]string       // by a broker's fingerprint
 	took     map[int16]time.Duration // the time of the last answer, by request key
-	// controllerWaitedOut is when the controller last stayed silent for a whole time limit; zero once it answers.
-	controllerWaitedOut time.Time
+	// waitedOut is when the controller last left a kind of request unanswered for a whole time limit, by request key.
+	waitedOut map[int16]time.Time
 }
 
 // New prepares a client; the first call connects.
@@ -40,7 +40,7 @@ func New(conn *profile.Connection) (*Client, error) {
 	}
 	return &Client{
 		conn: conn, pool: pool, limits: limits, directory: &directory{bootstrap: conn.Bootstrap, sticky: conn.Bootstrap[0]},
-		releases: map[string]string{}, took: map[int16]time.Duration{},
+		releases: map[string]string{}, took: map[int16]time.Duration{}, waitedOut: map[int16]time.Time{},
 	}, nil
 }
 

@@ -48,7 +48,7 @@ func (c *Client) askController(parent context.Context, req kmsg.Request) (kmsg.R
 	if err != nil {
 		return nil, err
 	}
-	limit, inFull := c.controllerLimit()
+	limit, inFull := c.controllerLimit(req.Key())
 	ctx, cancel := withMovingTimeout(parent, limit)
 	defer cancel()
 	var brokersAnswer atomic.Bool
@@ -64,9 +64,9 @@ func (c *Client) askController(parent context.Context, req kmsg.Request) (kmsg.R
 	defer c.mu.Unlock()
 	switch {
 	case err == nil:
-		c.controllerWaitedOut = time.Time{}
+		delete(c.waitedOut, req.Key())
 	case timedOut && inFull:
-		c.controllerWaitedOut = time.Now()
+		c.waitedOut[req.Key()] = time.Now()
 	}
 	if err == nil || parent.Err() != nil || explained(err) {
 		return resp, err
@@ -87,11 +87,11 @@ func (c *Client) sendToController(ctx context.Context, f *features, req kmsg.Req
 
 // controllerLimit is how long to wait for the controller. Once a long timeout has run out it is waited in full only now
 // and then, or else every poll of a cluster without a quorum would take that long.
-func (c *Client) controllerLimit() (limit func() time.Duration, inFull bool) {
+func (c *Client) controllerLimit(key int16) (limit func() time.Duration, inFull bool) {
 	const timeoutsBetween = 10
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if time.Since(c.controllerWaitedOut)/timeoutsBetween < c.limits.timeout {
+	if time.Since(c.waitedOut[key])/timeoutsBetween < c.limits.timeout {
 		return func() time.Duration { return min(c.limits.byLink(controllerWait), c.limits.of(controllerWait)) }, false
 	}
 	return func() time.Duration { return c.limits.of(controllerWait) }, true
