@@ -102,7 +102,7 @@ func (p *process) peakMegabytes(b *testing.B) float64 {
 }
 
 // BenchmarkProcess runs the binary against an embedded cluster of 200,000 partitions. It reports the time to the first
-// frame, what an idle console sends to the terminal, the time from key to frame while it polls, and the peak of resident
+// frame, what an idle console sends to the terminal, the time from key to terminal while it polls, and the peak of resident
 // memory after a tour of the screens.
 func BenchmarkProcess(b *testing.B) {
 	binary := filepath.Join(b.TempDir(), "ballast")

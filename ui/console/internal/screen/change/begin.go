@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 
 	"ballast/actions"
@@ -13,7 +14,8 @@ import (
 
 // Action is the operation's key. Subject, which may be nil, gives what its form starts with.
 func (op Operation) Action(c *screen.Cluster, subject func() string) screen.Action {
-	return screen.Action{Binding: op.Binding, Plans: true, Off: c.Snapshot.Lacks[op.needs], Do: func() screen.Intent {
+	off := screen.Unless(c.Snapshot.Can(op.needs), cmp.Or(c.Snapshot.Lacks[op.needs], "this cluster cannot do it"))
+	return screen.Action{Binding: op.Binding, Plans: true, Off: off, Do: func() screen.Intent {
 		if subject == nil {
 			return op.Begin(c, "")
 		}
