@@ -134,9 +134,11 @@ func TestDeletedStateDirectoryIsWrittenAnew(t *testing.T) {
 		settings := s.settings()
 		r := s.start(decommission(4, paced(mib, 1)))
 		r.copying()
-		s.ok(os.RemoveAll(s.dir))
-		time.Sleep(3 * time.Second)
-		s.same("as others see it", []any{s.status("").ID, s.status("").State}, []any{r.ID(), job.Running})
+		for _, lost := range []string{s.file(r.ID(), "driver.lock"), s.file(r.ID(), "journal.jsonl"), s.dir} {
+			s.ok(os.RemoveAll(lost))
+			time.Sleep(3 * time.Second)
+			s.same("as others see it without "+lost, []any{s.status("").ID, s.status("").State}, []any{r.ID(), job.Running})
+		}
 		s.is(r.stop(), job.ErrInterrupted)
 		s.do(s.undo(r.ID(), actions.Cancel))
 		s.same("settings", s.settings(), settings)

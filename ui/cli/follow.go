@@ -68,7 +68,9 @@ func (a *app) follow(ctx context.Context, s *session.Session, running *session.J
 
 	status := running.Status()
 	if !status.State.Ended() {
-		defer a.explainUnfinished(s, status)
+		if _, err := s.Job(ctx, status.ID); !errors.Is(err, job.ErrNoJob) { // its journal may have been deleted
+			defer a.explainUnfinished(s, status)
+		}
 	}
 	if err := a.emit(report.Change{Outcome: report.Ran, Plan: plan, Job: status}); err != nil {
 		return err

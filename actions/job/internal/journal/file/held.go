@@ -114,7 +114,11 @@ func (h *Held) Renew() error {
 	if err != nil || sameJournal && sameLock {
 		return err
 	}
-	if err := h.Reclaim(func() error { return h.rewrite(sameLock) }); err != nil {
+	mend := func() error { return h.rewrite(sameLock) }
+	if sameJournal {
+		mend = h.relock
+	}
+	if err := h.Reclaim(mend); err != nil {
 		return fmt.Errorf("%w: its files were deleted or replaced, and cannot be written anew: %v", journal.ErrLeaseLost, err) //nolint:errorlint // the cause must not pass for the job's own error
 	}
 	return nil
@@ -129,6 +133,15 @@ func stillAt(path string, opened func() (fs.FileInfo, error)) (bool, error) {
 	}
 	own, err := opened()
 	return err == nil && os.SameFile(found, own), err
+}
+
+func (h *Held) relock() error {
+	held, err := lock(h.job.lock(), 250*time.Millisecond)
+	if err == nil {
+		_ = h.lock.Close()
+		h.lock = held
+	}
+	return err
 }
 
 func (h *Held) rewrite(ownLock bool) error {
