@@ -252,6 +252,13 @@ func (w world) checkChange(c cluster.SettingChange) {
 	if _, changed := l.Changed[key]; !changed && (l.Overrides[key] == nil || l.Overrides[key].Restored) {
 		w.failf("%s of %s is changed before its earlier value is recorded", c.Name, c.Resource)
 	}
+	if o := l.Overrides[key]; o != nil && key.IsThrottle() && (c.Edit == cluster.Set || c.Edit == cluster.Append) {
+		for item := range strings.SplitSeq(c.Value, ",") { // one that is not on record would later pass for someone else's
+			if !o.Covers(item) && !slices.Contains(strings.Split(o.Before.Value, ","), item) {
+				w.failf("%s is written to %s of %s before it is recorded", item, c.Name, c.Resource)
+			}
+		}
+	}
 	t := w.topic(c.Resource.Topic)
 	if c.Name != cluster.MinISRKey || t == nil || t.settings[c.Name] == c.Value {
 		return
