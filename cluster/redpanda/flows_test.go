@@ -62,7 +62,7 @@ func TestStuckDrainIsNamedAndCanBeCancelled(t *testing.T) {
 		named := map[standin.Release]string{standin.Old: "orders:0", standin.New: "partition memory limit reached"}[c.cfg.Release]
 		o.await(j, "the stall", func(s *job.Status) bool { return strings.Contains(fmt.Sprint(s.Stalls), named) })
 		equal(c.t, "time left known", j.Status().Left.Known, false)
-		o.run(o.undo(j, actions.Cancel))
+		o.run(o.cancelOf(j))
 		equal(c.t, "membership", c.Membership(4), "active")
 	})
 }

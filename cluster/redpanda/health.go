@@ -45,7 +45,7 @@ func (r *reading) guessSync() {
 func (r *reading) applyHealth(overview admin.Overview) {
 	s := r.snap
 	if overview.Blind() {
-		r.gap(cluster.Members, "Which replicas are in sync is unknown", errors.New("Redpanda could not collect its brokers' health reports"))
+		r.gap(cluster.Members, "Which replicas are in sync is unknown", errors.New("the server could not collect its brokers' health reports"))
 		return
 	}
 	if !cutShort(overview.UnderReplicated, overview.UnderReplicatedCount) {

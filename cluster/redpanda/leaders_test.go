@@ -73,7 +73,7 @@ func TestCancelOfADemoteEndsTheMaintenance(t *testing.T) {
 		o := c.operator()
 		j := o.begin(onBroker(actions.Demote, 4))
 		c.until("the maintenance", func() bool { return c.InMaintenance(4) })
-		o.run(o.undo(j, actions.Cancel))
+		o.run(o.cancelOf(j))
 		equal(c.t, "in maintenance", c.InMaintenance(4), false)
 	})
 }
@@ -165,7 +165,7 @@ func TestRecoveryThatNeverBringsALeaderIsNotDone(t *testing.T) {
 		request.Unclean = true
 		j := o.begin(request)
 		o.await(j, "the stall", func(s *job.Status) bool { return len(s.Stalls) > 0 })
-		o.refuses(o.undo(j, actions.Cancel), "cannot take back")
+		o.refuses(o.cancelOf(j), "cannot take back")
 		wantError(c.t, o.awaitEnd(j), job.ErrIncomplete, "")
 	})
 }

@@ -51,9 +51,9 @@ func (o *operator) plan(request actions.Request) *actions.Plan {
 	return plan
 }
 
-func (o *operator) undo(j *session.Job, kind actions.Kind) actions.Request {
+func (o *operator) cancelOf(j *session.Job) actions.Request {
 	o.c.t.Helper()
-	request, err := o.Undo(o.c.t.Context(), j.ID(), kind)
+	request, err := o.Undo(o.c.t.Context(), j.ID(), actions.Cancel)
 	check(o.c.t, err)
 	return request
 }

@@ -58,7 +58,7 @@ func TestCancelOfAScaleCancelsItsMoves(t *testing.T) {
 		before, o := fmt.Sprint(c.Placements()), c.operator()
 		j := o.begin(scale(5))
 		o.await(j, "the moves", func(s *job.Status) bool { return s.Partitions.Open == 3 })
-		o.run(o.undo(j, actions.Cancel))
+		o.run(o.cancelOf(j))
 		equal(c.t, "placements", fmt.Sprint(c.Placements()), before)
 		equal(c.t, "state", j.Status().State, job.Cancelled)
 	})
@@ -143,7 +143,7 @@ func TestRebalanceIsTheBalancersRun(t *testing.T) {
 		o := c.operator()
 		j := o.begin(onBroker(actions.Rebalance))
 		o.await(j, "the moves", func(s *job.Status) bool { return s.Partitions.Open > 0 })
-		o.refuses(o.undo(j, actions.Cancel), "partition_autobalancing_mode")
+		o.refuses(o.cancelOf(j), "partition_autobalancing_mode")
 		o.finish(j)
 		c.wantEven()
 	})
@@ -163,14 +163,14 @@ func TestRebalanceOutlastsANewControllerThatHasForgottenIt(t *testing.T) {
 }
 
 func TestRebalanceCanBeCancelledOnceTheBalancerIsOff(t *testing.T) {
-	simulate(t, standin.Config{}, func(c *sim) {
+	everywhere(t, standin.Config{}, func(c *sim) {
 		c.crowd()
 		c.Set(cluster.RecoveryRateKey, int64(4))
 		before, o := fmt.Sprint(c.Placements()), c.operator()
 		j := o.begin(onBroker(actions.Rebalance))
 		o.await(j, "the moves", func(s *job.Status) bool { return s.Partitions.Open > 0 })
 		c.Set("partition_autobalancing_mode", "off")
-		o.run(o.undo(j, actions.Cancel))
+		o.run(o.cancelOf(j))
 		time.Sleep(time.Minute)
 		equal(c.t, "placements", fmt.Sprint(c.Placements()), before)
 	})
