@@ -20,8 +20,8 @@ import (
 
 // The tests in this file give a job a cluster that is hurt, shared or unwilling.
 
-func withMinISR(t broker.Topic, minISR string) broker.Topic {
-	t.Configs[cluster.MinISRKey] = minISR
+func withMinISR2(t broker.Topic) broker.Topic {
+	t.Configs[cluster.MinISRKey] = "2"
 	return t
 }
 
@@ -37,7 +37,7 @@ func (o *operator) mentions(text string, parts ...string) {
 }
 
 func TestCancelThatKafkaRefusesKeepsMinISRLowered(t *testing.T) {
-	simulate(t, holding(withMinISR(topic("t", 40*mib, []int32{1}), "2")), func(s *sim) {
+	simulate(t, holding(withMinISR2(topic("t", 40*mib, []int32{1}))), func(s *sim) {
 		r := s.start(scale("t", 2, paced(mib, 1)).Take(actions.OfferLowerMinISR))
 		r.copying()
 		s.ok(s.brokers.Stop(1))
@@ -69,7 +69,7 @@ func TestCancelOfAForeignMoveThatKafkaRefusesIsNotDone(t *testing.T) {
 
 // Partition 1 is not part of the job, and loses its only replica.
 func TestMinISRDoesNotChangeWhileAPartitionDependsOnItsELR(t *testing.T) {
-	config := func() broker.Config { return holding(withMinISR(topic("t", 8*mib, []int32{1}, []int32{3}), "2")) }
+	config := func() broker.Config { return holding(withMinISR2(topic("t", 8*mib, []int32{1}, []int32{3}))) }
 	grow := apply(part("t", 0), ids(1, 2), paced(mib, 1)).Take(actions.OfferLowerMinISR)
 	recovers := func(s *sim) {
 		s.ok(s.brokers.Start(3))
@@ -211,7 +211,7 @@ func TestPartitionsAddedDuringAScaleAreScaledToo(t *testing.T) {
 }
 
 func TestRollbackOfSettings(t *testing.T) {
-	simulate(t, holding(withMinISR(topic("t", kib, []int32{1, 2, 3}), "2"), topic("u", kib, []int32{1, 2, 3})), func(s *sim) {
+	simulate(t, holding(withMinISR2(topic("t", kib, []int32{1, 2, 3})), topic("u", kib, []int32{1, 2, 3})), func(s *sim) {
 		before := s.settings()
 		changed := s.do(actions.Request{Kind: actions.Configure, Settings: []cluster.SettingChange{actions.MinISRChange("t", 1), actions.MinISRChange("u", 2)}})
 		s.do(s.undo(changed.ID, actions.Rollback))

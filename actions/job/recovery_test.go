@@ -159,7 +159,7 @@ func TestDriverStopsIfAnotherJobTookItsPlace(t *testing.T) {
 }
 
 func TestDamagedJournalStillTellsWhatIsOverridden(t *testing.T) {
-	simulate(t, holding(withMinISR(topic("t", 40*mib, []int32{1}), "2")), func(s *sim) {
+	simulate(t, holding(withMinISR2(topic("t", 40*mib, []int32{1}))), func(s *sim) {
 		r := s.start(scale("t", 2, paced(0, 1)).Take(actions.OfferLowerMinISR))
 		s.ok(s.brokers.Slow(2))
 		r.until("the move", func(st *job.Status) bool { return st.Partitions.Open == 1 })

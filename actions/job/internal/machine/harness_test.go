@@ -268,11 +268,12 @@ func throttle(rate int64) journal.Order {
 func cancel() journal.Order { return journal.CancelOrder(actions.Request{}, "operator") }
 
 // rollBack starts the rollback of a job, as Store.Start does.
-func (s *sim) rollBack(p *process) *process {
+func (s *sim) rollBack(p *process) {
 	l := p.durable
 	request := actions.Request{Kind: actions.Rollback, Undo: l.Undo(), Pace: l.Pace, LowerMinISR: true, Alongside: true}
-	if l.Ended() {
-		return s.begin(request, nil)
+	var after *journal.After
+	if !l.Ended() {
+		after = &journal.After{Job: l.ID, Exclusive: l.Needs.Exclusive}
 	}
-	return s.begin(request, &journal.After{Job: l.ID, Exclusive: l.Needs.Exclusive})
+	s.begin(request, after)
 }

@@ -19,10 +19,11 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
 
-func (s *sim) move(pace actions.Pace, topic string, to ...ids) *process {
+// move starts a job that reassigns the first partitions of topic t.
+func (s *sim) move(pace actions.Pace, to ...ids) *process {
 	r := actions.Request{Kind: actions.Apply, Pace: pace, LowerMinISR: true}
 	for n, replicas := range to {
-		r.Assignments = append(r.Assignments, cluster.Assignment{PartitionID: cluster.PartitionID{Topic: topic, Partition: int32(n)}, Replicas: replicas})
+		r.Assignments = append(r.Assignments, cluster.Assignment{PartitionID: cluster.PartitionID{Topic: "t", Partition: int32(n)}, Replicas: replicas})
 	}
 	return s.begin(r, nil)
 }
@@ -45,7 +46,7 @@ var scenarios = map[string]func(*sim){
 	},
 	"lost-answer-to-a-move": func(s *sim) {
 		s.create("t", 4*mib, ids{1, 2})
-		s.move(unthrottled, "t", ids{1, 3})
+		s.move(unthrottled, ids{1, 3})
 		s.loseNextAnswer = true
 	},
 	"lost-answer-to-a-create": func(s *sim) {
@@ -54,13 +55,13 @@ var scenarios = map[string]func(*sim){
 	},
 	"killed-and-resumed": func(s *sim) {
 		s.create("t", 4*mib, ids{1, 2}, ids{1, 2})
-		p := s.move(unthrottled, "t", ids{1, 3}, ids{1, 3})
+		p := s.move(unthrottled, ids{1, 3}, ids{1, 3})
 		s.runUntil(s.now.Add(time.Minute), func() bool { return p.request != nil && p.request.Writes })
 		s.kill(p)
 	},
 	"pause-and-resume": func(s *sim) {
 		s.create("t", 4*mib, ids{1, 2}, ids{1, 2})
-		p := s.move(unthrottled, "t", ids{1, 3}, ids{1, 3})
+		p := s.move(unthrottled, ids{1, 3}, ids{1, 3})
 		s.runFor(time.Second)
 		s.order(p, pause(true))
 		s.runFor(time.Minute)
@@ -74,7 +75,7 @@ var scenarios = map[string]func(*sim){
 	},
 	"cancel-without-a-leader": func(s *sim) {
 		s.create("t", 40*mib, ids{1}).settings[cluster.MinISRKey] = "2"
-		p := s.move(unthrottled, "t", ids{1, 2})
+		p := s.move(unthrottled, ids{1, 2})
 		s.runFor(time.Second)
 		s.event("the leader stops", func() { s.stop(1) })
 		s.order(p, cancel())
@@ -83,13 +84,13 @@ var scenarios = map[string]func(*sim){
 	},
 	"rollback-of-a-running-job": func(s *sim) {
 		s.create("t", 8*mib, ids{2, 1}, ids{2, 1})
-		p := s.move(unthrottled, "t", ids{3, 1}, ids{3, 1})
+		p := s.move(unthrottled, ids{3, 1}, ids{3, 1})
 		s.runFor(5 * time.Second)
 		s.rollBack(p)
 	},
 	"late-restoration": func(s *sim) {
 		s.create("t", 4*mib, ids{1, 2})
-		p := s.move(throttled, "t", ids{1, 3})
+		p := s.move(throttled, ids{1, 3})
 		s.runFor(time.Second)
 		s.event("broker 2 stops", func() { s.stop(2) })
 		s.runOut()
@@ -100,7 +101,7 @@ var scenarios = map[string]func(*sim){
 	},
 	"outage": func(s *sim) {
 		s.create("t", 4*mib, ids{1, 2}, ids{1, 2})
-		s.move(unthrottled, "t", ids{1, 3})
+		s.move(unthrottled, ids{1, 3})
 		s.begin(actions.Request{Kind: actions.Configure, Settings: []cluster.SettingChange{actions.MinISRChange("t", 2)}}, nil)
 		s.event("the network goes", func() { s.cutOff = true })
 		s.runFor(time.Minute)
@@ -108,7 +109,7 @@ var scenarios = map[string]func(*sim){
 	},
 	"lease-lost": func(s *sim) {
 		s.create("t", 40*mib, ids{1}).settings[cluster.MinISRKey] = "2"
-		p := s.move(unthrottled, "t", ids{1, 2})
+		p := s.move(unthrottled, ids{1, 2})
 		s.runFor(time.Second)
 		m := p.machine
 		s.event("the lease is lost", func() { s.feed(p, machine.LeaseLost{Cause: journal.ErrLeaseLost}) })
