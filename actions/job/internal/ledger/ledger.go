@@ -97,6 +97,8 @@ func (l *Ledger) Apply(r journal.Record) {
 	l.Unproven = cmp.Or(r.Unproven, l.Unproven)
 	if r.End != nil {
 		l.End, l.EndedAt = *r.End, r.At
+		l.Moves.cancelWaiting() // a job that has failed leaves some
+		l.Leaders.cancelWaiting()
 	}
 }
 

@@ -52,7 +52,7 @@ func (r *Roster) stage(s *journal.Staging, at time.Time) {
 		}
 		t.Stage, t.Note, t.Since = s.Stage, s.Note, at
 		t.ClearProblem()
-		t.Listed, t.Stall = false, progress.Stall{}
+		t.Listed, t.Acknowledged, t.Stall = false, false, progress.Stall{}
 		t.countSend(s)
 		if !t.Active() {
 			if t.RestoresOrder && t.Stage == journal.Done {

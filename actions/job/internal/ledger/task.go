@@ -30,11 +30,12 @@ type Task struct {
 
 // Observed is what the current driver has seen of a task. None of it is journalled.
 type Observed struct {
-	Amount    progress.Amount
-	Stall     progress.Stall
-	Listed    bool // the cluster has listed the move as open
-	Throttled bool // its replicas are in the throttled lists
-	Failures  int
+	Amount       progress.Amount
+	Stall        progress.Stall
+	Listed       bool // the cluster has listed the move as open
+	Acknowledged bool // the cluster has accepted the request
+	Throttled    bool // its replicas are in the throttled lists
+	Failures     int
 
 	// A read can be stale, so a problem must last before anything follows from it.
 	Problem      Problem

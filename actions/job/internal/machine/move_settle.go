@@ -31,6 +31,8 @@ func settle(j *job, snap *cluster.Snapshot, open []*ledger.Task) {
 			}
 		case p.Move != nil && sameSet(p.Target(), t.To):
 			watchTargets(j, snap, t)
+		case t.RestoresOrder && !t.Acknowledged && j.since(t.Since) < staleness:
+			// A read from before the cancelled move has this very order.
 		case p.Move == nil && arrived(snap, p, t):
 			done = append(done, t)
 		case p.Move != nil || !sameSet(p.Replicas, t.To):

@@ -128,7 +128,8 @@ func (w *window) send(batch []*ledger.Task, then func() next) next {
 		}
 		var denied error
 		for _, t := range batch {
-			if cause := a.Partitions[t.PartitionID]; permanent(cause) {
+			cause := a.Partitions[t.PartitionID]
+			if t.Acknowledged = cause == nil; permanent(cause) {
 				if w.reject(t, cause); forbidden(cause) {
 					denied = cause
 				}

@@ -251,6 +251,9 @@ func (s *sim) checkOutcome(job *process, before map[*partition]ids) {
 			} else if task.RestoresOrder {
 				was = task.To
 			}
+			if task.RestoresOrder && task.Note == "" && !slices.Equal(p.replicas, task.To) {
+				s.failf("the order of %s counts as put back to %v, and is %v", id, task.To, p.replicas)
+			}
 			if task.Active() || task.Stage == journal.Done && !slices.Equal(p.replicas, task.To) || task.Stage == journal.Cancelled && !sameSet(p.replicas, was) {
 				s.failf("the move %s is %s, and the partition is on %v", task, task.Stage, p.replicas)
 			}
