@@ -86,8 +86,12 @@ func (p *planner) refuseForJob(because string) {
 func (p *planner) checkCost() {
 	v := &p.plan.Preview
 	if v.CrowdedAfter > v.CrowdedBefore {
+		remedy := "A rebalance afterwards spreads them where it can."
+		if p.s.Can(cluster.ServerPlacement) {
+			remedy = "With enable_rack_awareness on, Redpanda's balancer spreads them where it can."
+		}
 		p.warn("rack-spread", units.Count(v.CrowdedAfter-v.CrowdedBefore, "more partition")+" would have replicas crowded in one rack, so losing that rack would cost more copies.",
-			"A rebalance afterwards spreads them where it can.")
+			remedy)
 	}
 	if v.Copies == 0 {
 		return
