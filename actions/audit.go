@@ -156,7 +156,7 @@ func (a *auditor) unchecked() {
 	f := Finding{Name: "unchecked", Severity: Info, Summary: "Some things could not be checked.", AtFault: missing,
 		Consequence: "A weakness there would not be listed.", Fix: "Audit a live cluster, as a user with Describe and DescribeConfigs on it and on every topic."}
 	if len(a.s.Gaps) > 0 {
-		f.Severity, f.Fix = Warning, sentence(a.s.Gaps[0].Reason)
+		f.Severity, f.Fix = Warning, sentence(a.s.Gaps[0].Reason)+" Audit again once that is mended."
 	}
 	a.add(f)
 }

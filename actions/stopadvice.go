@@ -24,6 +24,7 @@ func StopAdvice(s *cluster.Snapshot, o cluster.Outlook, excluded cluster.TopicPa
 	var hurt, together bool
 	for _, id := range o.Harmed {
 		t, p := s.Partition(id)
+		hurt = hurt || len(p.ISR) < len(p.Origin())-t.Observers
 		switch {
 		case p.RF() <= minimumAt(s, t, p.RF()):
 			if len(tooFew) == 0 || tooFew[len(tooFew)-1] != t {
@@ -31,8 +32,6 @@ func StopAdvice(s *cluster.Snapshot, o cluster.Outlook, excluded cluster.TopicPa
 			}
 		case p.RF()-shared(o.Stopped, p.Target()) < minimumAt(s, t, p.RF()):
 			together = true
-		default:
-			hurt = true
 		}
 	}
 	if hurt {
