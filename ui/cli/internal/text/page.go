@@ -73,7 +73,13 @@ func (p *Page) Item(marker, body Span) {
 	if p.Width > 0 {
 		room = max(20, p.Width-len(indent.Text))
 	}
-	for _, line := range wrap(p.clean(body.Text), room) {
+	paragraph := p.clean(body.Text)
+	lines := wrap(paragraph, room)
+	// A command that ends the paragraph stays whole, so that it can be copied.
+	if words, command, found := strings.Cut(paragraph, ": ballast "); found && len(lines) > 1 {
+		lines = append(wrap(words+":", room), "ballast "+command)
+	}
+	for _, line := range lines {
 		p.Line(marker, body.Tone.Of(line))
 		marker = indent
 	}
