@@ -10,9 +10,34 @@ import (
 // Step is one part of a plan. Describe words it for a preview, in as many lines as it takes, which may be none.
 type Step = step.Step
 
+// These list the fields that Sequence reads. A field that Steps or Native gains breaks the conversions there, so it
+// cannot be left out of the sequence unnoticed.
+type (
+	sequenced struct {
+		EndJob                      string
+		Cancels                     []cluster.PartitionID
+		Uncordon                    []cluster.BrokerID
+		Create                      []cluster.NewTopic
+		Settings, Borrowed          []cluster.SettingChange
+		Cordon                      []cluster.BrokerID
+		Moves                       []Move
+		Elections, UncleanElections []cluster.PartitionID
+		Native                      Native
+		Empty, Unregister           []cluster.BrokerID
+	}
+	sequencedNative struct {
+		Undrain, Drain                     []cluster.BrokerID
+		Rescale                            []Rescale
+		Transfers                          []Transfer
+		EnterMaintenance, LeaveMaintenance []cluster.BrokerID
+		Rebalance                          bool
+		Recover                            []cluster.PartitionID
+	}
+)
+
 // Sequence lists the plan's steps in the order in which a job takes them.
 func (p *Plan) Sequence() []Step {
-	s, native, kind := &p.Steps, &p.Steps.Native, p.Request.Kind
+	s, native, kind := sequenced(p.Steps), sequencedNative(p.Steps.Native), p.Request.Kind
 	var steps []Step
 	add := func(needed bool, one Step) {
 		if needed {

@@ -185,9 +185,9 @@ have finished stay; rollback undoes those too.`,
 
 func (a *app) rollbackCommand() *cobra.Command {
 	c := a.newChange(actions.Rollback, copies, &cobra.Command{
-		Use:     "rollback JOB",
-		Short:   "Put replicas and settings back as they were before a job",
-		Long:    `Put every replica back where it was before a job, finished or not, and undo the job's changes
+		Use:   "rollback JOB",
+		Short: "Put replicas and settings back as they were before a job",
+		Long: `Put every replica back where it was before a job, finished or not, and undo the job's changes
 of settings. This is a job of its own.`,
 		Example: `  ballast jobs rollback "$(ballast jobs -o json | jq -r '.[0].id')"`,
 		Args:    takes(1, 1), ValidArgsFunction: a.completeJobs,

@@ -103,3 +103,14 @@ func counted(format string, n int, noun string) []string {
 	}
 	return line(fmt.Sprintf(format, units.Count(n, noun)))
 }
+
+// InFirstRelease reports a kind of step that a reader of version 1 journals carries out, or may safely leave out. The
+// list is closed: any kind that is added later makes its journal newer.
+func InFirstRelease(s Step) bool {
+	switch s.(type) {
+	case EndJob, CancelMoves, Uncordon, CreateTopics, ChangeSettings, Cordon, Undrain, Maintenance, Drain, Rescale,
+		FollowServer, Reassign, Elect, ScaleNewPartitions, ProveEmpty, RestoreSettings, Unregister:
+		return true
+	}
+	return false
+}

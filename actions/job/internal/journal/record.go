@@ -1,9 +1,11 @@
 package journal
 
 import (
+	"slices"
 	"time"
 
 	"ballast/actions"
+	"ballast/actions/internal/step"
 	"ballast/actions/job/internal/override"
 	"ballast/cluster"
 )
@@ -42,8 +44,8 @@ func (r Record) Version() int {
 	if r.Plan != nil || r.Begin != nil && (r.Begin.After != nil || r.Begin.Plan.Request.Leader.Known) {
 		return 2
 	}
-	if r.Begin != nil && (r.Begin.Plan.Steps.Native.Rebalance || len(r.Begin.Plan.Steps.Native.Recover) > 0) {
-		return 2
+	if r.Begin != nil && slices.ContainsFunc(r.Begin.Plan.Sequence(), func(s step.Step) bool { return !step.InFirstRelease(s) }) {
+		return LatestVersion
 	}
 	return 1
 }

@@ -9,13 +9,6 @@ import (
 	"ballast/cluster/units"
 )
 
-func brokerNames(list []cluster.BrokerID) string {
-	if len(list) == 1 {
-		return "broker " + list[0].String()
-	}
-	return "brokers " + cluster.JoinIDs(list)
-}
-
 func settingChanges(changes []cluster.SettingChange) []string {
 	lines := make([]string, len(changes))
 	for i, c := range changes {
