@@ -167,6 +167,14 @@ func RequireReal(t testing.TB) {
 	}
 }
 
+// Long skips a slow test on real Kafka, unless BALLAST_TEST_LONG is set. It always runs on the embedded cluster.
+func Long(t testing.TB) {
+	t.Helper()
+	if os.Getenv(Variable) != "" && os.Getenv("BALLAST_TEST_LONG") == "" {
+		t.Skip("slow on real Kafka: set BALLAST_TEST_LONG=1")
+	}
+}
+
 // RequireRelease skips the test unless the back end is Apache Kafka, of this release or a later one, such as "4.1".
 func RequireRelease(t testing.TB, oldest string) {
 	t.Helper()
