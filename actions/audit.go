@@ -155,7 +155,9 @@ func (a *auditor) unchecked() {
 	}
 	f := Finding{Name: "unchecked", Severity: Info, Summary: "Some things could not be checked.", AtFault: missing,
 		Consequence: "A weakness there would not be listed.", Fix: "Audit a live cluster, as a user with Describe and DescribeConfigs on it and on every topic."}
-	if len(a.s.Gaps) > 0 {
+	if len(a.s.Gaps) == 0 && slices.Equal(missing, []string{"disk space"}) {
+		f.Fix = "Watch the disks on the brokers' hosts. Kafka tells their size from release 3.3, and a snapshot only if its cluster did."
+	} else if len(a.s.Gaps) > 0 {
 		f.Severity, f.Fix = Warning, sentence(a.s.Gaps[0].Reason)+" Audit again once that is mended."
 	}
 	a.add(f)

@@ -42,12 +42,12 @@ func (a *auditor) minISROf(t *cluster.Topic, minISR int) cluster.SettingChange {
 	return MinISRChange(t.Name, minISR)
 }
 
-// addMinISRFinding lists a finding whose fix changes the min ISR. Topics that depend on their ELR, which that would
-// clear, are listed apart and with no such fix.
+// addMinISRFinding lists a finding whose fix changes the min ISR. Topics that have an ELR, which that would clear,
+// are listed apart and with no such fix.
 func (a *auditor) addMinISRFinding(topics []*cluster.Topic, word func([]*cluster.Topic) (Finding, []*Request)) {
 	var free, stranded []*cluster.Topic
 	for _, t := range topics {
-		if len(a.s.DependsOnELR(t)) > 0 {
+		if len(a.s.DependsOnELR(t)) > 0 || len(withELR(t)) > 0 {
 			stranded = append(stranded, t)
 		} else {
 			free = append(free, t)
@@ -59,7 +59,7 @@ func (a *auditor) addMinISRFinding(topics []*cluster.Topic, word func([]*cluster
 	}
 	if len(stranded) > 0 {
 		f, _ := word(stranded)
-		f.Fix = "First bring the offline partitions back. Changing the min ISR now would keep them offline."
+		f.Fix = "First bring the missing replicas back. Changing the min ISR now would make Kafka forget which of them may lead."
 		a.add(f)
 	}
 }

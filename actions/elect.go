@@ -202,6 +202,10 @@ func (p *planner) lossInWords(partitions int) string {
 	if lost > 0 {
 		amount = "at least " + units.Number(lost)
 	}
-	return fmt.Sprintf("%s would be led by a replica that is out of sync. Records that it lacks are lost for good, acknowledged or not: %s.",
-		units.Count(partitions, "partition"), amount)
+	leader := "is out of sync"
+	if !p.s.Can(cluster.ISRReplication) {
+		leader = "may be behind the lost majority"
+	}
+	return fmt.Sprintf("%s would be led by a replica that %s. Records that it lacks are lost for good, acknowledged or not: %s.",
+		units.Count(partitions, "partition"), leader, amount)
 }

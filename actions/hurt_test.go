@@ -21,6 +21,10 @@ func firstPartition(change func(*cluster.Partition)) edit {
 	return func(s *cluster.Snapshot) { change(&s.Topics[0].Partitions[0]) }
 }
 
+func eligible(id cluster.BrokerID) edit {
+	return firstPartition(func(p *cluster.Partition) { p.ELR = ids{id} })
+}
+
 func setMinISR(n int) Request {
 	return Request{Kind: Configure, Settings: []cluster.SettingChange{MinISRChange("t", n)}}
 }
@@ -41,6 +45,9 @@ func TestPlansOnHurtClusters(t *testing.T) {
 		{name: "the cluster's min ISR", minISR: 2, layout: "12", edits: []edit{down(1, 2)}, request: clusterMinISR, checks: "refuse:clears-elr"},
 		{name: "its last leader just died", minISR: 2, layout: "12", edits: []edit{down(1), silent(2)}, request: setMinISR(1), checks: "refuse:clears-elr"},
 		{name: "it has a leader", minISR: 2, layout: "12", edits: []edit{down(1)}, request: setMinISR(1), steps: "set 1"},
+		{name: "and an ELR", minISR: 2, layout: "12", edits: []edit{down(1), eligible(1)}, request: setMinISR(1), checks: "warn:clears-elr", steps: "set 1"},
+		{name: "its leader's disk just failed", minISR: 2, layout: "12", edits: []edit{down(1), firstPartition(func(p *cluster.Partition) { p.OfflineReplicas = ids{1, 2} })},
+			request: setMinISR(1), checks: "refuse:clears-elr"},
 		{name: "no ELR to clear", minISR: 2, layout: "12", edits: []edit{lacking(cluster.EligibleList), down(1, 2)}, request: setMinISR(1), steps: "set 1"},
 		{name: "lowered for another partition's copy", minISR: 2, layout: "1 4", edits: []edit{down(4)},
 			request: remove(1).Take(OfferLowerMinISR), checks: "refuse:clears-elr"},
@@ -174,6 +181,40 @@ func TestStopAdvice(t *testing.T) {
 		}
 		if got := strings.Join(lines, "; "); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAuditOffersNoFixThatClearsAnELR(t *testing.T) {
+	findings := Audit(edited(testCluster("abc", topic("t", 3, "123")), down(1), eligible(1)), History{})
+	at := slices.IndexFunc(findings, func(f Finding) bool { return f.Name == "min-isr-at-rf" })
+	if at < 0 || findings[at].Request != nil {
+		t.Errorf("%+v", findings)
+	}
+}
+
+func TestUndoingARunningJobAsksAgainForARiskThatHasGrown(t *testing.T) {
+	plan := func(risk Risk, atFault ...string) *Plan {
+		return &Plan{Checks: []Check{{Name: "check", Verdict: Warn, Risk: risk, AtFault: atFault}}}
+	}
+	if changes := differences(plan(WriteOutage, "t:0"), plan(WriteOutage, "t:0", "t:1"), true); len(changes) != 1 {
+		t.Errorf("an outage of another partition passes unasked: %q", changes)
+	}
+	if changes := differences(plan("", "t:0"), plan("", "t:1"), true); len(changes) != 0 {
+		t.Errorf("a warning that follows the job's moves is asked again: %q", changes)
+	}
+}
+
+func TestThrottlesThatKafkaCouldNotReadAreRefused(t *testing.T) {
+	const list, rate = cluster.LeaderThrottledKey, cluster.FollowerRateKey
+	for setting, valid := range map[[2]string]bool{
+		{list, "0:1, 0:2"}: true, {list, "*"}: true, {list, ""}: true, {rate, "1024"}: true,
+		{list, ",0:3"}: false, {list, "0:3,"}: false, {list, "*,0:3"}: false, {list, "0"}: false, {list, "0:99999999999"}: false,
+		{rate, "1MB"}: false, {rate, "-1"}: false,
+	} {
+		change := cluster.SettingChange{Resource: cluster.TopicResource("t"), Name: setting[0], Edit: cluster.Set, Value: setting[1]}
+		if err := (Request{Kind: Configure, Settings: []cluster.SettingChange{change}}).Validate(); (err == nil) != valid {
+			t.Errorf("%q: %v", setting, err)
 		}
 	}
 }

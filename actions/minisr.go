@@ -14,17 +14,31 @@ func (p *planner) checkEligible(changes []cluster.SettingChange) {
 	for _, c := range changes {
 		changed[c.Resource.Topic] = changed[c.Resource.Topic] || isMinISR(c)
 	}
-	var stranded []cluster.PartitionID
+	var stranded, weakened []cluster.PartitionID
 	for i := range p.s.Topics {
 		if t := &p.s.Topics[i]; changed[t.Name] || changed[""] {
-			stranded = append(stranded, p.s.DependsOnELR(t)...)
+			stranded, weakened = append(stranded, p.s.DependsOnELR(t)...), append(weakened, withELR(t)...)
 		}
 	}
 	if len(stranded) > 0 {
 		p.refuse("clears-elr", counted(len(stranded), "partition", "has", "have")+" no running replica in sync. A change of min ISR makes Kafka forget which replicas may lead (the ELR), so "+
 			agree(len(stranded), "it", "they")+" would stay offline even after the brokers return.",
 			"Start the brokers that hold these partitions. Change the min ISR once each has a leader.", partitionNames(stranded)...)
+	} else if len(weakened) > 0 {
+		p.warn("clears-elr", counted(len(weakened), "partition", "has", "have")+" replicas outside the ISR that may still lead (the ELR). "+
+			"A change of min ISR makes Kafka forget them, so they could not take over if the leader were lost.",
+			"If writes can wait, bring those replicas back first.", partitionNames(weakened)...)
 	}
+}
+
+// withELR lists the topic's partitions that have eligible leader replicas.
+func withELR(t *cluster.Topic) (ids []cluster.PartitionID) {
+	for i := range t.Partitions {
+		if part := &t.Partitions[i]; len(part.ELR) > 0 {
+			ids = append(ids, t.IDOf(part))
+		}
+	}
+	return ids
 }
 
 // minISREffects sorts topics by what a new min ISR does to them.

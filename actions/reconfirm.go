@@ -62,7 +62,8 @@ func differences(confirmed, now *Plan, chasing bool) []string {
 		if c.Verdict != Refuse && c.Verdict != Warn {
 			continue
 		}
-		at := slices.IndexFunc(known, func(k Check) bool { return k.Name == c.Name && k.Verdict == c.Verdict && (chasing || k.covers(c)) })
+		drifts := chasing && c.Risk == "" // a risk was accepted for the partitions that were shown, and no others
+		at := slices.IndexFunc(known, func(k Check) bool { return k.Name == c.Name && k.Verdict == c.Verdict && (drifts || k.covers(c)) })
 		if at < 0 || c.Verdict == Refuse {
 			changes = append(changes, c.Summary)
 		} else {

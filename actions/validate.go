@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"ballast/actions/placement"
 	"ballast/cluster"
@@ -134,11 +135,35 @@ func validateSettings(changes []cluster.SettingChange) error {
 		if c.Name == "" || !slices.Contains([]cluster.Edit{cluster.Set, cluster.Delete, cluster.Append, cluster.Subtract}, c.Edit) {
 			return errors.New("a change needs the name of a setting, and one of set, delete, append and subtract")
 		}
-		if c.Name != cluster.MinISRKey || c.Edit == cluster.Delete {
-			continue
+		if err := validateValue(c); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+var throttledListPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^ *(\*|\d{1,9}:\d{1,9}( *, *\d{1,9}:\d{1,9})*)? *$`)
+})
+
+// validateValue checks the settings that ballast knows. Old releases of Kafka store a malformed throttle, and the
+// broker then fails at its next start.
+func validateValue(c cluster.SettingChange) error {
+	if c.Edit == cluster.Delete {
+		return nil
+	}
+	switch c.Name {
+	case cluster.MinISRKey:
 		if n, err := strconv.ParseInt(c.Value, 10, 32); err != nil || n < 1 || c.Edit != cluster.Set {
 			return fmt.Errorf("%q is not a min ISR: give a whole number from 1, or inherit", c.Value)
+		}
+	case cluster.LeaderRateKey, cluster.FollowerRateKey:
+		if n, err := strconv.ParseInt(c.Value, 10, 64); err != nil || n < 0 || c.Edit != cluster.Set {
+			return fmt.Errorf("%q is not a throttle rate: give a whole number of bytes a second, or inherit", c.Value)
+		}
+	case cluster.LeaderThrottledKey, cluster.FollowerThrottledKey:
+		if c.Edit != cluster.Subtract && !throttledListPattern().MatchString(c.Value) {
+			return fmt.Errorf("%q is not a list of throttled replicas: give PARTITION:BROKER pairs with commas, as in 0:1,0:2, or * for all", c.Value)
 		}
 	}
 	return nil

@@ -13,7 +13,8 @@ func (s *Snapshot) DependsOnELR(t *Topic) []PartitionID {
 	for i := range t.Partitions {
 		p := &t.Partitions[i]
 		// A leader that has just died is still listed. Those that left the ISR before it may be all that is left.
-		doubtful := len(p.ISR) < s.MinISR(t, p).Or(len(p.Replicas)) && !slices.ContainsFunc(p.ISR, s.Answers)
+		works := func(id BrokerID) bool { return s.Answers(id) && !slices.Contains(p.OfflineReplicas, id) }
+		doubtful := len(p.ISR) < s.MinISR(t, p).Or(len(p.Replicas)) && !slices.ContainsFunc(p.ISR, works)
 		if len(p.ISR) == 0 || doubtful {
 			ids = append(ids, t.IDOf(p))
 		}

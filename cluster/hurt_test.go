@@ -86,6 +86,10 @@ func TestStoppingBrokersOfHurtClusters(t *testing.T) {
 		"the next leader's min ISR": {whole(strictSecond), 1, "Not safe: 1 partition would fall under min ISR"},
 		"this leader's min ISR":     {whole(strictSecond), 2, "Safe"},
 		"the topic's own min ISR":   {whole(strictSecond, func(_ S, t T, _ P) { t.MinISRSource = FromTopic }), 1, "Safe"},
+		"an unread min ISR": {whole(strictSecond, func(s S, _ T, p P) {
+			s.Gaps, p.Replicas, p.ISR = []Gap{{Detail: Throttles, Broker: 3}}, ids{1, 3, 2}, ids{1, 3, 2}
+		}), 1, "Not known"},
+		"a peer's disk just failed": {whole(func(_ S, t T, p P) { t.MinISR, p.OfflineReplicas = Known(2), ids{3} }), 2, "Not safe"},
 		"a peer just died":          {whole(justDied, func(_ S, t T, _ P) { t.MinISR = Known(2) }), 1, "Not known to be safe: it depends on broker 3"},
 		"a voter just died":         {whole(justDied, func(s S, _ T, _ P) { s.Voters[1].ID, s.Voters[2].ID = 3, 4 }), 4, "Not known to be safe: it depends on broker 3"},
 		"beside an unnamed leader":  {whole(unnamedLeader), 2, "Not known to be safe: the leader of some partitions is unknown"},

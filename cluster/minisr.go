@@ -1,5 +1,7 @@
 package cluster
 
+import "slices"
+
 // MinISR is how many in-sync replicas an acks=all write to the partition needs now.
 func (s *Snapshot) MinISR(t *Topic, p *Partition) Maybe[int] {
 	if !s.Can(ISRReplication) {
@@ -23,12 +25,21 @@ func (s *Snapshot) MinISRUnder(t *Topic, leader BrokerID, replicas int) Maybe[in
 	if t.inheritsMinISR() {
 		if b := s.Broker(leader); b != nil && b.MinISR.Known {
 			minimum = b.MinISR
+		} else if s.settingsUnread(leader) {
+			// Where all that answered agree, so is this one taken to. Where they differ, there is nothing to go by.
+			if lowest, highest := s.MinISRRange(t); lowest != highest {
+				return Maybe[int]{}
+			}
 		}
 	}
 	if minimum.Known && s.Can(CappedMinISR) {
 		minimum.Value = min(minimum.Value, replicas)
 	}
 	return minimum
+}
+
+func (s *Snapshot) settingsUnread(id BrokerID) bool {
+	return id != NoBroker && slices.ContainsFunc(s.Gaps, func(g Gap) bool { return g.Broker == id && g.Detail&Throttles != 0 })
 }
 
 // MinISRRange is the lowest and highest min ISR that the topic is configured to have, depending on who leads. They

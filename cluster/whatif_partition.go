@@ -24,6 +24,10 @@ func (f fate) harms() bool { return f.weakened || f.newly.Has(Offline|UnderMinIS
 func (j stopJudge) stopReplicas(t *Topic, p *Partition, stop, buffer []BrokerID) Partition {
 	s, after := j.s, *p
 	after.ISR = buffer[:0]
+	if len(p.OfflineReplicas) > 0 && p.Leader != NoBroker && s.Can(ISRReplication) {
+		// A replica whose disk has just failed stays in the ISR for a moment, and takes no write.
+		stop = slices.Concat(stop, p.OfflineReplicas)
+	}
 	for _, id := range p.ISR {
 		if !slices.Contains(stop, id) {
 			after.ISR = append(after.ISR, id)

@@ -91,8 +91,8 @@ func (t *target) spell(sources profile.Sources, conn *profile.Connection) action
 	})
 	switch named := conn.Name != conn.Bootstrap[0]; {
 	case sources.Bootstrap != "" || sources.Profile != "":
-	case named && sources.File == "":
-		sources.Profile = conn.Name
+	case named:
+		sources.Profile = strings.TrimSuffix(conn.Name, " via "+conn.Bootstrap[0])
 	case sources.File == "" || len(secrets) > 0:
 		sources.Bootstrap = strings.Join(conn.Bootstrap, ",")
 	}

@@ -48,7 +48,7 @@ func (a *app) racksCommand() *cobra.Command {
 				return err
 			}
 			if snapshot.RackAware == cluster.Known(false) {
-				a.warn("rack awareness is off, so the server places replicas without regard to these racks; see ballast audit")
+				a.warn("rack awareness is off, so the server places replicas without regard to these racks. For the fix: " + s.Target().Command("audit"))
 			}
 			return a.emit(report.NewRacks(snapshot))
 		}),

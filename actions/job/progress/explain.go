@@ -26,7 +26,7 @@ func Explain(cause Cause, broker cluster.BrokerID) Stall {
 		stall.Remedy = "bring a majority of the controllers back"
 	case NoLeader:
 		stall.Summary = "the partition has no leader to copy from"
-		stall.Remedy = "start a broker that was in sync; failing that, `ballast elect --unclean` gives up its newest records"
+		stall.Remedy = "start a broker that was in sync; failing that, an unclean election of the partition gives up its newest records"
 	case TargetDown:
 		stall.Summary = "target " + who + " is down"
 		stall.Remedy = "start " + who + ", or cancel the move and plan again without it"

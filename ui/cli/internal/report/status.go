@@ -64,8 +64,8 @@ var meanings = map[cluster.State]string{
 	cluster.UnderMinISR:        "acks=all writes fail",
 	cluster.AtMinISR:           "one more loss stops acks=all writes",
 	cluster.UnderReplicated:    "a copy is behind or gone",
-	cluster.NotPreferredLeader: "uneven load; see ballast elect",
-	cluster.Moving:             "see ballast moves",
+	cluster.NotPreferredLeader: "uneven load; a preferred election mends it",
+	cluster.Moving:             "a reassignment is open",
 }
 
 func stateCount(count cluster.Maybe[int], state cluster.State) text.Span {

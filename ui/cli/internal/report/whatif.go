@@ -54,7 +54,9 @@ func (r WhatIf) Print(p *text.Page) {
 	if r.Quorum == cluster.Known(false) {
 		quorum = text.Danger.Of("lost")
 	}
-	table.Row(text.Plain("controller quorum"), text.Span{}, quorum)
+	if r.After.Can(cluster.ControllerQuorum) {
+		table.Row(text.Plain("controller quorum"), text.Span{}, quorum)
+	}
 	p.Table(table)
 	for _, n := range newly[:3] {
 		if len(n.partitions) > 0 {

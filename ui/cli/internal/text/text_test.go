@@ -78,3 +78,11 @@ func TestLiveRedrawsWithinTheTerminal(t *testing.T) {
 		t.Errorf("second frame: got %q, want %q", got, want)
 	}
 }
+
+func TestACommandIsNotWrapped(t *testing.T) {
+	const command = "ballast jobs resume 20261225-1634-e4ad -b kafka-1:9092"
+	got := render(t, Style{Width: 24}, func(p *Page) { p.Item(Plain(""), Plain("To carry on: "+command)) })
+	if want := "To carry on:\n" + command + "\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -86,6 +86,8 @@ func (s *forecast) quorum(now *cluster.Snapshot) draw.Line {
 	switch {
 	case now.Controller == cluster.Known(cluster.NoBroker):
 		return nil // the summary says so
+	case !now.Can(cluster.ControllerQuorum):
+		return nil // ZooKeeper elects the controller
 	case !s.outlook.Quorum.Known:
 		return draw.Muted.Of("Whether the controller quorum would hold is unknown.")
 	case s.outlook.Quorum.Value:
