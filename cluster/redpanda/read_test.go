@@ -121,7 +121,11 @@ func TestFailedCallChangesNoFact(t *testing.T) {
 				s := c.query(client, cluster.Query{Want: cluster.Everything, Previous: first})
 				equal(t, "membership", s.Broker(4).Membership, cluster.Draining)
 				equal(t, "partitions", s.PartitionCount(), first.PartitionCount())
-				equal(t, "health known", s.Health().Healthy.Known, false)
+				if path == "/v1/partitions/" { // it lists the open moves, on which health does not depend
+					equal(t, "moves known", s.Health().Partitions.Moving.Known, false)
+				} else {
+					equal(t, "health known", s.Health().Healthy.Known, false)
+				}
 				equal(t, "has a gap", len(s.Gaps) > 0, true)
 			})
 		})
