@@ -8,8 +8,7 @@ import (
 )
 
 const (
-	maxEvents  = 1000
-	maxSamples = 300
+	maxEvents = 1000
 	// foldAbove is how many partitions may have the same change in one poll before they share an event.
 	foldAbove = 3
 	// forgiveAfter is how long a replica must stay in sync before its past is forgotten.
@@ -26,8 +25,10 @@ func (m *memory) advance(v *View, now *cluster.Snapshot) {
 	before := v.Snapshot
 	if before != nil && before.ClusterID != now.ClusterID {
 		before, m.sized, v.Replicas = nil, nil, nil
+		v.UnhealthySince, v.SeenHealthy = time.Time{}, false
 	}
 	v.Snapshot, v.Health, v.Loads = now, now.Health(), now.Loads()
+	v.noteHealth()
 	m.measureWrites(v)
 
 	troubles := remembered(v.Replicas, now)
@@ -51,7 +52,8 @@ func (m *memory) advance(v *View, now *cluster.Snapshot) {
 			events.add(e)
 		}
 	}
-	v.Replicas, v.Trend = troubles, appendBounded(v.Trend, maxSamples, sample)
+	v.Replicas = troubles
+	v.addSample(sample)
 	v.Events = appendBounded(v.Events, maxEvents, events.fold()...)
 }
 

@@ -18,10 +18,16 @@ type View struct {
 	Interval  time.Duration        // between polls, longer than asked once several in a row were slow
 	WriteRate cluster.Maybe[int64] // bytes a second that reach the disks of the whole cluster
 	Trend     []Sample             // one for each recent poll, the oldest first
+	Earlier   []Sample             // from before Trend, one for each EarlierStep
 	Events    []cluster.Event      // the most recent, the oldest first
 	Shrinks   int64                // ISR changes seen since the poller started
 	Expands   int64
 	Replicas  Troubles
+
+	// UnhealthySince is when a poll first found the cluster unhealthy, and zero while it is healthy. Unless a poll
+	// has SeenHealthy, the fault may be older.
+	UnhealthySince time.Time
+	SeenHealthy    bool
 }
 
 // Stale reports whether the snapshot is missing or too old to act on.

@@ -86,7 +86,7 @@ func TestCursorAndMarksFollowTheirRows(t *testing.T) {
 	r.poll(readingOf(withStopped(sample(), 5))) // which puts broker 5 first
 	r.keys("d").shows("Brokers 2 ").keys("esc space space")
 	r.poll(readingOf(sample()))
-	r.keys("o o O d").shows("Brokers 2,3 ")
+	r.keys("o r O d").shows("Brokers 2,3 ")
 }
 
 func TestFilters(t *testing.T) {
@@ -111,7 +111,7 @@ func TestFilters(t *testing.T) {
 }
 
 func TestSortPutsTheGreatestFirst(t *testing.T) {
-	newRig(t, healthy(), Options{}).keys("4 o o o o o").shows("SIZE↓ STATE › clickstream").keys("O").shows("SIZE↑ STATE › __consumer_offsets")
+	newRig(t, healthy(), Options{}).keys("4 o s").shows("SIZE↓ STATE › clickstream").keys("O").shows("SIZE↑ STATE › __consumer_offsets")
 }
 
 func TestFormsNameWhatIsWrong(t *testing.T) {
@@ -298,4 +298,16 @@ func TestAnyKeysOnAnyClusterLeaveAWholeScreen(t *testing.T) {
 			random.Fatalf("%d lines on a terminal of %d", lines, r.height)
 		}
 	})
+}
+
+func TestTwoKeysSortByAColumnEvenIfItHadNoRoom(t *testing.T) {
+	r := newRig(t, degraded(), Options{}).keys("2").lacks("BYTES")
+	r.keys("o b").shows("BYTES↓").keys("o b").shows("BYTES↑").keys("o o").lacks("BYTES")
+}
+
+func TestPanesFollowTheCursorOnALargeTerminal(t *testing.T) {
+	r := newRig(t, degraded(), Options{})
+	r.resize(160, 50)
+	r.keys("2").shows("Latest events of broker 5", "Largest topics on broker 5").keys("j").shows("If broker 1 stopped", "6 partitions would become under min ISR")
+	r.keys("3 j").shows("If rack b stopped", "Latest events of rack b").keys("6").shows("Moves", "Sent to the cluster").keys("7").shows("From a shell")
 }

@@ -153,9 +153,10 @@ func BenchmarkFilter(b *testing.B) {
 
 func BenchmarkSort(b *testing.B) {
 	r := largeTable(b)
-	for _, column := range []string{"partition", "leader", "replicas", "isr", "elr", "racks", "min-isr", "size", "state"} {
-		r.keys("o")
-		b.Run(column, func(b *testing.B) {
+	rows := r.workspace.Pages.Open().Layout().Rows
+	for column, title := range rows.Titles() {
+		r.settle(rows.SortBy(column))
+		b.Run(title, func(b *testing.B) {
 			for b.Loop() {
 				r.keys("O")
 			}

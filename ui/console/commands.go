@@ -38,9 +38,9 @@ func Commands() []Command {
 
 func commands() []command {
 	var all []command
-	for i, tab := range workspace.Tabs {
-		all = append(all, command{Command{Name: strings.ToLower(tab.Name), Args: "[FILTER]", Help: "Go to " + tab.Name}, func(m *Model, filter string) screen.Intent {
-			loading := m.workspace.GoTo(i)
+	for _, place := range workspace.Places() {
+		all = append(all, command{Command{Name: strings.ToLower(place.Name()), Args: "[FILTER]", Help: "Go to " + place.Name()}, func(m *Model, filter string) screen.Intent {
+			loading := m.workspace.GoTo(place)
 			if layout := m.workspace.Pages.Open().Layout(); layout.Tabular() {
 				loading = tea.Batch(loading, layout.Rows.SetFilter(filter))
 			}
@@ -86,6 +86,9 @@ func performs(c Command, action func(c *screen.Cluster, args string) screen.Acti
 
 // matching is the commands that start with a word, or the one of that very name.
 func matching(word string) []command {
+	if word == "q" {
+		word = "quit" // as in vi, whatever else starts so
+	}
 	found := slices.DeleteFunc(commands(), func(c command) bool { return !strings.HasPrefix(c.Name, strings.ToLower(word)) })
 	if i := slices.IndexFunc(found, func(c command) bool { return c.Name == word }); i >= 0 {
 		return found[i : i+1]

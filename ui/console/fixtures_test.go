@@ -74,7 +74,7 @@ func readingOf(s *cluster.Snapshot) screen.Reading {
 	view := watch.Still(s)
 	view.Interval, view.WriteRate = 2*time.Second, cluster.Known[int64](2*mib)
 	for i := range 60 {
-		sample := watch.Sample{UnderReplicated: cluster.Known(0), WriteRate: cluster.Known(int64(mib + mib*(i*7%11)/9))}
+		sample := watch.Sample{At: now.Add(time.Duration(i-59) * view.Interval), UnderReplicated: cluster.Known(0), WriteRate: cluster.Known(int64(mib + mib*(i*7%11)/9))}
 		if i >= 39 {
 			sample.UnderReplicated = view.Health.Partitions.UnderReplicated
 		}
@@ -99,6 +99,7 @@ func degraded() *standIn {
 	c := &standIn{reading: readingOf(s), jobs: []*job.Status{runningJob(), doneJob()}}
 	c.jobs[0].Left, c.jobs[0].Moves[1].Left, c.jobs[0].Moves[1].Stalled = cluster.Maybe[time.Duration]{}, cluster.Maybe[time.Duration]{}, progress.TargetDown
 	c.jobs[0].Stalls = []progress.Stall{{Cause: progress.TargetDown, Summary: "broker 5 is down, and 1 move copies to it", Remedy: "start broker 5, or cancel the job"}}
+	c.reading.UnhealthySince, c.reading.SeenHealthy = now.Add(-42*time.Second), true
 	c.reading.Replicas = watch.Troubles{{PartitionID: lagging, Broker: 6}: {BehindSince: now.Add(-12 * time.Second), Shrinks: 4}}
 	c.reading.Events = []cluster.Event{
 		{At: now.Add(-42 * time.Second), Kind: cluster.BrokerDown, Broker: 5},

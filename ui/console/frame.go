@@ -11,6 +11,7 @@ import (
 	"ballast/ui/console/internal/screen/browse"
 	"ballast/ui/console/internal/screen/jobs"
 	"ballast/ui/console/internal/workspace"
+	"ballast/ui/console/internal/xslices"
 )
 
 const dialogWidth = 72
@@ -101,9 +102,9 @@ func (f frame) tabs() draw.Line {
 	const roomy = 84
 	var line draw.Line
 	for i := range workspace.Tabs {
-		number, name := strconv.Itoa(i+1), workspace.Tabs[i].Name
+		number, name := strconv.Itoa(i+1), workspace.Tabs[i][0].Name
 		tab := draw.Cat(draw.Accent.Of(number), draw.Muted.Of(" "+name))
-		if i == f.workspace.Pages.Tab() {
+		if i == f.workspace.Pages.Place().Tab {
 			tab = draw.Cat(draw.Title.Of(number), draw.Strong.Of(" "+name))
 		}
 		if f.width >= roomy {
@@ -111,7 +112,7 @@ func (f frame) tabs() draw.Line {
 		} else {
 			line = draw.Cat(line, draw.Space(1))
 		}
-		if i == f.workspace.Pages.Tab() {
+		if i == f.workspace.Pages.Place().Tab {
 			tab = tab.Select()
 		}
 		line = draw.Cat(line, tab)
@@ -127,6 +128,9 @@ func (f frame) trail() draw.Line {
 	}
 	open := pages[len(pages)-1]
 	crumbs[len(pages)-1] = draw.Strong.Of(open.Layout().Title)
+	if views := f.workspace.Pages.Siblings(); views != nil {
+		crumbs[0] = f.views(views, crumbs[0])
+	}
 	summary := open.Summary()
 	trail := draw.Join(draw.Muted.Of(" › "), crumbs...)
 	for len(crumbs) > 1 && trail.Width()+summary.Width()+8 > f.width {
@@ -134,6 +138,13 @@ func (f frame) trail() draw.Line {
 		trail = draw.Cat(draw.Muted.Of("… › "), draw.Join(draw.Muted.Of(" › "), crumbs...))
 	}
 	return draw.Rule(trail, summary, f.width)
+}
+
+// views sets the title of the open view among the names of the others.
+func (f frame) views(views workspace.Tab, title draw.Line) draw.Line {
+	names := xslices.Map(views, func(v workspace.View) draw.Line { return draw.Muted.Of(v.Name) })
+	names[f.workspace.Pages.Place().View] = draw.Cat(draw.Accent.Of("["), title, draw.Accent.Of("]"))
+	return draw.Cat(draw.Join(draw.Space(2), names...), draw.Space(2), draw.Accent.Of("←→"))
 }
 
 func (f frame) staleBanner() []draw.Line {

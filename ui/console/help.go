@@ -70,7 +70,7 @@ func helpText(_ *screen.Cluster, width int) []draw.Line {
 	}
 	var commandLines []draw.Line
 	screens := Command{Name: "SCREEN", Args: "[FILTER]", Help: "Go to a screen, as in :topics orders"}
-	for _, c := range append([]Command{screens}, Commands()[len(workspace.Tabs):]...) {
+	for _, c := range append([]Command{screens}, Commands()[len(workspace.Places()):]...) {
 		commandLines = append(commandLines, helpLine(draw.Cat(draw.Accent.Of(":"+c.Name), draw.Muted.Of(" "+c.Args)), 30, c.Help, column)...)
 	}
 	symbols := draw.Flow([]draw.Line{

@@ -9,6 +9,7 @@ import (
 	"ballast/ui/console/internal/form"
 	"ballast/ui/console/internal/keys"
 	"ballast/ui/console/internal/screen"
+	"ballast/ui/console/internal/workspace"
 )
 
 // input takes what the terminal sent. Keys typed in quick succession come as one message, and are taken one by one.
@@ -79,8 +80,15 @@ func (m *Model) intentOf(press tea.KeyMsg) screen.Intent {
 // frameActions is the keys that belong to no screen and need no cluster.
 func (m *Model) frameActions(press tea.KeyMsg) []screen.Action {
 	w, page := m.workspace, m.workspace.Pages.Open()
-	goTo := func(tab int) func() screen.Intent {
-		return func() screen.Intent { return screen.Background(w.GoTo(tab)) }
+	goTo := func(tab, view int) func() screen.Intent {
+		return func() screen.Intent { return screen.Background(w.GoTo(workspace.Place{Tab: tab, View: view})) }
+	}
+	here := w.Pages.Place()
+	sideways := func(by int) func() screen.Intent {
+		if w.Pages.Siblings() == nil {
+			return nil
+		}
+		return goTo(here.Tab, here.View+by)
 	}
 	return []screen.Action{
 		{Binding: keys.Filter, Off: screen.Unless(page.Layout().Tabular() && page.Ready(), "there is no table here"), Do: func() screen.Intent {
@@ -88,9 +96,11 @@ func (m *Model) frameActions(press tea.KeyMsg) []screen.Action {
 			return nil
 		}},
 		m.switcher.action(m.switcher.pick),
-		{Binding: keys.Screen, Do: goTo(slices.Index(keys.Screen.Keys, press.String()))},
-		{Binding: keys.Next, Do: goTo(w.Pages.Tab() + 1)},
-		{Binding: keys.Previous, Do: goTo(w.Pages.Tab() - 1)},
+		{Binding: keys.Screen, Do: goTo(slices.Index(keys.Screen.Keys, press.String()), 0)},
+		{Binding: keys.Next, Do: goTo(here.Tab+1, 0)},
+		{Binding: keys.Previous, Do: goTo(here.Tab-1, 0)},
+		{Binding: keys.NextView, Do: sideways(1)},
+		{Binding: keys.PreviousView, Do: sideways(-1)},
 		{Binding: keys.Back, Do: func() screen.Intent { return screen.Pop{} }},
 		{Binding: keys.Command, Do: m.askForCommand},
 		{Binding: keys.Help, Do: func() screen.Intent { return toggleHelp(w) }},

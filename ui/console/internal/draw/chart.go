@@ -19,13 +19,18 @@ func Bar(share float64, width int, role Role) Line {
 	return Cat(role.Of(strings.Repeat("━", filled)), Border.Of(strings.Repeat("╌", width-filled)))
 }
 
-// Sparkline draws the latest values that fit, scaled to the highest, in this many rows. An unknown value is a gap.
-func Sparkline(values []cluster.Maybe[int64], width, rows int, role Role) []Line {
-	values = values[max(0, len(values)-max(width, 0)):]
-	var peak int64
+// Peak is the highest of the values, which is the top of their chart.
+func Peak(values []cluster.Maybe[int64]) (peak int64) {
 	for _, value := range values {
 		peak = max(peak, value.Value)
 	}
+	return peak
+}
+
+// Sparkline draws the latest values that fit, scaled to the highest, in this many rows. An unknown value is a gap.
+func Sparkline(values []cluster.Maybe[int64], width, rows int, role Role) []Line {
+	values = values[max(0, len(values)-max(width, 0)):]
+	peak := Peak(values)
 	blocks := []rune(" ▁▂▃▄▅▆▇█")
 	lines := make([]Line, rows)
 	for row := range rows {

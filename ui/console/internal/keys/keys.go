@@ -52,17 +52,19 @@ func change(hint, help string, keys ...string) Binding {
 
 // Keys that work everywhere.
 var (
-	Screen   = view("screens", "Go to a screen", "1", "2", "3", "4", "5", "6", "7", "8")
-	Next     = view("next screen", "Go to the next screen", "tab")
-	Previous = view("previous screen", "Go to the previous screen", "shift+tab")
-	Open     = view("details", "Open the row under the cursor", "enter").named("Opening a row")
-	Back     = view("back", "Clear the marks or the filter, else go back", "esc")
-	Command  = view("command", "Type a command; tab completes it", ":")
-	Help     = view("help", "Show keys and commands", "?")
-	Refresh  = view("refresh", "Read the cluster now; in a preview, plan again", "ctrl+r")
-	Clusters = view("clusters", "Switch to another cluster", "ctrl+k")
-	Fault    = view("faults", "Break or mend the demo cluster", "F").named("The menu of faults")
-	Quit     = view("quit", "Quit; an unfinished job can be resumed", "q", "ctrl+c")
+	Screen       = view("screens", "Go to a screen", "1", "2", "3", "4", "5", "6", "7", "8")
+	Next         = view("next screen", "Go to the next screen", "tab")
+	Previous     = view("previous screen", "Go to the previous screen", "shift+tab")
+	NextView     = view("next view", "Go to the next view of this screen, where it has several", "right", "]")
+	PreviousView = view("previous view", "Go to the previous view", "left", "[")
+	Open         = view("details", "Open the row under the cursor", "enter").named("Opening a row")
+	Back         = view("back", "Clear the marks or the filter, else go back", "esc")
+	Command      = view("command", "Type a command; tab completes it", ":")
+	Help         = view("help", "Show keys and commands", "?")
+	Refresh      = view("refresh", "Read the cluster now; in a preview, plan again", "ctrl+r")
+	Clusters     = view("clusters", "Switch to another cluster", "ctrl+k")
+	Fault        = view("faults", "Break or mend the demo cluster", "F").named("The menu of faults")
+	Quit         = view("quit", "Quit; an unfinished job can be resumed", "q", "ctrl+c")
 )
 
 // Keys of tables and long texts.
@@ -74,7 +76,7 @@ var (
 	Top      = view("top", "Go to the top", "g", "home")
 	Bottom   = view("bottom", "Go to the bottom", "G", "end")
 	Filter   = view("filter", "Filter the rows", "/")
-	Sort     = view("sort", "Sort by the next column", "o")
+	Sort     = view("sort", "Sort by a column: press its letter next", "o")
 	Reverse  = view("reverse", "Reverse the order", "O")
 	Mark     = view("mark", "Mark the row for the next action", "space")
 	MarkAll  = view("mark all", "Mark all rows that the filter shows", "ctrl+a")
@@ -130,7 +132,7 @@ var (
 // Groups lists every binding.
 func Groups() []Group {
 	return []Group{
-		{"Everywhere", []Binding{Screen, Next, Previous, Open, Back, Command, Help, Refresh, Clusters, Fault, Quit}},
+		{"Everywhere", []Binding{Screen, Next, Previous, NextView, PreviousView, Open, Back, Command, Help, Refresh, Clusters, Fault, Quit}},
 		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix, Advice}},
 		{"Questions", []Binding{WhatIf, Assess, State, Settings, Moves}},
 		{"Tables", []Binding{Down, Up, PageDown, PageUp, Top, Bottom, Filter, Sort, Reverse, Mark, MarkAll, Copy, Save}},

@@ -75,6 +75,8 @@ type Rows interface {
 	Press(tea.KeyMsg) (tea.Cmd, bool)
 	Filter() string
 	SetFilter(string) tea.Cmd
+	Titles() []string
+	SortBy(column int) tea.Cmd
 	ExportShown() table.Export
 	ExportChosen() table.Export
 	Release()

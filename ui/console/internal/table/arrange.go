@@ -27,7 +27,7 @@ func (s Spec[R, K]) arrange(all []R, v view) arranged[R] {
 		rows = pick(all, passing(all, tests))
 	}
 	switch {
-	case v.sortBy != unsorted:
+	case v.sortBy != Unsorted:
 		rows = s.Columns[v.sortBy].sorted(rows, v.reversed)
 	case v.reversed:
 		rows = slices.Clone(rows)

@@ -107,9 +107,15 @@ func (t *Table[R, K]) fit(room int) []int {
 			least[i] = min(least[i], column.Shrink)
 		}
 	}
+	optional := func(column int) int {
+		if column == t.view.sortBy {
+			return 0
+		}
+		return t.Columns[column].Optional
+	}
 	for t.span(least) > room {
-		first := slices.MaxFunc(t.visible, func(a, b int) int { return t.Columns[a].Optional - t.Columns[b].Optional })
-		if t.Columns[first].Optional == 0 {
+		first := slices.MaxFunc(t.visible, func(a, b int) int { return optional(a) - optional(b) })
+		if optional(first) == 0 {
 			break
 		}
 		t.visible = slices.DeleteFunc(t.visible, func(i int) bool { return i == first })

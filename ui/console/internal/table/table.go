@@ -11,6 +11,7 @@ import (
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/keys"
 	"ballast/ui/console/internal/task"
+	"ballast/ui/console/internal/xslices"
 )
 
 // Column is one column of rows of type R. Its functions also run in the background, so they read only the row.
@@ -66,15 +67,16 @@ type Table[R any, K comparable] struct {
 // view is how the rows are to be arranged.
 type view struct {
 	filter   string
-	sortBy   int // a column, or unsorted
+	sortBy   int // a column, or Unsorted
 	reversed bool
 }
 
-const unsorted = -1
+// Unsorted stands for the order in which the rows were given, in place of a column.
+const Unsorted = -1
 
 // New makes a table that has no rows yet.
 func New[R any, K comparable](spec Spec[R, K]) *Table[R, K] {
-	return &Table[R, K]{Spec: spec, view: view{sortBy: unsorted}, marks: map[K]bool{}, widths: make([]int, len(spec.Columns)), page: 1}
+	return &Table[R, K]{Spec: spec, view: view{sortBy: Unsorted}, marks: map[K]bool{}, widths: make([]int, len(spec.Columns)), page: 1}
 }
 
 // Load replaces the rows. Size tells how much work building them is, in rows or partitions.
@@ -184,8 +186,6 @@ func (t *Table[R, K]) Press(press tea.KeyMsg) (cmd tea.Cmd, handled bool) {
 		return nil, true
 	}
 	switch {
-	case keys.Sort.Matches(press):
-		return t.sortByNext(), true
 	case keys.Reverse.Matches(press):
 		t.view.reversed = !t.view.reversed
 		return t.resort(), true
@@ -218,13 +218,18 @@ func (t *Table[R, K]) toggleMark() {
 	t.moveTo(t.cursor + 1)
 }
 
-// sortByNext goes through the columns in view, and then back to the rows' own order.
-func (t *Table[R, K]) sortByNext() tea.Cmd {
-	next := slices.IndexFunc(t.visible, func(column int) bool { return column > t.view.sortBy })
-	t.view.sortBy, t.view.reversed = unsorted, false
-	if next >= 0 {
-		t.view.sortBy = t.visible[next]
-		t.view.reversed = next > 0 && t.Columns[t.view.sortBy].Right // of quantities, the greatest matter most
+// Titles lists the columns' titles, also of those for which there is no room.
+func (t *Table[R, K]) Titles() []string {
+	return xslices.Map(t.Columns, func(c Column[R]) string { return c.Title })
+}
+
+// SortBy sorts by a column, or reverses the order if it is sorted by that one already.
+func (t *Table[R, K]) SortBy(column int) tea.Cmd {
+	if column != Unsorted && column == t.view.sortBy {
+		t.view.reversed = !t.view.reversed
+	} else {
+		// Of quantities, the greatest matter most. The first column is a name or an id.
+		t.view.sortBy, t.view.reversed = column, column > 0 && (t.Columns[column].Right || t.Columns[column].Quantity)
 	}
 	return t.resort()
 }

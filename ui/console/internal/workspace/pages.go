@@ -8,35 +8,64 @@ import (
 	"ballast/ui/console/internal/screen/jobs"
 )
 
-// Tab is one of the main screens.
-type Tab struct {
+// View is one of the main screens. Its name is also its command.
+type View struct {
 	Name string
 	make func(*screen.Cluster) screen.Screen
 }
 
-// Tabs lists the main screens in the order of their keys.
+// Tab is the views of one subject. The first gives the tab its name, and is the one that its key opens.
+type Tab []View
+
+// Tabs lists the tabs in the order of their keys.
 var Tabs = [...]Tab{
-	{"Overview", browse.Overview}, {"Brokers", browse.Brokers}, {"Racks", browse.Racks}, {"Topics", browse.Topics},
-	{"Partitions", browse.Partitions}, {"Jobs", jobs.List}, {"Audit", browse.Audit}, {"Events", browse.Events},
+	{{"Overview", browse.Overview}},
+	{
+		{"Brokers", browse.Brokers},
+	},
+	{{"Racks", browse.Racks}},
+	{
+		{"Topics", browse.Topics},
+	},
+	{{"Partitions", browse.Partitions}},
+	{{"Jobs", jobs.List}},
+	{{"Audit", browse.Audit}},
+	{{"Events", browse.Events}},
 }
 
-// Pages is the way from a tab to the open page. A tab keeps its page, and so its cursor and filter, while another is shown.
+// Place is the position of a view in Tabs.
+type Place struct{ Tab, View int }
+
+// Name is the name of the view.
+func (p Place) Name() string { return Tabs[p.Tab][p.View].Name }
+
+// Places lists every view.
+func Places() (all []Place) {
+	for tab, views := range Tabs {
+		for view := range views {
+			all = append(all, Place{tab, view})
+		}
+	}
+	return all
+}
+
+// Pages is the way from a view to the open page. A view keeps its page, and so its cursor and filter, while another is shown.
 type Pages struct {
 	cluster *screen.Cluster
-	tab     int
-	tabs    [len(Tabs)]*Page // each is made when it is first shown
-	stack   []*Page          // opened from the tab
+	place   Place
+	views   map[Place]*Page // each is made when it is first shown
+	stack   []*Page         // opened from the view
 }
 
-// Tab is the position in Tabs of the screen from which the open page was reached.
-func (p *Pages) Tab() int { return p.tab }
+// Place is the view from which the open page was reached.
+func (p *Pages) Place() Place { return p.place }
 
-// Trail is the pages from the tab to the open one.
+// Trail is the pages from the view to the open one.
 func (p *Pages) Trail() []*Page {
-	if p.tabs[p.tab] == nil {
-		p.tabs[p.tab] = &Page{screen: Tabs[p.tab].make(p.cluster), cluster: p.cluster}
+	if p.views[p.place] == nil {
+		p.views[p.place] = &Page{screen: Tabs[p.place.Tab][p.place.View].make(p.cluster), cluster: p.cluster}
 	}
-	return append([]*Page{p.tabs[p.tab]}, p.stack...)
+	return append([]*Page{p.views[p.place]}, p.stack...)
 }
 
 // Open is the page in view.
@@ -45,7 +74,19 @@ func (p *Pages) Open() *Page {
 	return trail[len(trail)-1]
 }
 
-func (p *Pages) goTo(tab int) { p.tab, p.stack = (tab+len(Tabs))%len(Tabs), nil }
+// Siblings is the views that the arrow keys go through, or nil if the open page is not one of several.
+func (p *Pages) Siblings() Tab {
+	if tab := Tabs[p.place.Tab]; len(tab) > 1 && len(p.stack) == 0 {
+		return tab
+	}
+	return nil
+}
+
+// goTo wraps round at either end.
+func (p *Pages) goTo(to Place) {
+	tab := (to.Tab + len(Tabs)) % len(Tabs)
+	p.place, p.stack = Place{tab, (to.View + len(Tabs[tab])) % len(Tabs[tab])}, nil
+}
 
 func (p *Pages) push(s screen.Screen) {
 	p.stack = append(p.stack, &Page{screen: s, cluster: p.cluster})

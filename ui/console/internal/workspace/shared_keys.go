@@ -20,7 +20,10 @@ func (w *Workspace) SharedActions() []screen.Action {
 	page := w.Pages.Open()
 	var all []screen.Action
 	if rows := page.Layout().Rows; rows != nil && page.Ready() {
-		all = tableActions(w.Cluster, rows, strings.ToLower(Tabs[w.Pages.Tab()].Name)+".csv")
+		all = tableActions(w.Cluster, rows, strings.ToLower(w.Pages.Place().Name())+".csv")
+		if page.Layout().Tabular() {
+			all = append(all, screen.Action{Binding: keys.Sort, Do: func() screen.Intent { return screen.Ask(sortMenu(rows)) }})
+		}
 	}
 	if page.Ready() && !page.Layout().Standalone {
 		all = append(all, browse.Anywhere(w.Cluster)...)

@@ -48,7 +48,7 @@ func New(ctx context.Context, options Options) *Workspace {
 	if s := options.Session; s != nil {
 		c.Name, c.ReadOnly, c.Live = s.Name(), s.ReadOnly(), s.Live()
 	}
-	w := &Workspace{Cluster: c, Pages: Pages{cluster: c}, ctx: ctx, options: options}
+	w := &Workspace{Cluster: c, Pages: Pages{cluster: c, views: map[Place]*Page{}}, ctx: ctx, options: options}
 	w.jobs = &jobWatcher{workspace: w, watched: map[string]bool{}}
 	return w
 }
@@ -75,8 +75,8 @@ func (w *Workspace) Tick() tea.Cmd {
 	return w.jobs.read()
 }
 
-// GoTo shows one of the Tabs.
-func (w *Workspace) GoTo(tab int) tea.Cmd { return w.navigate(func() { w.Pages.goTo(tab) }) }
+// GoTo shows one of the views in Tabs.
+func (w *Workspace) GoTo(to Place) tea.Cmd { return w.navigate(func() { w.Pages.goTo(to) }) }
 
 func (w *Workspace) load() tea.Cmd {
 	if page := w.Pages.Open(); page.Ready() {

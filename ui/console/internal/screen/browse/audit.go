@@ -15,6 +15,7 @@ import (
 	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/table"
 	"ballast/ui/console/internal/task"
+	"ballast/ui/console/internal/xslices"
 )
 
 // audit is the screen of the cluster's weaknesses.
@@ -42,7 +43,7 @@ func Audit(*screen.Cluster) screen.Screen {
 }
 
 func (s *audit) Layout() screen.Layout {
-	return screen.Layout{Title: "Audit", Rows: s.rows, Foot: screen.About(s.rows, findingCard), MinFoot: 10}
+	return screen.Layout{Title: "Audit", Rows: s.rows, Foot: screen.About(s.rows, findingPanes), MinFoot: 10}
 }
 
 func (s *audit) Load(c *screen.Cluster) screen.Intent {
@@ -107,6 +108,23 @@ func fixMenu(c *screen.Cluster, steps []actions.Request) *form.Menu {
 		})
 	}
 	return menu
+}
+
+// findingPanes has all of a finding where there is room, so that it need not be opened.
+func findingPanes(c *screen.Cluster, f actions.Finding, width int) []draw.Line {
+	if width < screen.Wide {
+		return findingCard(c, f, width)
+	}
+	const mostNamed = 20
+	named, card := f.AtFault[:min(len(f.AtFault), mostNamed)], f
+	card.AtFault = nil
+	return screen.Beside(width,
+		func(width int) []draw.Line {
+			return draw.Stack(findingCard(c, card, width), show.Paragraph("From a shell", f.Command, width))
+		},
+		func(int) []draw.Line {
+			return draw.Section("Where", show.AndMore(xslices.Map(named, draw.Text.Of), len(f.AtFault)-len(named), "enter"))
+		})
 }
 
 func findingCard(_ *screen.Cluster, f actions.Finding, width int) []draw.Line {

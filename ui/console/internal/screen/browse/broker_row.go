@@ -19,6 +19,7 @@ type brokerRow struct {
 	controller bool
 	recovering bool // it runs in the server's recovery mode, and serves no partition
 	verdict    cluster.StopVerdict
+	largest    []topicSize
 	now        time.Time
 }
 

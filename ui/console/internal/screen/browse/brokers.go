@@ -29,7 +29,7 @@ func Brokers(*screen.Cluster) screen.Screen {
 }
 
 func (s *brokers) Layout() screen.Layout {
-	return screen.Layout{Title: s.title, Rows: s.rows, Foot: screen.About(s.rows, brokerCard)}
+	return screen.Layout{Title: s.title, Rows: s.rows, Foot: screen.About(s.rows, brokerPanes)}
 }
 
 func (s *brokers) Load(c *screen.Cluster) screen.Intent {
@@ -97,11 +97,11 @@ func brokerTable() *table.Table[brokerRow, cluster.BrokerID] {
 
 // brokerRows puts the failing brokers first.
 func brokerRows(r screen.Reading, keep func(*cluster.Broker) bool, now time.Time) []brokerRow {
-	verdicts := r.Snapshot.StopVerdicts()
+	verdicts, largest := r.Snapshot.StopVerdicts(), largestByBroker(r.Snapshot)
 	var failing, rest []brokerRow
 	for i := range r.Snapshot.Brokers {
 		row := newBrokerRow(r, &r.Snapshot.Brokers[i], now)
-		row.verdict = verdicts.Brokers[row.ID]
+		row.verdict, row.largest = verdicts.Brokers[row.ID], largest[row.ID]
 		switch {
 		case !keep(row.Broker):
 		case row.failing():
@@ -111,10 +111,6 @@ func brokerRows(r screen.Reading, keep func(*cluster.Broker) bool, now time.Time
 		}
 	}
 	return append(failing, rest...)
-}
-
-func brokerCard(c *screen.Cluster, b brokerRow, width int) []draw.Line {
-	return draw.Stack(draw.Section("Broker "+b.ID.String(), brokerFacts(c, b, width)), draw.Section("Balance", balance(c, width)))
 }
 
 // balance sets each broker's load against the heaviest, where the terminal is wide enough for that.

@@ -7,7 +7,6 @@ import (
 
 	"ballast/actions"
 	"ballast/cluster"
-	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/show"
@@ -74,8 +73,5 @@ func (g *digest) draw(_ *screen.Cluster, width, room int) []draw.Line {
 		lines = show.AndMore(lines, len(g.findings)-len(shown), "7")
 	}
 	largest := g.largest[:max(0, min(len(g.largest), room-len(lines)-2))]
-	return draw.Stack(lines, draw.Section("Largest topics", xslices.Map(largest, func(t topicSize) draw.Line {
-		bar := draw.Bar(float64(t.bytes)/float64(largest[0].bytes), min(30, width/3), draw.Accent)
-		return draw.Cat(draw.Text.Of(t.name).Fit(min(30, width/3)), draw.Text.Of(units.Bytes(t.bytes)).FitRight(10), draw.Space(2), bar)
-	})))
+	return draw.Stack(lines, draw.Section("Largest topics", sizeBars(largest, width)))
 }

@@ -85,7 +85,7 @@ func (s *overview) draw(c *screen.Cluster, width, height int) []draw.Line {
 		}
 	}
 	add(1, func(c *screen.Cluster, width, room int) []draw.Line {
-		return rackMap(c, width, max(room-len(trendLines), min(room, 5)))
+		return rackMap(c, width, max(room-len(trendLines)-1, min(room, 5)))
 	})
 	add(0, trends)
 	add(1, s.lesserPanes)
@@ -149,7 +149,5 @@ func recentEvents(c *screen.Cluster, width, room int) []draw.Line {
 		return nil
 	}
 	events := timeline(c, room-1)
-	return draw.Section("Latest events", xslices.Map(events, func(e cluster.Event) draw.Line {
-		return draw.Cat(draw.Muted.Of(show.Clock(e.At, c.Now())+"  "), show.Symbol(eventRole(e)), eventText(e)).Clip(width)
-	}))
+	return draw.Section("Latest events", xslices.Map(events, func(e cluster.Event) draw.Line { return eventLine(c, e, width) }))
 }

@@ -37,16 +37,20 @@ func Racks(*screen.Cluster) screen.Screen {
 }
 
 func (s *racks) Layout() screen.Layout {
-	foot := func(c *screen.Cluster, width int) []draw.Line { return rackMap(c, width, 8) }
-	return screen.Layout{Title: "Racks", Head: rackWarning, Rows: s.rows, Foot: foot}
+	return screen.Layout{Title: "Racks", Head: rackWarning, Rows: s.rows, Foot: screen.About(s.rows, rackPanes)}
 }
 
 func (s *racks) Load(c *screen.Cluster) screen.Intent {
-	reading := c.Reading
+	reading, now := c.Reading, c.Now()
 	return screen.Background(s.rows.Load(reading.Health.Partitions.Total, func() []rackRow {
 		rows, verdicts := rackRows(reading), reading.Snapshot.StopVerdicts()
 		for i := range rows {
 			rows[i].verdict = verdicts.Racks[rows[i].Name]
+			rows[i].members = xslices.Map(rows[i].Brokers, func(id cluster.BrokerID) brokerRow {
+				member := newBrokerRow(reading, reading.Snapshot.Broker(id), now)
+				member.verdict = verdicts.Brokers[id]
+				return member
+			})
 		}
 		return rows
 	}))
@@ -78,6 +82,7 @@ type rackRow struct {
 	silent  int // listed as running, and counted in Alive, but not answering
 	behind  cluster.Maybe[int64]
 	verdict cluster.StopVerdict
+	members []brokerRow
 }
 
 func rackRows(r screen.Reading) []rackRow {

@@ -58,6 +58,7 @@ func (d diagnosis) draw(width int) []draw.Line {
 	lines := draw.Hang(draw.Cat(lead, draw.Space(2)), draw.Text.Of(meaning), width)
 	return append(lines, draw.Indent(draw.Facts(width-2,
 		draw.Fact{Label: "Cause", Value: draw.Text.Of(strings.Join(d.causes(), " "))},
+		draw.Fact{Label: "Since", Value: d.since()},
 		draw.Fact{Label: "Next", Value: d.nextStep()},
 	), 2)...)
 }
@@ -91,6 +92,17 @@ func (d diagnosis) headline() (role draw.Role, word, meaning string) {
 		inventory += " · balancer " + strings.ReplaceAll(string(status), "_", " ")
 	}
 	return draw.OK, "Healthy", inventory
+}
+
+func (d diagnosis) since() draw.Line {
+	switch at := show.Clock(d.UnhealthySince, d.Now()); {
+	case d.UnhealthySince.IsZero():
+		return nil
+	case d.SeenHealthy:
+		return show.Prose("It became unhealthy at %s, %s ago.", at, d.Age(d.UnhealthySince))
+	default:
+		return show.Prose("It was unhealthy already at %s, when ballast first saw it.", at)
+	}
 }
 
 func somePartitions(count cluster.Maybe[int]) string {

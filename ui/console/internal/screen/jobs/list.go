@@ -13,6 +13,7 @@ import (
 	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/table"
+	"ballast/ui/console/internal/xslices"
 )
 
 // list is the screen of every job that the journals hold.
@@ -42,7 +43,7 @@ func List(c *screen.Cluster) screen.Screen {
 }
 
 func (s *list) Layout() screen.Layout {
-	return screen.Layout{Title: "Jobs", Head: unreadable, Rows: s.rows, Foot: screen.About(s.rows, jobCard), ShowsJobs: true}
+	return screen.Layout{Title: "Jobs", Head: unreadable, Rows: s.rows, Foot: screen.About(s.rows, jobPanes), ShowsJobs: true}
 }
 
 func (s *list) Load(c *screen.Cluster) screen.Intent {
@@ -56,6 +57,26 @@ func (s *list) Actions(c *screen.Cluster) []screen.Action {
 	current, _ := s.rows.Current()
 	open := screen.Opens(s.rows, func(status *job.Status) screen.Screen { return Progress(status.ID) })
 	return slices.Concat([]screen.Action{open}, jobActions(c, current), []screen.Action{screen.Hint(keys.Moves)})
+}
+
+// jobPanes adds a job's moves and its log to its card, where there is room.
+func jobPanes(c *screen.Cluster, s *job.Status, width int) []draw.Line {
+	if width < screen.Wide {
+		return jobCard(c, s, width)
+	}
+	const mostMoves = 15
+	moves := func(width int) []draw.Line {
+		shown := s.Moves[:min(len(s.Moves), mostMoves)]
+		grid := draw.Grid([]string{"PARTITION", "REPLICAS", "PROGRESS"}, xslices.Map(shown, func(m job.MoveStatus) []draw.Line {
+			return []draw.Line{draw.Text.Of(m.String()).Clip(width / 3), show.Route(m.From, m.To), MoveState(m)}
+		}))
+		return draw.Section("Moves", show.AndMore(grid, len(s.Moves)-len(shown), "enter"))
+	}
+	sent := func(width int) []draw.Line { return latestSent(c, s.ID, width) }
+	if len(s.Moves) == 0 {
+		return draw.Stack(jobCard(c, s, width), sent(width))
+	}
+	return draw.Stack(jobCard(c, s, width), screen.Beside(width, moves, sent))
 }
 
 func unreadable(c *screen.Cluster, width int) []draw.Line {

@@ -24,7 +24,7 @@ func Progress(id string) screen.Screen {
 }
 
 func (s *progressScreen) Layout() screen.Layout {
-	return screen.Layout{Title: s.title, Head: s.head, Rows: s.moves, Foot: s.latestSent, Job: s.id, ShowsJobs: true}
+	return screen.Layout{Title: s.title, Head: s.head, Rows: s.moves, Foot: s.foot, Job: s.id, ShowsJobs: true}
 }
 
 func (s *progressScreen) Load(c *screen.Cluster) screen.Intent {
@@ -51,9 +51,13 @@ func (s *progressScreen) head(c *screen.Cluster, width int) []draw.Line {
 	return show.Bullet(draw.Accent, "Starting…", width)
 }
 
-func (s *progressScreen) latestSent(c *screen.Cluster, width int) []draw.Line {
+func (s *progressScreen) foot(c *screen.Cluster, width int) []draw.Line {
+	return latestSent(c, s.id, width)
+}
+
+func latestSent(c *screen.Cluster, id string, width int) []draw.Line {
 	const most = 10
-	log := newestFirst(c, s.id)
+	log := newestFirst(c, id)
 	return draw.Section("Sent to the cluster", xslices.Map(log[:min(most, len(log))], func(entry job.Entry) draw.Line {
 		return draw.Cat(draw.Muted.Of(show.Clock(entry.At, c.Now())+"  "), draw.Text.Of(entry.Text)).Clip(width)
 	}))
