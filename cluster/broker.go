@@ -70,6 +70,8 @@ type Broker struct {
 	OfflineDirs int
 	// Stored is what the broker's own log directories hold. Unlike Topics, it is not filtered by permissions.
 	Stored Maybe[Storage]
+	// OffsetsAt is when it told the Offsets of the partitions that it leads; zero if it did not.
+	OffsetsAt time.Time
 
 	// LeaderRate and FollowerRate are the replication throttles set on this broker, in bytes a second; zero if none.
 	// Snapshot.ThrottleOn gives the rates in force, which may be the cluster's.

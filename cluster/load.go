@@ -22,11 +22,13 @@ type Loads map[BrokerID]Load
 
 // Loads adds up each broker's replicas. Bytes are unknown if the size of any of its replicas is.
 func (s *Snapshot) Loads() Loads {
-	tallies := make(map[BrokerID]*Load, len(s.Brokers))
+	tallies := make(map[BrokerID]*loadTally, len(s.Brokers))
 	for i := range s.Brokers {
-		tallies[s.Brokers[i].ID] = &Load{Bytes: Known[int64](0)}
+		tallies[s.Brokers[i].ID] = &loadTally{Load: Load{Bytes: Known[int64](0)}}
 	}
+	rated := false
 	for t, p := range s.Partitions() {
+		rated = rated || p.WriteRate.Known
 		for position, id := range p.Replicas {
 			if load := tallies[id]; load != nil {
 				load.count(t, p, id, position == 0)
@@ -38,12 +40,23 @@ func (s *Snapshot) Loads() Loads {
 		if !load.Bytes.Known {
 			load.Bytes.Value = 0
 		}
-		loads[id] = *load
+		switch {
+		case rated && (load.Replicas == 0 || !s.Alive(id)):
+			load.In, load.Out = Known[int64](0), Known[int64](0)
+		case load.unrated > 0 && load.unrated == load.Leaders:
+			load.Out = Maybe[int64]{}
+		}
+		loads[id] = load.Load
 	}
 	return loads
 }
 
-func (l *Load) count(t *Topic, p *Partition, id BrokerID, first bool) {
+type loadTally struct {
+	Load
+	unrated int // the partitions that it leads, and whose write rate is unknown
+}
+
+func (l *loadTally) count(t *Topic, p *Partition, id BrokerID, first bool) {
 	l.Replicas++
 	if first {
 		l.Preferred++
@@ -57,8 +70,10 @@ func (l *Load) count(t *Topic, p *Partition, id BrokerID, first bool) {
 	if written := p.WriteRate; written.Known {
 		l.In, l.Out.Known = Known(l.In.Value+written.Value), true
 		if p.Leader == id {
-			l.Out.Value += written.Value*int64(p.RF()-1) + p.ReadRate.Value
+			l.Out.Value += p.OutRate(p.RF() - 1)
 		}
+	} else if p.Leader == id {
+		l.unrated++
 	}
 	size := p.Log(id).Size
 	if !size.Known {
@@ -106,9 +121,7 @@ func (r *Rack) add(b *Broker, load Load) {
 	r.Load.Leaders += load.Leaders
 	r.Load.Preferred += load.Preferred
 	r.Load.OutOfSync += load.OutOfSync
-	if load.In.Known {
-		r.Load.In, r.Load.Out = Known(r.Load.In.Value+load.In.Value), Known(r.Load.Out.Value+load.Out.Value)
-	}
+	r.Load.In, r.Load.Out = plus(r.Load.In, load.In), plus(r.Load.Out, load.Out)
 	if r.Load.Bytes.Known && load.Bytes.Known {
 		r.Load.Bytes.Value += load.Bytes.Value
 	} else {

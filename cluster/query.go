@@ -19,6 +19,8 @@ const (
 	Leaders
 	// Liveness asks every listed broker for an answer, which sets Broker.Unreachable. Sizes and Throttles do so too.
 	Liveness
+	// Offsets asks each leader where its logs start and end. With Sizes, it is what rates are measured from.
+	Offsets
 
 	Everything = Moves | Members | Sizes | Configs | Throttles | Eligible | Lag
 )

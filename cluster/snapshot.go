@@ -26,6 +26,8 @@ type Snapshot struct {
 	Version   string    // the server's release as far as it can be told, or ""
 	TakenAt   time.Time // zero if a file does not say
 	SizedAt   time.Time // when the sizes of all partitions were last read
+	// RatesOver is the time over which the partitions' rates were measured; zero if they were not, or a file gave them.
+	RatesOver time.Duration
 
 	// Controller is the active controller, or NoBroker while there is none. A dedicated controller is not in Brokers.
 	Controller Maybe[BrokerID]

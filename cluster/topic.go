@@ -114,11 +114,15 @@ type Partition struct {
 
 	Size          Maybe[int64] // of one whole replica
 	HighWatermark Maybe[int64]
+	Offsets       Maybe[OffsetRange] // of the leader's log, as far as it is on the broker's own disk
 	// WriteRate is what producers add to one replica, and ReadRate what all consumers read, in bytes a second. Both
 	// are estimates.
 	WriteRate, ReadRate Maybe[int64]
 	Logs                []Log // what the replicas said of themselves, in no order
 }
+
+// OffsetRange is the offsets from Start up to, and without, End.
+type OffsetRange struct{ Start, End int64 }
 
 // Move is an open reassignment.
 type Move struct {

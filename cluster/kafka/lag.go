@@ -88,6 +88,10 @@ var inTransit = []*kerr.Error{
 // listOffsets returns the latest offsets that the broker knows. It leaves out replicas in transit, and for any other
 // that it leaves out it returns an error as well.
 func (c *Client) listOffsets(ctx context.Context, via sender, as int32, ids []cluster.PartitionID) (offsets, error) {
+	return c.listOffsetsAt(ctx, via, as, latest, ids)
+}
+
+func (c *Client) listOffsetsAt(ctx context.Context, via sender, as int32, timestamp int64, ids []cluster.PartitionID) (offsets, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
@@ -96,9 +100,9 @@ func (c *Client) listOffsets(ctx context.Context, via sender, as int32, ids []cl
 	req.Topics = byTopic(ids, func(topic string, partitions []int32) kmsg.ListOffsetsRequestTopic {
 		entry := kmsg.ListOffsetsRequestTopic{Topic: topic}
 		for _, number := range partitions {
-			latest := kmsg.NewListOffsetsRequestTopicPartition()
-			latest.Partition, latest.Timestamp = number, -1
-			entry.Partitions = append(entry.Partitions, latest)
+			asked := kmsg.NewListOffsetsRequestTopicPartition()
+			asked.Partition, asked.Timestamp = number, timestamp
+			entry.Partitions = append(entry.Partitions, asked)
 		}
 		return entry
 	})
@@ -106,7 +110,7 @@ func (c *Client) listOffsets(ctx context.Context, via sender, as int32, ids []cl
 	if err != nil {
 		return nil, err
 	}
-	found := offsets{}
+	found := make(offsets, len(ids))
 	for _, t := range resp.Topics {
 		for _, p := range t.Partitions {
 			switch {

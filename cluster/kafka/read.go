@@ -65,6 +65,7 @@ func (c *Client) read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 	r.listBrokers(metadata)
 	sized := r.partitionsToSize()
 	survey := ifWanted(query.Wants(surveyed), func() ([]reply[brokerFacts], error) { return r.surveyBrokers(ctx, sized), nil })
+	led := r.askLeaders(ctx)
 	r.addBrokers(metadata, registry)
 	r.reusePrevious()
 	configs := inBackground(func() ([]cluster.Described, error) { return r.describeTopics(ctx), nil })
@@ -82,6 +83,7 @@ func (c *Client) read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 	r.addDisks(facts)
 	r.addSizes(ctx, facts)
 	r.addLag(replicas)
+	r.addOffsets(led)
 	r.addEligible(ctx)
 	r.addController(metadata, quorum)
 	if err := ctx.Err(); err != nil {

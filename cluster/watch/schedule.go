@@ -17,7 +17,7 @@ type schedule struct {
 func (s *schedule) wanted(now time.Time) cluster.Detail {
 	want := everyPoll
 	if !now.Before(s.sizes) {
-		want |= cluster.Sizes
+		want |= cluster.RateDetails
 	}
 	if !now.Before(s.configs) {
 		want |= cluster.Configs | cluster.Throttles

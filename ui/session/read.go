@@ -28,7 +28,7 @@ func (s *seen) observe(snapshot *cluster.Snapshot) {
 	s.polled, s.moves = snapshot, s.meter.Observe(snapshot)
 }
 
-// read takes a snapshot, with what the poller last knew of dead brokers.
+// read takes a snapshot, with what the poller last knew of dead brokers, and with the rates measured so far.
 func (s *shared) read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, error) {
 	s.mu.Lock()
 	if s.seen.polled != nil {
@@ -39,6 +39,7 @@ func (s *shared) read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, 
 	if err != nil {
 		return nil, err
 	}
+	s.rates.apply(snapshot, q)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.seen.clusterID, s.seen.identified = snapshot.ClusterID, true

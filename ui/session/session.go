@@ -55,6 +55,7 @@ type shared struct {
 	store    *job.Store // nil for a snapshot from a file
 	poller   *watch.Poller
 	polling  sync.Once
+	rates    rates
 	hangUp   func()
 
 	life    context.Context

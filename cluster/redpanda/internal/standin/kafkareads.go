@@ -90,6 +90,9 @@ func (c *Cluster) listOffsets(s *server, req *kmsg.ListOffsetsRequest) kmsg.Resp
 			end := kmsg.ListOffsetsResponseTopicPartition{Partition: asked.Partition, ErrorCode: kerr.NotLeaderForPartition.Code}
 			if p := c.now.find("kafka", t.Topic, asked.Partition); p != nil && p.leader == s.id {
 				end.ErrorCode, end.Offset = 0, p.lastOffsetOn(s.id)+1
+				if earliest := asked.Timestamp == -2; earliest {
+					end.Offset = 0
+				}
 			}
 			answer.Partitions = append(answer.Partitions, end)
 		}

@@ -1,0 +1,71 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"ballast/cluster"
+)
+
+// The timestamps with which ListOffsets asks for an end of the log.
+const (
+	latest        = -1
+	earliest      = -2
+	earliestLocal = -4 // from version 8. With tiered storage, only what follows it counts in a log's size.
+)
+
+// ledLogs is what one broker says of the logs that it leads.
+type ledLogs struct {
+	starts, ends offsets
+	at           time.Time
+}
+
+// askLeaders has each leader tell where its logs start and end. That is two requests a broker, however large the cluster.
+func (r *reading) askLeaders(ctx context.Context) *call[[]reply[ledLogs]] {
+	if !r.query.Wants(cluster.Offsets) {
+		return ifWanted[[]reply[ledLogs]](false, nil)
+	}
+	led := map[cluster.BrokerID][]cluster.PartitionID{}
+	for t, p := range r.snap.Partitions() {
+		if r.listed[p.Leader] != "" {
+			led[p.Leader] = append(led[p.Leader], t.IDOf(p))
+		}
+	}
+	as, start := int32(asConsumer), int64(earliest)
+	if r.snap.Can(cluster.ReplicaOffsets) {
+		as = asDebugger // the high watermark stands still under min ISR, while acks=1 writes go on
+	}
+	if r.features.version(kmsg.ListOffsets) >= 8 {
+		start = earliestLocal
+	}
+	ask := func(ctx context.Context, id cluster.BrokerID, via sender) (logs ledLogs, err error) {
+		starts := inBackground(func() (offsets, error) { return r.client.listOffsetsAt(ctx, via, as, start, led[id]) })
+		logs.ends, err = r.client.listOffsetsAt(ctx, via, as, latest, led[id])
+		logs.at = time.Now()
+		var startErr error
+		logs.starts, startErr = starts.wait()
+		return logs, cmp.Or(err, startErr)
+	}
+	return inBackground(func() ([]reply[ledLogs], error) { return askBrokers(ctx, r, slices.Collect(maps.Keys(led)), ask), nil })
+}
+
+func (r *reading) addOffsets(asked *call[[]reply[ledLogs]]) {
+	replies, _ := asked.wait()
+	for _, reply := range replies {
+		if reply.err != nil {
+			r.missing(cluster.Offsets, reply.broker, reply.err)
+		}
+		r.snap.Broker(reply.broker).OffsetsAt = reply.value.at
+		for id, end := range reply.value.ends {
+			start, told := reply.value.starts[id]
+			if _, p := r.snap.Partition(id); p != nil && told {
+				p.Offsets = cluster.Known(cluster.OffsetRange{Start: min(start, end), End: end})
+			}
+		}
+	}
+}

@@ -1,0 +1,229 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// DefaultRateWindow is how far back a RateMeter looks unless it is told otherwise.
+const DefaultRateWindow = 30 * time.Second
+
+// RateDetails is what a snapshot must hold for a RateMeter to learn from it.
+const RateDetails = Sizes | Offsets
+
+// RateMeter estimates each partition's traffic from successive snapshots. The zero value is ready. It is not safe for
+// concurrent use.
+//
+// A log's growth is its write rate only while nothing is deleted from it and the same replica is measured. Where
+// retention, compaction or a new leader spoils an interval, the rise of the end offset stands in, at the bytes that
+// an offset took in the intervals that were not spoiled.
+type RateMeter struct {
+	// Window is the time that rates are averaged over. Zero means DefaultRateWindow.
+	Window time.Duration
+
+	clusterID   string
+	topics      map[string]*topicHistory
+	first, last time.Time // of the readings
+}
+
+type topicHistory struct {
+	uid  string
+	logs []logHistory // by partition id
+}
+
+// logHistory is the recent past of one partition's leading log.
+type logHistory struct {
+	at         int64 // of the last reading, in Unix nanoseconds; zero before the first
+	leader     BrokerID
+	size       int64
+	offsets    OffsetRange
+	intervals  []interval // the oldest first
+	offsetSize float64    // the bytes that a new offset takes; zero if that was never seen
+	written    Maybe[int64]
+}
+
+// An interval is what happened to a log between two readings. A large cluster has millions, so they are small.
+type interval struct {
+	seconds, offsets float32
+	grown            float32 // bytes, or spoiled
+}
+
+// spoiled marks an interval in which the log's growth says nothing of what was written.
+const spoiled = -1
+
+// fewestIntervals are kept however long they are, so that one deletion does not spoil all there is.
+const fewestIntervals = 3
+
+// Observe takes in a snapshot that was read with RateDetails. Topics that it lacks are forgotten.
+func (m *RateMeter) Observe(s *Snapshot) {
+	if s.ClusterID != m.clusterID || m.first.IsZero() {
+		*m = RateMeter{Window: m.Window, clusterID: s.ClusterID, first: s.TakenAt}
+	}
+	if s.TakenAt.Before(m.last) {
+		return // it was overtaken by a later read
+	}
+	m.last = s.TakenAt
+	window := cmp.Or(m.Window, DefaultRateWindow)
+	topics := make(map[string]*topicHistory, len(s.Topics))
+	for i := range s.Topics {
+		t := &s.Topics[i]
+		h := m.history(t)
+		if h == nil {
+			h = &topicHistory{uid: t.UID}
+		}
+		if more := len(t.Partitions) - len(h.logs); more > 0 {
+			h.logs = append(h.logs, make([]logHistory, more)...)
+		}
+		for j := range t.Partitions {
+			if log := h.of(t.Partitions[j].ID); log != nil {
+				log.observe(s, &t.Partitions[j], window)
+			}
+		}
+		topics[t.Name] = h
+	}
+	m.topics = topics
+}
+
+// Measured is the time that the rates cover so far.
+func (m *RateMeter) Measured() time.Duration {
+	return min(m.last.Sub(m.first), cmp.Or(m.Window, DefaultRateWindow))
+}
+
+// Fill sets the rates of a snapshot that has not been published yet. Before the second reading it does nothing.
+func (m *RateMeter) Fill(s *Snapshot) {
+	if s.ClusterID != m.clusterID || m.Measured() == 0 {
+		return
+	}
+	s.RatesOver = m.Measured()
+	for i := range s.Topics {
+		t := &s.Topics[i]
+		h := m.history(t)
+		for j := range t.Partitions {
+			if p, log := &t.Partitions[j], h.of(t.Partitions[j].ID); log != nil && p.Leader != NoBroker {
+				p.WriteRate = log.written
+			}
+		}
+	}
+}
+
+// history returns nil for a topic that is new, or has been created again.
+func (m *RateMeter) history(t *Topic) *topicHistory {
+	if h := m.topics[t.Name]; h != nil && h.uid == t.UID {
+		return h
+	}
+	return nil
+}
+
+func (h *topicHistory) of(partition int32) *logHistory {
+	if h == nil || partition < 0 || int(partition) >= len(h.logs) {
+		return nil
+	}
+	return &h.logs[partition]
+}
+
+func (h *logHistory) observe(s *Snapshot, p *Partition, window time.Duration) {
+	size, leader := p.Log(p.Leader).Size, s.Broker(p.Leader)
+	if !size.Known || !p.Offsets.Known || leader == nil {
+		h.written = Maybe[int64]{}
+		return
+	}
+	at, offsets := cmp.Or(leader.OffsetsAt, s.TakenAt).UnixNano(), p.Offsets.Value
+	switch {
+	case at <= h.at:
+		return
+	case h.at == 0 || offsets.End < h.offsets.End: // truncated, or created again on a server without topic ids
+		*h = logHistory{}
+	default:
+		last := interval{float32(time.Duration(at - h.at).Seconds()), float32(offsets.End - h.offsets.End), float32(size.Value - h.size)}
+		if last.grown < 0 || p.Leader != h.leader || offsets.Start != h.offsets.Start {
+			last.grown = spoiled
+		}
+		h.remember(last, window)
+	}
+	h.at, h.leader, h.size, h.offsets = at, p.Leader, size.Value, offsets
+	h.written = h.estimate()
+}
+
+// remember adds an interval, and drops those that the window can do without.
+func (h *logHistory) remember(last interval, window time.Duration) {
+	covered, needed := float64(last.seconds), 0
+	for ; needed < len(h.intervals) && (covered < window.Seconds() || needed+1 < fewestIntervals); needed++ {
+		covered += float64(h.intervals[len(h.intervals)-1-needed].seconds)
+	}
+	h.intervals = append(slices.Delete(h.intervals, 0, len(h.intervals)-needed), last)
+}
+
+func (h *logHistory) estimate() Maybe[int64] {
+	if len(h.intervals) == 0 {
+		return Maybe[int64]{}
+	}
+	var average float64 // the bytes for each offset in the whole log
+	if held := h.offsets.End - h.offsets.Start; held > 0 {
+		average = float64(h.size) / float64(held)
+	}
+	h.offsetSize = cmp.Or(h.typicalOffsetSize(), h.offsetSize)
+	// Compaction keeps offsets and drops bytes. It can take less than was written meanwhile, and so go unseen.
+	compacted := average < h.offsetSize/2
+	var bytes, seconds float64
+	for _, i := range h.intervals {
+		switch offsetSize := cmp.Or(h.offsetSize, average); {
+		case i.grown != spoiled && !compacted:
+			bytes += float64(i.grown)
+		case offsetSize == 0 && i.offsets > 0:
+			continue // all that was written is gone already
+		default:
+			bytes += float64(i.offsets) * offsetSize
+		}
+		seconds += float64(i.seconds)
+	}
+	if seconds == 0 {
+		return Maybe[int64]{}
+	}
+	return Known(int64(bytes/seconds + 0.5))
+}
+
+// typicalOffsetSize is the bytes that an offset took in the intervals in which the log only grew, or zero if there was
+// none. It leans to the higher figures, since an unseen deletion can only lower one.
+func (h *logHistory) typicalOffsetSize() float64 {
+	sizes := make([]float32, 0, 32)
+	for _, i := range h.intervals {
+		if i.grown > 0 && i.offsets > 0 {
+			sizes = append(sizes, i.grown/i.offsets)
+		}
+	}
+	if len(sizes) == 0 {
+		return 0
+	}
+	slices.Sort(sizes)
+	return float64(sizes[2*len(sizes)/3])
+}
+
+// Rates is what producers add to one copy of the topic, and what all consumers read of it, in bytes a second. Each
+// leaves out the partitions for which it is unknown, and is unknown if it is for all.
+func (t *Topic) Rates() (written, read Maybe[int64]) {
+	for i := range t.Partitions {
+		written, read = plus(written, t.Partitions[i].WriteRate), plus(read, t.Partitions[i].ReadRate)
+	}
+	return written, read
+}
+
+// plus adds up what is known.
+func plus(a, b Maybe[int64]) Maybe[int64] {
+	return Maybe[int64]{Value: a.Value + b.Value, Known: a.Known || b.Known}
+}
+
+// OutRate is what the partition's leader sends to this many followers and to consumers, in bytes a second.
+func (p *Partition) OutRate(followers int) int64 {
+	return p.WriteRate.Value*int64(followers) + p.ReadRate.Value
+}
+
+// Rated reports whether the write rate of any partition is known.
+func (s *Snapshot) Rated() bool {
+	for _, p := range s.Partitions() {
+		if p.WriteRate.Known {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,89 @@
+package cluster
+
+import (
+	"testing"
+	"time"
+)
+
+// logAt is the leading log of a partition at one reading.
+type logAt struct {
+	leader           BrokerID
+	size, start, end int64
+}
+
+func (l logAt) snapshot(second int) *Snapshot {
+	s := one(Known(1), Partition{
+		Leader: l.leader, Replicas: ids{1, 2}, ISR: ids{1, 2},
+		Offsets: Known(OffsetRange{l.start, l.end}), Logs: []Log{{Broker: l.leader, Size: Known(l.size)}},
+	})
+	s.TakenAt = time.Unix(int64(1000+second), 0)
+	return s
+}
+
+// metered gives a meter a reading every second, and returns the write rate after the last.
+func metered(m *RateMeter, readings ...logAt) Maybe[int64] {
+	var s *Snapshot
+	for second, l := range readings {
+		s = l.snapshot(second)
+		m.Observe(s)
+	}
+	m.Fill(s)
+	return s.Topics[0].Partitions[0].WriteRate
+}
+
+func TestTheWriteRateOutlastsWhatSpoilsALogsGrowth(t *testing.T) {
+	// Ten offsets of 100 bytes are written each second.
+	for name, readings := range map[string][]logAt{
+		"nothing deleted":            {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {1, 7000, 0, 70}},
+		"a segment expires":          {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {1, 2000, 50, 70}},
+		"retention holds the size":   {{1, 5000, 0, 50}, {1, 5000, 10, 60}, {1, 5000, 20, 70}},
+		"retention takes half":       {{1, 5000, 0, 50}, {1, 5500, 5, 60}, {1, 6000, 10, 70}},
+		"retention takes everything": {{1, 0, 50, 50}, {1, 1000, 50, 60}, {1, 0, 70, 70}},
+		"compaction shrinks it":      {{1, 5000, 0, 9000}, {1, 6000, 0, 9010}, {1, 3000, 0, 9020}},
+		"compaction goes unseen":     {{1, 5000, 0, 9000}, {1, 6000, 0, 9010}, {1, 6100, 0, 9020}, {1, 7100, 0, 9030}},
+		"a larger replica leads":     {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {2, 90000, 0, 70}},
+		"truncation":                 {{1, 9000, 0, 90}, {2, 5000, 0, 50}, {2, 6000, 0, 60}},
+		"offsets are read early":     {{1, 5000, 0, 50}, {1, 7000, 0, 50}, {1, 7000, 0, 70}},
+	} {
+		if got := metered(&RateMeter{}, readings...); got != Known[int64](1000) {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestARateThatWasNotMeasuredIsUnknown(t *testing.T) {
+	for name, readings := range map[string][]logAt{
+		"one reading":              {{1, 5000, 0, 50}},
+		"no leader":                {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {NoBroker, 6000, 0, 60}},
+		"created again":            {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {1, 100, 0, 1}},
+		"no record was ever there": {{1, 0, 50, 50}, {1, 0, 60, 60}},
+	} {
+		if got := metered(&RateMeter{}, readings...); got.Known {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+	var m RateMeter
+	metered(&m, logAt{1, 5000, 0, 50}, logAt{1, 6000, 0, 60})
+	other := logAt{1, 7000, 0, 70}.snapshot(2)
+	other.Topics[0].UID = "another"
+	if m.Fill(other); other.Rated() {
+		t.Error("a topic took the rate of an earlier one of its name")
+	}
+}
+
+func TestRatesFollowTheWindow(t *testing.T) {
+	readings := []logAt{{1, 0, 0, 0}}
+	for range 10 {
+		readings = append(readings, logAt{1, 10_000, 0, 100})
+	}
+	if got := metered(&RateMeter{Window: 10 * time.Second}, readings...); got != Known[int64](1000) {
+		t.Errorf("a burst within the window gives %v", got)
+	}
+	m := RateMeter{Window: 5 * time.Second}
+	if got := metered(&m, readings...); got != Known[int64](0) || m.Measured() != m.Window {
+		t.Errorf("a burst before the window gives %v over %v", got, m.Measured())
+	}
+	if kept := len(m.topics[readings[0].snapshot(0).Topics[0].Name].logs[0].intervals); kept != 5 {
+		t.Errorf("%d intervals are kept", kept)
+	}
+}
