@@ -15,3 +15,8 @@ contents:
   - { src: dist/stage/completions/ballast.fish, dst: /usr/share/fish/vendor_completions.d/ballast.fish }
   - { src: dist/stage/README.md, dst: /usr/share/doc/ballast/README.md }
   - { src: dist/stage/docs, dst: /usr/share/doc/ballast/docs, type: tree }
+  - { src: .ci/deb/ballast.service, dst: /usr/lib/systemd/system/ballast.service }
+  - { src: .ci/deb/sysusers.conf, dst: /usr/lib/sysusers.d/ballast.conf }
+  - { src: .ci/deb/serve.env, dst: /etc/ballast/serve.env, type: config|noreplace }
+scripts:
+  postinstall: .ci/deb/postinstall

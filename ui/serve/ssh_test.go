@@ -165,3 +165,13 @@ func TestStoppingTheServerEndsConsoles(t *testing.T) {
 		t.Error("the terminal was left on its alternate screen")
 	}
 }
+
+func TestANewcomerSeesWhatHappenedBeforeTheyConnected(t *testing.T) {
+	s := newSite(t, quick, false)
+	s.awaitMetrics("ballast_healthy 1")
+	check(t, s.brokers.Stop(3))
+	s.awaitMetrics("ballast_brokers_down 1")
+	newcomer := s.connect("bob").sees("It became unhealthy at")
+	newcomer.press("8")
+	newcomer.sees("broker 3 stopped")
+}
