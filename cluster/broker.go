@@ -85,6 +85,8 @@ type LogDir struct {
 	Total, Free Maybe[int64] // of the file system, which other directories may share
 	Offline     bool         // it has failed
 	Cordoned    bool
+	// Stored is what the broker lists in it, whatever this user may see. Its Unseen is not counted.
+	Stored Maybe[Storage]
 }
 
 // Storage sums up a broker's log directories.
@@ -113,8 +115,11 @@ func (b *Broker) DiskUsed(load Load) Maybe[int64] {
 	return load.Bytes
 }
 
-// DiskShare is the used part of the disk, from 0 to 1.
+// DiskShare is the used part of the broker's fullest disk, from 0 to 1.
 func (b *Broker) DiskShare(load Load) Maybe[float64] {
+	if load.FullestDisk.Known {
+		return load.FullestDisk
+	}
 	used := b.DiskUsed(load)
 	if !used.Known || b.DiskTotal.Value <= 0 {
 		return Maybe[float64]{}

@@ -6,7 +6,12 @@ import "errors"
 type Assignment struct {
 	PartitionID
 	Replicas []BrokerID `json:"replicas"`
+	// LogDirs is nil, or has a path or AnyDir for each replica.
+	LogDirs []string `json:"log_dirs,omitempty"`
 }
+
+// AnyDir leaves the choice of a replica's log directory open.
+const AnyDir = "any"
 
 // PartitionErrors holds the partitions for which a request failed. It succeeded for the others.
 type PartitionErrors map[PartitionID]error

@@ -12,6 +12,8 @@ const (
 	Unregistering Feature = "unregister"
 	EligibleList  Feature = "elr"
 	MinISRSetting Feature = "min-isr"
+	// ChoosingDirs: a broker can be told in which of its log directories to keep a replica.
+	ChoosingDirs Feature = "choose-dirs"
 	// AdminAPI is Redpanda's own API, through which it drains, transfers leadership and reports health.
 	AdminAPI Feature = "admin-api"
 )

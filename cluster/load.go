@@ -15,6 +15,8 @@ type Load struct {
 	// In is the bytes a second that its replicas take in. Out is what it sends as a leader, to followers and
 	// consumers. Both are estimates, and leave out partitions whose rates are unknown.
 	In, Out Maybe[int64]
+	// FullestDisk is the used part of the fullest disk, for a broker that has several.
+	FullestDisk Maybe[float64]
 }
 
 // Loads holds the load of every broker in a snapshot.
@@ -35,8 +37,9 @@ func (s *Snapshot) Loads() Loads {
 			}
 		}
 	}
-	loads := make(Loads, len(tallies))
+	loads, fullest := make(Loads, len(tallies)), s.fullestDisks()
 	for id, load := range tallies {
+		load.FullestDisk = fullest[id]
 		if !load.Bytes.Known {
 			load.Bytes.Value = 0
 		}

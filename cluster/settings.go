@@ -8,6 +8,7 @@ const (
 	FollowerRateKey      = "follower.replication.throttled.rate"
 	LeaderThrottledKey   = "leader.replication.throttled.replicas"
 	FollowerThrottledKey = "follower.replication.throttled.replicas"
+	DirRateKey           = "replica.alter.log.dirs.io.max.bytes.per.second"
 	CordonKey            = "cordoned.log.dirs"
 	ConstraintKey        = "confluent.placement.constraints"
 

@@ -38,6 +38,7 @@ type Snapshot struct {
 	Brokers []Broker // ascending by id, dead ones included
 	Topics  []Topic  // ascending by name
 	LogDirs []LogDir // of the brokers that were asked and answered, ascending by broker and path
+	Strays  []Stray  // found by the last read of all sizes
 
 	// DefaultMinISR is what a topic inherits when it does not set min.insync.replicas.
 	DefaultMinISR Maybe[int]

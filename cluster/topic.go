@@ -135,6 +135,8 @@ type Log struct {
 	Broker BrokerID
 	Size   Maybe[int64]
 	End    Maybe[int64] // the offset after its last record
+	Dir    string       // the log directory that holds it; "" if unknown
+	Future *Future      // nil unless it is being moved to another directory
 }
 
 // Target is the assignment once any open move ends.

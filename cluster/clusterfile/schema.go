@@ -78,6 +78,15 @@ type dirEntry struct {
 	Free     optional[int64] `json:"free_bytes,omitzero"`
 	Offline  bool            `json:"offline,omitzero"`
 	Cordoned bool            `json:"cordoned,omitzero"`
+
+	Stored optional[storageEntry] `json:"stored,omitzero"`
+	Strays []strayEntry           `json:"strays,omitempty"`
+}
+
+type strayEntry struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	Size      int64  `json:"size_bytes"`
 }
 
 type storageEntry struct {
@@ -131,6 +140,13 @@ type logEntry struct {
 	Broker optional[brokerID] `json:"broker"`
 	Size   optional[int64]    `json:"size_bytes,omitzero"`
 	End    optional[int64]    `json:"end_offset,omitzero"`
+	Dir    string             `json:"dir,omitzero"`
+	Future *futureEntry       `json:"future,omitzero"`
+}
+
+type futureEntry struct {
+	Dir  string `json:"dir"`
+	Size int64  `json:"size_bytes"`
 }
 
 var syncNames = []string{cluster.SyncKnown: "", cluster.SyncUnknown: "unknown", cluster.SyncBehind: "behind"}

@@ -79,6 +79,9 @@ func (e *dirEntry) check() (string, *fault) {
 	if e.Path == "" {
 		return "", faultAt("path", "is missing or empty")
 	}
+	if e.Total.Known && e.Free.Value > e.Total.Value {
+		return "", faultAt("free_bytes", "is more than total_bytes")
+	}
 	return e.Path, cmp.Or(notNegative("total_bytes", e.Total), notNegative("free_bytes", e.Free))
 }
 

@@ -128,12 +128,22 @@ func (e *brokerEntry) addDirs(s *cluster.Snapshot, b *cluster.Broker) {
 	for _, dir := range e.Dirs {
 		s.LogDirs = append(s.LogDirs, cluster.LogDir{
 			Broker: b.ID, Path: plain(dir.Path), Total: dir.Total.maybe(), Free: dir.Free.maybe(), Offline: dir.Offline, Cordoned: dir.Cordoned,
+			Stored: cluster.Maybe[cluster.Storage]{Value: cluster.Storage(dir.Stored.Value), Known: dir.Stored.Known},
 		})
+		for _, stray := range dir.Strays {
+			s.Strays = append(s.Strays, cluster.Stray{
+				Dir:       cluster.DirID{Broker: b.ID, Path: plain(dir.Path)},
+				Partition: cluster.PartitionID{Topic: plain(stray.Topic), Partition: stray.Partition}, Size: stray.Size,
+			})
+		}
 		if dir.Offline {
 			failed++
 		}
 	}
 	b.OfflineDirs = max(b.OfflineDirs, failed)
+	if !b.DiskTotal.Known && !b.DiskFree.Known {
+		b.DiskTotal, b.DiskFree = cluster.Capacity(s.LogDirs[len(s.LogDirs)-len(e.Dirs):])
+	}
 }
 
 func (e *topicEntry) model() cluster.Topic {
@@ -165,5 +175,9 @@ func (e *partitionEntry) model() cluster.Partition {
 }
 
 func (e *logEntry) model() cluster.Log {
-	return cluster.Log{Broker: cluster.BrokerID(e.Broker.Value), Size: e.Size.maybe(), End: e.End.maybe()}
+	log := cluster.Log{Broker: cluster.BrokerID(e.Broker.Value), Size: e.Size.maybe(), End: e.End.maybe(), Dir: plain(e.Dir)}
+	if e.Future != nil {
+		log.Future = &cluster.Future{Dir: plain(e.Future.Dir), Size: e.Future.Size}
+	}
+	return log
 }

@@ -18,7 +18,7 @@ func WriteSnapshot(w io.Writer, s *cluster.Snapshot) error {
 		MovesUnknown:            s.MovesUnknown, Rules: s.Rules, Server: s.Server, Lacks: s.Lacks,
 		DefaultLeaderRate: s.DefaultLeaderRate, DefaultFollowerRate: s.DefaultFollowerRate,
 		Voters: entries(s.Voters, voterEntryOf), Gaps: entries(s.Gaps, gapEntryOf),
-		Brokers: entries(s.Brokers, func(b *cluster.Broker) brokerEntry { return brokerEntryOf(b, s.LogDirs) }),
+		Brokers: entries(s.Brokers, func(b *cluster.Broker) brokerEntry { return brokerEntryOf(s, b) }),
 		Topics:  entries(s.Topics, topicEntryOf),
 	})
 }
@@ -48,7 +48,7 @@ func gapEntryOf(g *cluster.Gap) gapEntry {
 	return entry
 }
 
-func brokerEntryOf(b *cluster.Broker, dirs []cluster.LogDir) brokerEntry {
+func brokerEntryOf(s *cluster.Snapshot, b *cluster.Broker) brokerEntry {
 	entry := brokerEntry{
 		ID: given(brokerID(b.ID)), Host: b.Host, Port: b.Port, Rack: optional[string]{Value: b.Rack, Known: b.Rack != ""},
 		Alive: given(b.Alive), DownSince: b.DownSince.UTC(), Membership: b.Membership,
@@ -58,9 +58,18 @@ func brokerEntryOf(b *cluster.Broker, dirs []cluster.LogDir) brokerEntry {
 		LeaderRate: b.LeaderRate, FollowerRate: b.FollowerRate,
 		Unreachable: b.Unreachable, Demoted: b.Demoted, MinISR: optional[int](b.MinISR),
 	}
-	for _, dir := range dirs {
-		if dir.Broker == b.ID {
-			entry.Dirs = append(entry.Dirs, dirEntry{dir.Path, optional[int64](dir.Total), optional[int64](dir.Free), dir.Offline, dir.Cordoned})
+	entry.Dirs = entries(s.DirsOf(b.ID), func(dir *cluster.LogDir) dirEntry { return dirEntryOf(dir, s.Strays) })
+	return entry
+}
+
+func dirEntryOf(dir *cluster.LogDir, strays []cluster.Stray) dirEntry {
+	entry := dirEntry{
+		Path: dir.Path, Total: optional[int64](dir.Total), Free: optional[int64](dir.Free), Offline: dir.Offline, Cordoned: dir.Cordoned,
+		Stored: optional[storageEntry]{Value: storageEntry(dir.Stored.Value), Known: dir.Stored.Known},
+	}
+	for _, stray := range strays {
+		if stray.Dir == dir.ID() {
+			entry.Strays = append(entry.Strays, strayEntry{stray.Partition.Topic, stray.Partition.Partition, stray.Size})
 		}
 	}
 	return entry
@@ -93,5 +102,5 @@ func partitionEntryOf(p *cluster.Partition) partitionEntry {
 }
 
 func logEntryOf(l *cluster.Log) logEntry {
-	return logEntry{Broker: given(brokerID(l.Broker)), Size: optional[int64](l.Size), End: optional[int64](l.End)}
+	return logEntry{Broker: given(brokerID(l.Broker)), Size: optional[int64](l.Size), End: optional[int64](l.End), Dir: l.Dir, Future: (*futureEntry)(l.Future)}
 }

@@ -95,6 +95,8 @@ func (f *features) lacks(rules cluster.Rules) cluster.Lacks {
 	unless(f.has(kmsg.IncrementalAlterConfigs), cluster.MinISRSetting, lacks[cluster.Throttling])
 	unless(!rules.ZooKeeper, cluster.Unregistering, "with ZooKeeper a stopped broker leaves by itself")
 	unless(f.has(kmsg.UnregisterBroker), cluster.Unregistering, "this cluster does not offer unregistering")
+	unless(f.has(kmsg.AlterReplicaLogDirs), cluster.ChoosingDirs, "this cluster does not offer moves between log directories")
+	unless(rules.ZooKeeper || f.has(kmsg.DescribeTopicPartitions), cluster.ChoosingDirs, "without ZooKeeper, moves between log directories are safe only from Kafka 3.8")
 	unless(f.version(kmsg.DescribeLogDirs) >= logDirsWithCordon, cluster.Cordoning, "cordons came with Kafka 4.3")
 	unless(!f.below("metadata.version", cordonLevel), cluster.Cordoning, "cordons need metadata.version 4.3")
 	unless(f.has(kmsg.DescribeTopicPartitions) && !f.below("eligible.leader.replicas.version", 1),

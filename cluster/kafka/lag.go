@@ -145,8 +145,11 @@ func (r *reading) addLag(replies []reply[replicaFacts]) {
 			r.missing(cluster.Lag, reply.broker, reply.err)
 		}
 		if facts := reply.value; len(facts.dirs) > 0 {
-			r.addDisk(r.snap.Broker(reply.broker), facts.dirs)
-			r.eachLog(facts.dirs, func(p *cluster.Partition, size int64) { logOf(p, reply.broker).Size = cluster.Known(size) })
+			r.addDisk(r.snap.Broker(reply.broker), facts.dirs, false)
+			r.eachLog(reply.broker, facts.dirs, func(p *cluster.Partition, log cluster.Log) {
+				own := logOf(p, reply.broker)
+				own.Size, own.Dir, own.Future = log.Size, log.Dir, log.Future
+			})
 		}
 		for id, end := range reply.value.ends {
 			if _, p := r.snap.Partition(id); p != nil {

@@ -25,6 +25,7 @@ func (r *reading) reusePrevious() {
 	s.DefaultLeaderRate, s.DefaultFollowerRate = previous.DefaultLeaderRate, previous.DefaultFollowerRate
 	if reused&cluster.Sizes != 0 {
 		s.LogDirs = slices.DeleteFunc(slices.Clone(previous.LogDirs), func(dir cluster.LogDir) bool { return !s.Alive(dir.Broker) })
+		s.Strays = previous.Strays
 	}
 	for i := range s.Brokers {
 		if b, was := &s.Brokers[i], previous.Broker(s.Brokers[i].ID); was != nil && b.Alive {

@@ -71,11 +71,10 @@ func (r *reading) addSizes(ctx context.Context, replies []reply[brokerFacts]) {
 			continue
 		}
 		b := r.snap.Broker(reply.broker)
-		stored := r.eachLog(reply.value.dirs, func(p *cluster.Partition, size int64) {
-			if p.Has(b.ID) {
-				p.Logs = append(p.Logs, cluster.Log{Broker: b.ID, Size: cluster.Known(size)})
-			}
-		})
+		stored, others := r.eachLog(b.ID, reply.value.dirs, func(p *cluster.Partition, log cluster.Log) { p.Logs = append(p.Logs, log) })
+		if r.query.Topics == nil {
+			r.snap.Strays = append(r.snap.Strays, others...)
+		}
 		switch {
 		case b.OfflineDirs > 0:
 			r.missing(cluster.Sizes, b.ID, errors.New("broker "+b.ID.String()+" has a failed log directory, whose contents cannot be listed"))
@@ -87,7 +86,11 @@ func (r *reading) addSizes(ctx context.Context, replies []reply[brokerFacts]) {
 	for _, p := range r.snap.Partitions() {
 		settleSize(p)
 	}
-	if len(r.unlistedTopics) > 0 && !r.anyHidden(ctx) {
+	switch {
+	case len(r.unlistedTopics) == 0:
+	case r.anyHidden(ctx): // the log of a hidden topic cannot be told from that of a deleted one
+		r.snap.Strays = slices.DeleteFunc(r.snap.Strays, func(stray cluster.Stray) bool { return r.snap.Topic(stray.Partition.Topic) == nil })
+	default:
 		for i := range r.snap.Brokers {
 			r.snap.Brokers[i].Stored.Value.Unseen = 0
 		}
@@ -126,28 +129,55 @@ func (r *reading) reserveLogs() {
 	}
 }
 
-// eachLog visits the logs that belong to the snapshot's partitions, and sums up all of them.
-func (r *reading) eachLog(dirs logDirs, visit func(p *cluster.Partition, size int64)) cluster.Storage {
-	var stored cluster.Storage
+// eachLog visits the logs of the replicas that the snapshot assigns to a broker. It sums up all logs, and returns the others.
+func (r *reading) eachLog(id cluster.BrokerID, dirs logDirs, visit func(*cluster.Partition, cluster.Log)) (stored cluster.Storage, others []cluster.Stray) {
+	futures := futuresIn(dirs)
 	for _, dir := range dirs {
+		path := cluster.Plain(dir.Dir)
 		for _, listed := range dir.Topics {
 			t := r.snap.Topic(listed.Topic)
 			for _, log := range listed.Partitions {
-				stored.Bytes += log.Size
-				if log.IsFuture {
-					continue // a second copy, on its way to another of the broker's disks
-				}
-				stored.Replicas++
-				if t == nil || t.Partition(log.Partition) == nil {
-					stored.Unseen++
-					r.unlistedTopics[listed.Topic] = true
+				if stored.Bytes += log.Size; log.IsFuture {
 					continue
 				}
-				visit(t.Partition(log.Partition), log.Size)
+				stored.Replicas++
+				var p *cluster.Partition
+				if t != nil {
+					p = t.Partition(log.Partition)
+				}
+				if p == nil {
+					stored.Unseen++
+					r.unlistedTopics[listed.Topic] = true
+				}
+				partition := cluster.PartitionID{Topic: listed.Topic, Partition: log.Partition}
+				if p != nil && p.Has(id) {
+					visit(p, cluster.Log{Broker: id, Size: cluster.Known(log.Size), Dir: path, Future: futures[partition]})
+					continue
+				}
+				partition.Topic = cluster.Plain(partition.Topic)
+				others = append(others, cluster.Stray{Dir: cluster.DirID{Broker: id, Path: path}, Partition: partition, Size: log.Size})
 			}
 		}
 	}
-	return stored
+	return stored, others
+}
+
+// futuresIn finds the second copies that are on their way to another of the broker's disks.
+func futuresIn(dirs logDirs) map[cluster.PartitionID]*cluster.Future {
+	if len(dirs) < 2 {
+		return nil
+	}
+	futures := map[cluster.PartitionID]*cluster.Future{}
+	for _, dir := range dirs {
+		for _, listed := range dir.Topics {
+			for _, log := range listed.Partitions {
+				if log.IsFuture {
+					futures[cluster.PartitionID{Topic: listed.Topic, Partition: log.Partition}] = &cluster.Future{Dir: cluster.Plain(dir.Dir), Size: log.Size}
+				}
+			}
+		}
+	}
+	return futures
 }
 
 // settleSize takes the leader's log as the partition's size, or else the longest that is not still being copied in.
