@@ -26,6 +26,8 @@ type Cluster struct {
 	config Config
 	id     string
 	server *server.Server
+	// lastConfigured is the highest id in the Config.
+	lastConfigured int32
 
 	mu      sync.Mutex // held through each fault; taken before the server's lock
 	members []*member
@@ -82,7 +84,8 @@ func (c *Cluster) populate(state *core.Cluster, config Config) error {
 		if err != nil {
 			return fmt.Errorf("broker %d: %w", n.ID, err)
 		}
-		node := state.AddNode(n.ID, n.Rack, int32(p.number), cmp.Or(n.Disk, config.Disk))
+		node := state.AddNode(n.ID, n.Rack, int32(p.number), config.dirsOf(n.ID, cmp.Or(n.Disk, config.Disk)))
+		c.lastConfigured = max(c.lastConfigured, n.ID)
 		if n.MinISR > 0 {
 			state.SetStaticMinISR(node, n.MinISR)
 		}
@@ -163,7 +166,7 @@ func (c *Cluster) Nodes() []Node {
 	defer c.mu.Unlock()
 	nodes := make([]Node, len(c.members))
 	for i, m := range c.members {
-		nodes[i] = Node{ID: m.node.ID, Rack: m.node.Rack, Down: m.endpoint == nil, Disk: m.node.Disk, MinISR: m.minISR}
+		nodes[i] = Node{ID: m.node.ID, Rack: m.node.Rack, Down: m.endpoint == nil, Disk: m.node.Disk(), MinISR: m.minISR}
 	}
 	return nodes
 }

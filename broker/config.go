@@ -27,6 +27,8 @@ type Config struct {
 	// Disk is each broker's memory budget in bytes, which it reports as its disk. Replicas count in
 	// full, although they share memory.
 	Disk int64
+	// Dirs gives brokers, by id, log directories with budgets of their own, in place of one of the size of Disk.
+	Dirs map[int32][]Dir
 	// Listen replaces net.Listen; see package memnet.
 	Listen func(network, address string) (net.Listener, error)
 	// Seed decides topic ids and the placement of new topics.
@@ -67,6 +69,8 @@ type Partition struct {
 	// Bytes is the size of the log, in filler records that can be consumed and are copied like any
 	// others. Less than the smallest batch, 134 bytes, leaves it empty.
 	Bytes int64
+	// Dirs is nil, or has the path of a log directory for each of Replicas. With "" the broker chooses.
+	Dirs []string
 }
 
 // Nodes returns n brokers with ids from 1, dealt round the racks in turn.
@@ -126,6 +130,9 @@ func (c Config) check() error {
 		}
 		if err := checkRack(n.Rack); err != nil {
 			return err
+		}
+		if err := checkDirs(c.Dirs[n.ID]); err != nil {
+			return fmt.Errorf("broker %d: %w", n.ID, err)
 		}
 		seen[n.ID] = true
 	}

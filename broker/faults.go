@@ -89,7 +89,8 @@ func (c *Cluster) Wipe(id int32) error {
 	})
 }
 
-// Add starts a new, empty broker in a rack, and returns its id: one above the highest so far.
+// Add starts a new, empty broker in a rack, and returns its id: one above the highest so far. It
+// has the log directories that Config.Dirs gives the broker with the highest id.
 func (c *Cluster) Add(rack string) (int32, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -110,8 +111,8 @@ func (c *Cluster) Add(rack string) (int32, error) {
 	if err != nil {
 		return 0, err
 	}
-	m := &member{port: p}
-	c.server.Do(func(state *core.Cluster) { m.node = state.AddNode(highest+1, rack, int32(p.number), c.config.Disk) })
+	m, dirs := &member{port: p}, c.config.dirsOf(c.lastConfigured, c.config.Disk)
+	c.server.Do(func(state *core.Cluster) { m.node = state.AddNode(highest+1, rack, int32(p.number), dirs) })
 	c.members = append(c.members, m)
 	return m.node.ID, c.start(m)
 }

@@ -33,7 +33,7 @@ func preload(state *core.Cluster, topic Topic) error {
 		if p.ISR == nil {
 			p.ISR = p.Replicas
 		}
-		if err := checkPartition(state, p); err != nil {
+		if err := checkPartition(state, topic.Name, int32(i), p); err != nil {
 			return fmt.Errorf("partition %d: %w", i, err)
 		}
 		state.LoadPartition(t, p.Replicas, p.ISR, p.Bytes)
@@ -41,7 +41,8 @@ func preload(state *core.Cluster, topic Topic) error {
 	return nil
 }
 
-func checkPartition(state *core.Cluster, p Partition) error {
+// checkPartition also tells the brokers which directories the partition wants.
+func checkPartition(state *core.Cluster, topic string, index int32, p Partition) error {
 	if err := state.CheckReplicas(p.Replicas); err != nil {
 		return err
 	}
@@ -53,10 +54,20 @@ func checkPartition(state *core.Cluster, p Partition) error {
 			return fmt.Errorf("the ISR %v is not a subset of the replicas %v", p.ISR, p.Replicas)
 		}
 	}
-	for _, id := range p.Replicas {
-		if n := state.Node(id); p.Bytes > n.Free() && (slices.Contains(p.ISR, id) || !n.Running) {
+	if p.Dirs != nil && len(p.Dirs) != len(p.Replicas) {
+		return errors.New("it needs one log directory for each replica, or none")
+	}
+	for i, id := range p.Replicas {
+		n := state.Node(id)
+		if p.Dirs != nil && p.Dirs[i] != "" {
+			if n.Dir(p.Dirs[i]) == nil {
+				return fmt.Errorf("broker %d has no log directory %q", id, p.Dirs[i])
+			}
+			n.Want(topic, index, n.Dir(p.Dirs[i]))
+		}
+		if free := n.DirFor(topic, index).Free(); p.Bytes > free && (slices.Contains(p.ISR, id) || !n.Running) {
 			return fmt.Errorf("its %d bytes do not fit in the %d left of broker %d's memory budget: raise the budget or load less",
-				p.Bytes, n.Free(), id)
+				p.Bytes, free, id)
 		}
 	}
 	return nil

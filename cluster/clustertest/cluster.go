@@ -34,8 +34,10 @@ type Options struct {
 	NodeSettings map[int32]map[string]string
 	// NoELR turns eligible leader replicas off, as they are before Kafka 4.1. Only then can brokers differ in min ISR.
 	NoELR bool
-	// LogDirs is how many log directories each broker has: 1 by default. Apache Kafka only.
+	// LogDirs is how many log directories each broker has: 1 by default.
 	LogDirs int
+	// DirSizes gives each broker log directories of these sizes instead. See Cluster.RequireDirSizes.
+	DirSizes []int64
 }
 
 // Listener is an extra endpoint on every broker.
@@ -47,7 +49,7 @@ type Listener struct {
 func (o Options) withDefaults() Options {
 	o.Brokers = cmp.Or(o.Brokers, 5)
 	o.Controllers = cmp.Or(o.Controllers, 1)
-	o.LogDirs = cmp.Or(o.LogDirs, 1)
+	o.LogDirs = cmp.Or(len(o.DirSizes), o.LogDirs, 1)
 	if len(o.Racks) == 0 {
 		o.Racks = []string{"a", "b", "c"}
 	}
@@ -81,6 +83,8 @@ type backend interface {
 	moveController(current int32) error
 	stopController() error
 	startController() error
+	logDirs(id int32) []string
+	failDir(id int32, path string) error
 	close()
 }
 

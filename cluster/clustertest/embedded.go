@@ -10,11 +10,14 @@ import (
 )
 
 // embedded is the cluster of package broker, in this process.
-type embedded struct{ cluster *broker.Cluster }
+type embedded struct {
+	cluster *broker.Cluster
+	paths   []string // of each broker's log directories
+}
 
 func startEmbedded(options Options) (backend, error) {
-	if len(options.Listeners) > 0 || len(options.BrokerSettings) > 0 || options.LogDirs > 1 {
-		return nil, errors.New("listeners, broker settings and log directories need Apache Kafka: call RequireReal first")
+	if len(options.Listeners) > 0 || len(options.BrokerSettings) > 0 {
+		return nil, errors.New("listeners and broker settings need Apache Kafka: call RequireReal first")
 	}
 	// Nothing can delay a heartbeat inside one process, so a crash may be noticed at once.
 	settings := map[string]string{"broker.session.timeout.ms": "500"}
@@ -31,8 +34,21 @@ func startEmbedded(options Options) (backend, error) {
 			}
 		}
 	}
-	cluster, err := broker.Start(broker.Config{Nodes: nodes, Settings: settings, Disk: 1 << 30})
-	return embedded{cluster}, err
+	config, paths := broker.Config{Nodes: nodes, Settings: settings, Disk: 1 << 30, Dirs: map[int32][]broker.Dir{}}, []string{"/memory"}
+	for i := 1; i < options.LogDirs; i++ {
+		paths = append(paths, fmt.Sprint("/memory", i))
+	}
+	for _, node := range nodes {
+		for i, path := range paths {
+			dir := broker.Dir{Path: path, Size: config.Disk}
+			if len(options.DirSizes) > 0 {
+				dir.Size = options.DirSizes[i]
+			}
+			config.Dirs[node.ID] = append(config.Dirs[node.ID], dir)
+		}
+	}
+	cluster, err := broker.Start(config)
+	return embedded{cluster, paths}, err
 }
 
 func (e embedded) addr(id int32) string  { return e.cluster.Addr(id) }

@@ -21,6 +21,8 @@ type kafka struct {
 	brokers     []int32
 	controllers []int32
 	addrs       map[endpoint]string
+	mounts      []string
+	mountErr    error // why the log directories have no file systems of their own
 
 	mu   sync.Mutex
 	jvms map[int32]*jvm
@@ -42,7 +44,7 @@ func startKafka(options Options) (backend, error) {
 		release: picked, options: options, dir: dir, jvms: map[int32]*jvm{},
 		brokers: sequence(1, options.Brokers), controllers: sequence(firstController, options.Controllers),
 	}
-	for _, step := range []func() error{k.choosePorts, k.prepareNodes, k.startAll} {
+	for _, step := range []func() error{k.choosePorts, k.mountDisks, k.prepareNodes, k.startAll} {
 		if err := step(); err != nil {
 			k.close()
 			return nil, err
@@ -121,5 +123,6 @@ func (k *kafka) moveController(current int32) error {
 
 func (k *kafka) close() {
 	_ = k.endNodes(os.Kill, slices.Concat(k.brokers, k.controllers)...) // cannot be ignored by a process
+	k.unmountDisks()
 	os.RemoveAll(k.dir)
 }

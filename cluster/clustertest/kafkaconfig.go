@@ -92,6 +92,13 @@ func (k *kafka) format(id int32, clusterID string) error {
 }
 
 func (k *kafka) logDirs(id int32) []string {
+	if len(k.options.DirSizes) > 0 && id < firstController {
+		dirs := make([]string, len(k.options.DirSizes))
+		for i := range dirs {
+			dirs[i] = filepath.Join(k.disk(id, i), "data") // a mount point could not be replaced with a file
+		}
+		return dirs
+	}
 	dirs := []string{k.path(id, "data")}
 	for i := 1; i < k.options.LogDirs && id < firstController; i++ {
 		dirs = append(dirs, k.path(id, fmt.Sprint("data", i)))

@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	brokerTraces = []string{"leader.replication.throttled.rate", "follower.replication.throttled.rate", "cordoned.log.dirs"}
-	topicTraces  = []string{"leader.replication.throttled.replicas", "follower.replication.throttled.replicas"}
+	brokerTraces = []string{"leader.replication.throttled.rate", "follower.replication.throttled.rate", "cordoned.log.dirs",
+		"replica.alter.log.dirs.io.max.bytes.per.second"}
+	topicTraces = []string{"leader.replication.throttled.replicas", "follower.replication.throttled.replicas"}
 )
 
 // Leftovers returns every throttle and cordon that is set on a running broker

@@ -48,7 +48,7 @@ func (r *reading) replaceBrokers(members []admin.Broker) {
 	s := r.snap
 	slices.SortFunc(members, func(a, b admin.Broker) int { return cmp.Compare(a.ID, b.ID) })
 	brokers := make([]cluster.Broker, len(members))
-	s.LogDirs = nil
+	s.LogDirs, s.Strays = nil, nil
 	for i, member := range members {
 		brokers[i] = cluster.Broker{ID: member.ID}
 		if known := s.Broker(member.ID); known != nil {
@@ -142,6 +142,9 @@ func (r *reading) doubtEmptyDisks() {
 	}
 	for i := range s.Brokers {
 		s.Brokers[i].Stored = cluster.Maybe[cluster.Storage]{}
+	}
+	for i := range s.LogDirs {
+		s.LogDirs[i].Stored = cluster.Maybe[cluster.Storage]{}
 	}
 	r.gap(cluster.Sizes, "No broker lists any log", fmt.Errorf("%w: sizes need the Describe permission on the cluster", cluster.ErrDenied))
 }

@@ -93,7 +93,7 @@ func (c *Cluster) Reassign(p *Partition, target []int32, mayChangeFactor bool) e
 		return errcode.New(kerr.InvalidReplicationFactor,
 			"the replication factor would change from %d to %d, which the request forbids", p.ReplicationFactor(), len(target))
 	}
-	p.Reassign(target, p.Topic.rules)
+	p.Reassign(target, p.rules())
 	c.enact(p)
 	return nil
 }
@@ -107,7 +107,7 @@ func (c *Cluster) Elect(p *Partition, unclean bool) error {
 }
 
 func (c *Cluster) decide(p *Partition, decision func(controller.Rules) error) error {
-	if err := decision(p.Topic.rules); err != nil {
+	if err := decision(p.rules()); err != nil {
 		return err
 	}
 	c.enact(p)

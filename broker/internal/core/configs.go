@@ -23,7 +23,7 @@ func (c *Cluster) Configs(t *Topic, n *Node) settings.Layers {
 // BrokerConfigs is Configs for a broker, with its id and rack among the static ones.
 func (c *Cluster) BrokerConfigs(n *Node) settings.Layers {
 	layers := c.Configs(nil, n)
-	layers.Static = settings.Values{settings.NodeID: strconv.Itoa(int(n.ID))}
+	layers.Static = settings.Values{settings.NodeID: strconv.Itoa(int(n.ID)), settings.LogDirs: n.Paths()}
 	if n.Rack != "" {
 		layers.Static[settings.BrokerRack] = n.Rack
 	}
@@ -78,7 +78,8 @@ func (c *Cluster) SetClusterConfigs(values settings.Values) {
 func (c *Cluster) configureNode(n *Node) {
 	configs := c.Configs(nil, n)
 	n.sending.Rate, n.copying.Rate = configs.Int(settings.LeaderRate), configs.Int(settings.FollowerRate)
-	n.cordoned = len(settings.Items(configs.Text(settings.CordonedLogDirs))) > 0
+	n.shifting.Rate = configs.Int(settings.DirRate)
+	n.cordon(settings.Items(configs.Text(settings.CordonedLogDirs)))
 	if minISR := int(configs.Int(settings.MinISR)); minISR != n.minISR {
 		n.minISR = minISR
 		c.settleOn([]*Node{n}, nil) // a high watermark that stood still may go on

@@ -71,6 +71,7 @@ func (c *Cluster) Crash(n *Node) {
 func (c *Cluster) Wipe(n *Node) {
 	for _, r := range n.replicas {
 		r.edit(func(log *replica.Log) { *log = replica.Log{} })
+		r.dropFuture()
 		r.epoch = unreconciled
 	}
 	n.joined, n.wiped, n.sessionEnds = false, true, c.Now
@@ -115,6 +116,7 @@ func (c *Cluster) reviewMembers() {
 	c.settleOn(lost, nil)
 	for _, n := range started {
 		n.disclose()
+		c.remount(n)
 		n.Fenced, n.joined = false, true
 	}
 	c.settleOn(started, nil)

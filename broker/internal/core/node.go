@@ -14,7 +14,7 @@ type Node struct {
 	ID   int32
 	Rack string
 	Port int32
-	Disk int64
+	Dirs []*Dir
 
 	Running      bool // the process is there
 	Fenced       bool // the controller counts it as dead, rightly or not
@@ -25,21 +25,25 @@ type Node struct {
 	crashed, wiped bool      // what the controller learns at the next registration
 	slow, cordoned bool
 
-	used             int64
+	wanted           map[logName]*Dir    // for replicas that it has yet to get
+	lost             map[*Partition]*Dir // with a directory that has failed
 	replicas         []*Replica
 	configs, static  settings.Values
 	minISR           int // for the topics that set none
 	sending, copying replica.Throttle
+	shifting         replica.Throttle // between its own directories
 }
 
 // Serving reports whether the broker leads, copies and answers for its replicas.
 func (n *Node) Serving() bool { return n.Running && n.joined }
 
-// Cordoned reports whether the broker takes no new replicas.
-func (n *Node) Cordoned() bool { return n.cordoned }
-
-// Free is the room left on the broker's disk.
-func (n *Node) Free() int64 { return max(n.Disk-n.used, 0) }
+// Disk is the size of all its directories.
+func (n *Node) Disk() (total int64) {
+	for _, d := range n.Dirs {
+		total += d.Size
+	}
+	return total
+}
 
 // Replicas returns the broker's replicas, those of a topic together and in order.
 func (n *Node) Replicas() []*Replica {
@@ -57,12 +61,15 @@ func (n *Node) Replicas() []*Replica {
 }
 
 func (n *Node) host(r *Replica) {
+	n.place(r)
 	r.slot = int32(len(n.replicas))
 	n.replicas = append(n.replicas, r)
 }
 
 func (n *Node) evict(r *Replica) {
 	r.edit(func(log *replica.Log) { *log = replica.Log{} })
+	r.dropFuture()
+	r.Dir.logs--
 	last := n.replicas[len(n.replicas)-1]
 	n.replicas[r.slot], last.slot = last, r.slot
 	n.replicas = slices.Delete(n.replicas, len(n.replicas)-1, len(n.replicas))
@@ -70,8 +77,8 @@ func (n *Node) evict(r *Replica) {
 }
 
 // AddNode registers a broker that has not started yet. Its id must be new.
-func (c *Cluster) AddNode(id int32, rack string, port int32, disk int64) *Node {
-	n := &Node{ID: id, Rack: rack, Port: port, Disk: disk, Fenced: true, static: c.static}
+func (c *Cluster) AddNode(id int32, rack string, port int32, dirs []*Dir) *Node {
+	n := &Node{ID: id, Rack: rack, Port: port, Dirs: dirs, Fenced: true, static: c.static}
 	c.nodeByID[id] = n
 	c.nodes = append(c.nodes, n)
 	slices.SortFunc(c.nodes, func(a, b *Node) int { return cmp.Compare(a.ID, b.ID) })

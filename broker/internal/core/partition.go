@@ -34,19 +34,22 @@ type Replica struct {
 	Log       replica.Log
 	Partition *Partition
 	Node      *Node
+	Dir       *Dir
+	Future    *Future // nil unless it is being moved to another directory
 
 	caughtUp time.Time // when it last had all that the leader had
 	epoch    int32     // the leader epoch in which its log is known to be a prefix of the leader's
 	slot     int32     // its position in Node.replicas
 	fetching bool      // it is in one of the work queues
 	evicted  bool
+	unlisted bool // it is lost with its directory, and the controller does not know
 }
 
 // edit changes the log and keeps the broker's disk usage in step.
 func (r *Replica) edit(change func(*replica.Log)) {
 	before := r.Log.Size()
 	change(&r.Log)
-	r.Node.used += r.Log.Size() - before
+	r.Dir.used += r.Log.Size() - before
 }
 
 func (p *Partition) copyOn(id int32) *Replica {
@@ -59,7 +62,7 @@ func (p *Partition) copyOn(id int32) *Replica {
 }
 
 // led reports whether a broker is acting as the leader right now.
-func (p *Partition) led() bool { return p.leader != nil && p.leader.Node.Serving() }
+func (p *Partition) led() bool { return p.leader != nil && p.leader.serving() }
 
 // behind reports whether a follower lacks something of the leader's, or may.
 func (p *Partition) behind(r *Replica) bool {
@@ -71,7 +74,7 @@ func (p *Partition) UnderMin() bool { return p.UnderMinISR(p.leaderRules()) }
 
 // leaderRules has the minimum ISR that the leader enforces, which need not be the one that the controller knows.
 func (p *Partition) leaderRules() controller.Rules {
-	rules := p.Topic.rules
+	rules := p.rules()
 	if p.leader != nil && !p.Topic.ownMinISR {
 		rules.MinISR = p.leader.Node.minISR
 	}
@@ -80,14 +83,14 @@ func (p *Partition) leaderRules() controller.Rules {
 
 // settle lets the controller reconsider a partition.
 func (c *Cluster) settle(p *Partition) {
-	p.Settle(p.Topic.rules)
+	p.Settle(p.rules())
 	c.enact(p)
 }
 
 // enact makes the brokers follow what the controller has decided.
 func (c *Cluster) enact(p *Partition) {
 	c.matchCopies(p)
-	if leader := p.copyOn(p.Leader); leader == nil || !leader.Node.Serving() {
+	if leader := p.copyOn(p.Leader); leader == nil || !leader.serving() {
 		p.leader = nil
 	} else if leader != p.leader || p.ledEpoch != p.Epoch {
 		c.beginEpoch(p, leader)

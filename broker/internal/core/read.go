@@ -11,10 +11,14 @@ func (p *Partition) ReplicaOn(n *Node) (*Replica, error) {
 	if p.Topic.deleted {
 		return nil, kerr.UnknownTopicOrPartition
 	}
-	if r := p.copyOn(n.ID); r != nil && n.Serving() {
+	switch r := p.copyOn(n.ID); {
+	case r == nil || !n.Serving():
+		return nil, kerr.NotLeaderForPartition
+	case r.Dir.Failed:
+		return nil, kerr.KafkaStorageError
+	default:
 		return r, nil
 	}
-	return nil, kerr.NotLeaderForPartition
 }
 
 // LeaderOn returns broker n's copy of the partition if that is the leader.
@@ -73,11 +77,11 @@ func (c *Cluster) NearerReplica(r *Replica, rack string, offset int64) int32 {
 	return best
 }
 
-// OfflineReplicas lists the partition's replicas on fenced brokers.
+// OfflineReplicas lists the partition's replicas on fenced brokers and in failed directories.
 func (p *Partition) OfflineReplicas() []int32 {
 	var offline []int32
 	for _, r := range p.copies {
-		if r.Node.Fenced {
+		if r.Node.Fenced || r.Dir.Failed && !r.unlisted {
 			offline = append(offline, r.Node.ID)
 		}
 	}

@@ -54,7 +54,7 @@ func (c *Cluster) rouseFollowers(p *Partition) {
 }
 
 func (c *Cluster) enqueue(r *Replica) {
-	if !r.fetching && r.Node.Serving() {
+	if !r.fetching && r.serving() {
 		r.fetching = true
 		c.work.ready = append(c.work.ready, r)
 	}
@@ -62,7 +62,7 @@ func (c *Cluster) enqueue(r *Replica) {
 
 // canFetch reports whether the replica is a running follower with a leader to ask.
 func (r *Replica) canFetch() bool {
-	return !r.evicted && r.Node.Serving() && r.Partition.led() && r.Partition.leader != r
+	return !r.evicted && r.serving() && r.Partition.led() && r.Partition.leader != r
 }
 
 // send starts a queued follower's fetch. Only a slow broker's is not answered at once.
@@ -97,7 +97,7 @@ func (c *Cluster) answer(f fetch) {
 	}
 	if !p.InSync(r.Node.ID) && r.Log.End() >= max(p.HighWatermark, p.epochStart) && !c.quorum.Away {
 		r.caughtUp = c.Now
-		p.Expand(r.Node.ID, p.Topic.rules)
+		p.Expand(r.Node.ID, p.rules())
 		c.enact(p)
 		return
 	}
@@ -111,7 +111,7 @@ func (c *Cluster) copyBatches(r *Replica, upTo int64) bool {
 	if r.Log.End() >= min(upTo, source.End()) {
 		return true
 	}
-	limit, throttles := min(c.tuning.fetchBytes, r.Node.Free()), p.throttlesOf(r)
+	limit, throttles := min(c.tuning.fetchBytes, r.Dir.Free()), p.throttlesOf(r)
 	for _, t := range throttles {
 		if p.InSync(r.Node.ID) {
 			break // exempt, though its bytes count
@@ -122,7 +122,7 @@ func (c *Cluster) copyBatches(r *Replica, upTo int64) bool {
 		limit = min(limit, throttledFetch)
 	}
 	entries, size := source.Read(r.Log.End(), upTo, limit)
-	if size > r.Node.Free() {
+	if size > r.Dir.Free() {
 		return false
 	}
 	r.edit(func(log *replica.Log) {
@@ -169,7 +169,7 @@ func (c *Cluster) shrinkISR(p *Partition) (stillLagging bool) {
 			stillLagging = true
 			continue
 		}
-		p.Shrink(id, p.Topic.rules)
+		p.Shrink(id, p.rules())
 		c.enact(p)
 	}
 	return stillLagging
@@ -180,7 +180,7 @@ func (c *Cluster) tooFarBehind(r *Replica) bool {
 		return true
 	}
 	// A follower whose fetch is about to be answered is not lagging, however large the last write.
-	hindered := r.Node.slow || !r.Node.Serving()
+	hindered := r.Node.slow || !r.serving()
 	missing := r.Partition.leader.Log.End() - r.Log.End()
 	return hindered && c.tuning.lagMessages > 0 && missing > c.tuning.lagMessages
 }

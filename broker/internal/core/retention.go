@@ -39,7 +39,7 @@ func (p *Partition) trim(start int64) {
 		return
 	}
 	for _, r := range p.copies {
-		if r.epoch == p.Epoch && r.Node.Serving() {
+		if r.epoch == p.Epoch && r.serving() {
 			r.edit(func(log *replica.Log) { log.TrimTo(min(start, log.End())) })
 		}
 	}

@@ -16,7 +16,9 @@ type work struct {
 	unpark      time.Time
 	slow        []fetch // in the order sent
 	lagging     []*Partition
-	nextSession time.Time // when a crashed broker's session ends; zero if none will
+	nextSession time.Time  // when a crashed broker's session ends; zero if none will
+	futures     []*Replica // that are being moved to another directory
+	nextCopy    time.Time  // when those go on; zero if there is none
 	chores      []chore
 }
 
@@ -52,6 +54,9 @@ func (c *Cluster) Due() time.Time {
 	if len(w.slow) > 0 {
 		due = earliest(due, w.slow[0].sent.Add(c.slowFetchTime()))
 	}
+	if len(w.futures) > 0 {
+		due = earliest(due, w.nextCopy)
+	}
 	for _, chore := range w.chores {
 		due = earliest(due, chore.next)
 	}
@@ -69,6 +74,9 @@ func (c *Cluster) Step() {
 	}
 	for len(w.slow) > 0 && c.Now.Sub(w.slow[0].sent) >= c.slowFetchTime() {
 		c.answer(pop(&w.slow))
+	}
+	if len(w.futures) > 0 && !c.Now.Before(w.nextCopy) {
+		c.copyFutures()
 	}
 	for n := 0; n < fetchesPerStep && len(w.ready) > 0; n++ {
 		c.send(pop(&w.ready))
@@ -101,7 +109,7 @@ func (c *Cluster) restorePreferredLeaders() {
 		return
 	}
 	for p := range c.Partitions() {
-		if p.ElectPreferred(p.Topic.rules) == nil {
+		if p.ElectPreferred(p.rules()) == nil {
 			c.enact(p)
 		}
 	}

@@ -40,9 +40,9 @@ func (c *Cluster) Append(n *Node, p *Partition, b *batch.Batch, acksAll bool) (W
 		return Write{}, err
 	}
 	if entry == nil {
-		if b.Size() > n.Free() {
+		if b.Size() > leader.Dir.Free() {
 			return Write{}, errcode.New(kerr.KafkaStorageError,
-				"broker %d has used its memory budget of %d bytes: set retention.bytes or delete a topic", n.ID, n.Disk)
+				"broker %d has used its memory budget of %d bytes: set retention.bytes or delete a topic", n.ID, leader.Dir.Size)
 		}
 		entry = new(c.append(p, b))
 	}
@@ -61,7 +61,7 @@ func (c *Cluster) append(p *Partition, b *batch.Batch) (entry replica.Entry) {
 	c.rouseFollowers(p)
 	c.advance(p)
 	for _, r := range p.copies {
-		if r.Node.slow || !r.Node.Serving() {
+		if r.Node.slow || !r.serving() {
 			c.shrinkISR(p) // replica.lag.max.messages does not wait for the next check
 			break
 		}

@@ -1,14 +1,10 @@
 package server
 
 import (
-	"slices"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"ballast/broker/internal/core"
 	"ballast/broker/internal/errcode"
-	"ballast/broker/internal/settings"
 )
 
 const (
@@ -77,31 +73,4 @@ func (c *call) quorum() kmsg.DescribeQuorumResponseTopicPartition {
 
 func (c *call) unregisterBroker(req *kmsg.UnregisterBrokerRequest, resp *kmsg.UnregisterBrokerResponse) {
 	resp.ErrorCode, resp.ErrorMessage = errcode.Split(c.cluster.Unregister(req.BrokerID))
-}
-
-// describeLogDirs reports the broker's memory budget as its disk. As in Kafka, OffsetLag is always 0.
-func (c *call) describeLogDirs(req *kmsg.DescribeLogDirsRequest, resp *kmsg.DescribeLogDirsResponse) {
-	wanted := map[string][]int32{}
-	for _, t := range req.Topics {
-		wanted[t.Topic] = append(wanted[t.Topic], t.Partitions...)
-	}
-	for _, partitions := range wanted {
-		slices.Sort(partitions)
-	}
-	n := c.node
-	dir := kmsg.DescribeLogDirsResponseDir{Dir: settings.LogDir, TotalBytes: n.Disk, UsableBytes: n.Free(), IsCordoned: n.Cordoned()}
-	var current *core.Topic
-	for _, r := range n.Replicas() {
-		p := r.Partition
-		if _, asked := slices.BinarySearch(wanted[p.Topic.Name], p.Index); !asked && req.Topics != nil {
-			continue
-		}
-		if p.Topic != current {
-			current = p.Topic
-			dir.Topics = append(dir.Topics, kmsg.DescribeLogDirsResponseDirTopic{Topic: current.Name})
-		}
-		out := &dir.Topics[len(dir.Topics)-1]
-		out.Partitions = append(out.Partitions, kmsg.DescribeLogDirsResponseDirTopicPartition{Partition: p.Index, Size: r.Log.Size()})
-	}
-	resp.Dirs = append(resp.Dirs, dir)
 }

@@ -134,6 +134,9 @@ func (c *call) alterResource(asked kmsg.IncrementalAlterConfigsRequestResource, 
 	if err == nil && c.cluster.KeepsELR() {
 		err = r.level.CheckUnderELR(asked.Configs)
 	}
+	if err == nil && r.level == settings.Broker {
+		err = c.node.CheckCordon(values)
+	}
 	if err != nil || validateOnly {
 		return err
 	}

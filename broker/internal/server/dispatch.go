@@ -51,6 +51,7 @@ var apis = map[kmsg.Key]api{
 	kmsg.DescribeCluster:         locked(0, 2, (*call).describeCluster),
 	kmsg.DescribeQuorum:          locked(0, 2, (*call).describeQuorum),
 	kmsg.DescribeLogDirs:         locked(1, 5, (*call).describeLogDirs),
+	kmsg.AlterReplicaLogDirs:     locked(1, 2, (*call).alterReplicaLogDirs),
 	kmsg.UnregisterBroker:        locked(0, 0, (*call).unregisterBroker),
 
 	kmsg.CreateTopics:               locked(2, 7, (*call).createTopics),

@@ -15,6 +15,7 @@ const (
 	BrokerRack             = "broker.rack"
 	CordonedLogDirs        = "cordoned.log.dirs"
 	DefaultFactor          = "default.replication.factor"
+	DirRate                = "replica.alter.log.dirs.io.max.bytes.per.second"
 	ELRVersion             = "eligible.leader.replicas.version"
 	FetchMaxBytes          = "replica.fetch.max.bytes"
 	FetchWait              = "replica.fetch.wait.max.ms"
@@ -26,6 +27,7 @@ const (
 	LagTime                = "replica.lag.time.max.ms"
 	LeaderCheckSeconds     = "leader.imbalance.check.interval.seconds"
 	LeaderRate             = "leader.replication.throttled.rate"
+	LogDirs                = "log.dirs"
 	LogRetentionTime       = "log.retention.ms"
 	NodeID                 = "node.id"
 	NumPartitions          = "num.partitions"
@@ -48,7 +50,7 @@ const (
 	Unclean          = "unclean.leader.election.enable"
 )
 
-// LogDir is the name of every broker's one log directory.
+// LogDir is the path of a broker's log directory, unless it is given others.
 const LogDir = "/memory"
 
 const (
@@ -113,8 +115,9 @@ var brokerKeys = map[string]Key{
 	AutoCreateTopics:       boolean("true").set(atStart),
 	AutoLeaderRebalance:    boolean("false").set(atStart),
 	BrokerRack:             {Type: kmsg.ConfigTypeString},
-	CordonedLogDirs:        list("", eachOneOf("*", LogDir)).set(perBroker),
+	CordonedLogDirs:        list("", nil).set(perBroker),
 	DefaultFactor:          count("3", math.MaxInt16).set(atStart),
+	DirRate:                long(forever, 0).set(clusterWide | perBroker),
 	ELRVersion:             {Type: kmsg.ConfigTypeInt, fallback: "1", check: between(0, 1), reach: atStart},
 	FetchMaxBytes:          integer("1048576", 1).set(atStart),
 	FetchWait:              integer("500", 1).set(atStart),
@@ -137,7 +140,7 @@ var brokerKeys = map[string]Key{
 	SessionTimeout:         integer("9000", 1).set(atStart),
 	Unclean:                boolean("false").set(anywhere),
 	"log.cleanup.policy":   list("delete", eachOneOf("compact", "delete")).set(anywhere),
-	"log.dirs":             list(LogDir, nil),
+	LogDirs:                list(LogDir, nil),
 	"log.retention.bytes":  long("-1", math.MinInt64).set(anywhere),
 	"message.max.bytes":    integer("1048588", 0).set(anywhere),
 }
