@@ -11,10 +11,10 @@ import (
 
 const dirRate = "replica.alter.log.dirs.io.max.bytes.per.second"
 
-// TestLogDirs runs on two brokers with two directories each. The last scenario breaks one for good.
+// TestLogDirs runs on three brokers with two directories each. The last scenario breaks one for good.
 func TestLogDirs(t *testing.T) {
 	clustertest.Long(t)
-	c := start(t, clustertest.Options{Brokers: 2, LogDirs: 2})
+	c := start(t, clustertest.Options{Brokers: 3, LogDirs: 2})
 	for _, scenario := range []func(*kit){
 		aNewReplicaGoesWhereThereAreFewestLogs, aReplicaMovesBetweenDirectories, aPathIsRememberedForAReplicaToCome,
 		aMoveIsCancelledByNamingItsSource, aFailedDirectoryLosesItsReplicas,
@@ -111,7 +111,7 @@ func aFailedDirectoryLosesItsReplicas(k *kit) {
 	offline := func() any { return k.metadata(topic).Topics[0].Partitions[0].OfflineReplicas }
 	k.settles(topic, "leader 1 replicas [2 1] isr [1]")
 	k.becomes("the offline replicas", offline, on(2))
-	k.is("the brokers", k.members(), []string{"1 a", "2 b"})
+	k.is("the brokers", k.members(), []string{"1 a", "2 b", "3 c"})
 	for _, dir := range ask[*kmsg.DescribeLogDirsResponse](k, 2, &kmsg.DescribeLogDirsRequest{Version: 5}).Dirs {
 		if dir.Dir == failed {
 			k.is("its size and topics", []any{dir.TotalBytes, len(dir.Topics)}, []int{-1, 0})

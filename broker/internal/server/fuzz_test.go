@@ -59,7 +59,7 @@ func FuzzDispatch(f *testing.F) {
 			return
 		}
 		state := core.New(nil, 1, time.Now())
-		state.Start(state.AddNode(1, "a", 9092, []*core.Dir{{Path: "/a", Size: 1 << 20}, {Path: "/b", Size: 1 << 20}}), state.AddNode(2, "b", 9093, 1<<20))
+		state.Start(state.AddNode(1, "a", 9092, []*core.Dir{{Path: "/a", Size: 1 << 20}, {Path: "/b", Size: 1 << 20}}), state.AddNode(2, "b", 9093, []*core.Dir{{Path: "/a", Size: 1 << 20}}))
 		state.AddTopic("t", nil, [][]int32{{2, 1}, {1, 2}})
 		gone := make(chan struct{})
 		close(gone) // so that nothing waits

@@ -115,7 +115,7 @@ var brokerKeys = map[string]Key{
 	AutoCreateTopics:       boolean("true").set(atStart),
 	AutoLeaderRebalance:    boolean("false").set(atStart),
 	BrokerRack:             {Type: kmsg.ConfigTypeString},
-	CordonedLogDirs:        list("", nil).set(perBroker),
+	CordonedLogDirs:        list("", func(string) error { return nil }).set(perBroker), // each broker checks the paths
 	DefaultFactor:          count("3", math.MaxInt16).set(atStart),
 	DirRate:                long(forever, 0).set(clusterWide | perBroker),
 	ELRVersion:             {Type: kmsg.ConfigTypeInt, fallback: "1", check: between(0, 1), reach: atStart},
