@@ -111,7 +111,7 @@ func aFailedDirectoryLosesItsReplicas(k *kit) {
 	offline := func() any { return k.metadata(topic).Topics[0].Partitions[0].OfflineReplicas }
 	k.settles(topic, "leader 1 replicas [2 1] isr [1]")
 	k.becomes("the offline replicas", offline, on(2))
-	k.is("the brokers", k.members(), []string{"1 a", "2 b", "3 c"})
+	k.is("the brokers", k.members(), []string{"1a", "2b", "3c"})
 	for _, dir := range ask[*kmsg.DescribeLogDirsResponse](k, 2, &kmsg.DescribeLogDirsRequest{Version: 5}).Dirs {
 		if dir.Dir == failed {
 			k.is("its size and topics", []any{dir.TotalBytes, len(dir.Topics)}, []int{-1, 0})
