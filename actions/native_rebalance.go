@@ -17,6 +17,8 @@ func (p nativePlanner) rebalance() {
 		p.refuse("supported", "Redpanda balances leaders by itself all the time, and has no run to ask for.", "See its setting enable_leader_balancer.")
 	case len(p.r.Brokers) > 0 || p.r.MaxMove.Known:
 		p.refuse("supported", "Redpanda's balancer takes neither a target nor a limit.", "Leave --onto and --max-move out.")
+	case p.r.Tolerance.Known || p.r.Select.Match != "" || p.r.Select.Exclude != "":
+		p.refuse("supported", "Redpanda's balancer takes neither a tolerance nor a choice of topics.", "Leave --tolerance, --match and --exclude out.")
 	case !p.require(cluster.AdminAPI):
 	case balancer.Mode == "off":
 		p.refuse("balancer", "Redpanda's balancer is off, and would do nothing.", "Set "+balancingMode+" to node_add.")

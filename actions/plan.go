@@ -198,6 +198,9 @@ type Share struct {
 	Leaders  int                    `json:"leaders"`
 	Bytes    cluster.Maybe[int64]   `json:"bytes"`
 	Disk     cluster.Maybe[float64] `json:"disk"` // from 0 to 1
+	// In and Out are estimates of its traffic, as in cluster.Load.
+	In  cluster.Maybe[int64] `json:"in_bytes_per_second"`
+	Out cluster.Maybe[int64] `json:"out_bytes_per_second"`
 }
 
 // Survivor is a live replica of a leaderless partition.

@@ -99,6 +99,7 @@ func prepare(p *planner) (*Plan, error) {
 	p.checkWriteOutage()
 	p.checkPlacement()
 	p.preview()
+	p.previewTraffic()
 	p.checkCost()
 	if !p.plan.Idle() || p.plan.Refused() || p.r.Kind == Cancel {
 		p.checkCluster()

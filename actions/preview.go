@@ -211,8 +211,11 @@ func (p *planner) total(busiest int64) {
 	if busiest == 0 {
 		v.Time = cluster.Known[time.Duration](0)
 	} else if throttled && pace.Throttle > 0 {
-		const century = 100 * 365 * 24 * time.Hour // keeps the conversion from overflowing
-		seconds := min(float64(busiest)/float64(pace.Throttle), century.Seconds())
-		v.Time = cluster.Known(time.Duration(seconds * float64(time.Second)))
+		v.Time = cluster.Known(seconds(float64(busiest) / float64(pace.Throttle)))
 	}
+}
+
+func seconds(n float64) time.Duration {
+	const century = 100 * 365 * 24 * time.Hour // keeps the conversion from overflowing
+	return time.Duration(min(n, century.Seconds()) * float64(time.Second))
 }

@@ -27,6 +27,7 @@ func (p *planner) rebalance() {
 	p.place(placement.Rebalance(p.s, p.rules(), placement.Goal{
 		Onto: p.r.Brokers, MaxMove: p.r.MaxMove, LeadersOnly: p.r.LeadersOnly, Tolerance: p.r.Tolerance, Only: matches,
 	}))
+	p.noteRates()
 	if len(p.moves)+len(p.plan.Blocked) == 0 {
 		summary := "No move would make the cluster more even."
 		if p.r.MaxMove.Known {

@@ -32,6 +32,8 @@ func (p *planner) throttleSuffices() bool {
 		} else {
 			p.warn(name, "There is no throttle, so the copies may slow producers and consumers.", "Give a rate to limit them (--throttle).")
 		}
+	case p.s.Rated():
+		return p.throttleOutrunsWrites()
 	case written.Known && pace.Throttle <= perBroker:
 		p.warn(name, fmt.Sprintf("The throttle of %s is below the %s written to an average broker, so a busy partition may never catch up.", units.Rate(pace.Throttle), units.Rate(perBroker)),
 			"Raise it (--throttle). It can also be raised while the job runs.")

@@ -227,3 +227,11 @@ func (s *Snapshot) Rated() bool {
 	}
 	return false
 }
+
+// In is what reaches the disks of all brokers together, in bytes a second.
+func (l Loads) In() (sum Maybe[int64]) {
+	for _, load := range l {
+		sum = plus(sum, load.In)
+	}
+	return sum
+}

@@ -54,7 +54,7 @@ type layout struct {
 	notes   []Note
 	typical float64 // the weight of an average replica, and so of one whose size is unknown
 	copied  int64
-	rated   bool // some write rates are known
+	rated   bool // there is traffic enough to plan by
 }
 
 func newLayout(s *cluster.Snapshot, rules Rules) *layout {
@@ -102,9 +102,10 @@ func (l *layout) weigh(p *cluster.Partition) float64 {
 // tally sets the nodes' loads. It returns the bytes that each holds, and those that open moves have yet to bring.
 func (l *layout) tally(s *cluster.Snapshot) (held []int64, arriving map[cluster.BrokerID]int64) {
 	held, arriving = make([]int64, len(l.nodes)), map[cluster.BrokerID]int64{}
+	var sent int64
 	for _, p := range s.Partitions() {
 		weight := l.weigh(p)
-		l.rated = l.rated || p.WriteRate.Known
+		sent += p.OutRate(len(p.Replicas))
 		for position, id := range p.Replicas {
 			n := l.byID[id]
 			if n == nil {
@@ -127,6 +128,7 @@ func (l *layout) tally(s *cluster.Snapshot) (held []int64, arriving map[cluster.
 			}
 		}
 	}
+	l.rated = float64(sent) > negligible[trafficOut]
 	return held, arriving
 }
 

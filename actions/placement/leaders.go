@@ -132,16 +132,25 @@ func (l *layout) settleLeaders(s *cluster.Snapshot) {
 	l.chooseLeaders(s, orphans)
 }
 
-// chooseLeaders settles contests for a plan that has no tolerance of its own. Counts are levelled first, so that they
-// are as even as can be unless traffic asks for something else.
+// chooseLeaders settles contests for a plan that has no tolerance of its own. Counts are levelled first, and traffic
+// may then raise their peak by half a percent at most.
 func (l *layout) chooseLeaders(s *cluster.Snapshot, contests []contest) {
 	if len(contests) == 0 {
 		return
 	}
-	if l.rated {
-		l.levelLeaders(contests)
+	if !l.rated {
+		l.settleContests(contests, newGauge(l, s, DefaultTolerance))
+		return
 	}
-	l.settleContests(contests, newGauge(l, s, DefaultTolerance))
+	l.levelLeaders(contests)
+	g, peak := newGauge(l, s, DefaultTolerance), 0
+	for _, n := range l.nodes {
+		if n.shares(leadersLed) {
+			peak = max(peak, n.leaders)
+		}
+	}
+	g.limit[leadersLed], g.strict[leadersLed] = float64(peak+peak/200), true
+	l.settleContests(contests, g)
 }
 
 // lead moves a replica to the front, and keeps the order of the rest.

@@ -46,6 +46,9 @@ func TestPlansAreWithinOnePercentOfTheLowerBound(t *testing.T) {
 		t.Run(r.String(), func(t *testing.T) {
 			for seed := range uint64(max(1, 12_000/r.shape.Partitions)) {
 				s := r.shape.Build(seed)
+				if seed%2 == 0 {
+					synthetic.AddTraffic(s, seed)
+				}
 				result := r.plan(s)
 				if len(result.Blocked) > 0 {
 					t.Fatalf("seed %d: blocked: %v", seed, result.Blocked[0])

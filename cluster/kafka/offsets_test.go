@@ -2,7 +2,11 @@ package kafka_test
 
 import (
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -28,4 +32,55 @@ func TestLeadersTellWhereTheirLogsStartAndEnd(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestWriteRatesAreNearWhatReachedTheLog(t *testing.T) {
+	clustertest.RequireReal(t) // the embedded cluster does not compact
+	c := clustertest.Shared(t)
+	kinds := map[string][]string{
+		"plain":           nil,
+		"compacted":       {"cleanup.policy=compact", "segment.ms=1000", "min.cleanable.dirty.ratio=0.01"},
+		"short retention": {"retention.ms=1000", "segment.ms=1000"},
+	}
+	topics, streams := map[string]string{}, map[string]*clustertest.Stream{}
+	for kind, configs := range kinds {
+		topics[kind] = c.Topic(t, [][]int32{{1, 2}, {2, 3}}, configs...)
+		streams[kind] = c.Stream(t, topics[kind], 100<<10)
+	}
+	client, query := connect(t, c), cluster.Query{Want: cluster.RateDetails, Topics: slices.Collect(maps.Values(topics))}
+	readUntil(t, client, query, "compaction and retention to begin", func(s *cluster.Snapshot) error {
+		for _, kind := range []string{"compacted", "short retention"} {
+			if size := s.Topic(topics[kind]).Size(); size.Value > streams[kind].Written()*2/3 {
+				return fmt.Errorf("the %s topic holds %d of %d bytes", kind, size.Value, streams[kind].Written())
+			}
+		}
+		return nil
+	})
+
+	var meter cluster.RateMeter
+	var s *cluster.Snapshot
+	var began time.Time
+	before := map[string]int64{}
+	for tick := time.Tick(time.Second); meter.Measured() < 9*time.Second; {
+		<-tick
+		var err error
+		if s, err = client.Read(t.Context(), query); err != nil {
+			t.Fatal(err)
+		}
+		if meter.Observe(s); began.IsZero() {
+			began = time.Now()
+			for kind, stream := range streams {
+				before[kind] = stream.Written()
+			}
+		}
+	}
+	meter.Fill(s)
+	for kind, stream := range streams {
+		truth := float64(stream.Written()-before[kind]) / time.Since(began).Seconds()
+		written, _ := s.Topic(topics[kind]).Rates()
+		ratio := float64(written.Value) / truth
+		if t.Logf("%s: %.3f of %.0f bytes a second", kind, ratio, truth); math.Abs(ratio-1) > 0.15 {
+			t.Errorf("the %s topic is measured at %v, and was written at %.0f", kind, written, truth)
+		}
+	}
 }

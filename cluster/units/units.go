@@ -35,6 +35,9 @@ func Rate(bytesPerSecond int64) string {
 	return strings.Replace(Bytes(bytesPerSecond), ".0 ", " ", 1) + "/s"
 }
 
+// Estimate prints a rate that was not measured exactly: "~1.5 MiB/s".
+func Estimate(bytesPerSecond int64) string { return "~" + Rate(bytesPerSecond) }
+
 // Duration prints the two largest units: "42s", "1m40s", "3h05m", "2d4h".
 func Duration(d time.Duration) string {
 	s := int64(max(0, d).Round(time.Second) / time.Second)

@@ -80,20 +80,18 @@ remove. What the cluster cannot tell, such as Kafka's cores, stays unknown unles
 }
 
 func (a *app) assess(ctx context.Context, s *session.Session, sizing actions.Sizing, sample time.Duration) error {
+	if !sizing.WriteRate.Known && s.Live() && sample > 0 {
+		a.say("Measuring the write rate for " + units.Duration(sample) + "; --throughput gives it instead.")
+		if err := s.Measure(ctx, sample); err != nil {
+			return err
+		}
+	}
 	snapshot, err := a.read(ctx, s, actions.AssessQuery())
 	if err != nil {
 		return err
 	}
-	if !sizing.WriteRate.Known && s.Live() && sample > 0 {
-		a.say("Measuring the write rate for " + units.Duration(sample) + "; --throughput gives it instead.")
-		if err := pause(ctx, sample); err != nil {
-			return err
-		}
-		earlier := snapshot
-		if snapshot, err = s.Read(ctx, actions.AssessQuery()); err != nil {
-			return err
-		}
-		sizing.WriteRate = cluster.WriteRate(earlier, snapshot)
+	if !sizing.WriteRate.Known && snapshot.Rated() {
+		sizing.WriteRate = snapshot.Loads().In()
 	}
 	history, err := s.History()
 	if err != nil {

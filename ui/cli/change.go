@@ -72,7 +72,11 @@ func (c *change) running(work func(context.Context, *session.Session, []string) 
 	flags.Var(parsed(&request.DiskLimit, "PERCENT", units.Percent(placement.DefaultDiskLimit), parseDiskLimit), "disk-limit", "how full new replicas may make a disk")
 	c.pace.addThrottle(flags, units.Rate(actions.DefaultPace().Throttle))
 	c.pace.addLimits(flags, actions.DefaultPace())
-	hideBelow(reorders, "full", "skip-blocked", "alongside")
+	c.app.sampling(c.Command)
+	if request.Kind == actions.Rebalance {
+		flags.Lookup(flagSample).Usage = "measure traffic for this long first; 0s plans without it (default five polls, at most 10s)"
+	}
+	hideBelow(reorders, flagSample, "full", "skip-blocked", "alongside")
 	hideBelow(copies, "lower-min-isr", "disk-limit", flagThrottle, flagMaxMoves, flagMaxMovesPerBroker)
 	completeFlag(c.Command, "accept", choices(actions.WriteOutage, actions.DataLoss))
 	c.RunE = c.app.inSession(work)
@@ -91,6 +95,9 @@ func (c *change) start(ctx context.Context, s *session.Session) error {
 }
 
 func (c *change) carryOut(ctx context.Context, s *session.Session) error {
+	if err := c.app.measureFor(ctx, s, c.request); err != nil {
+		return err
+	}
 	plan, err := s.Prepare(ctx, c.request)
 	if err != nil {
 		return err

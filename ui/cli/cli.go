@@ -59,6 +59,7 @@ type app struct {
 
 	target target
 	output format
+	sample cluster.Maybe[time.Duration] // for which to measure traffic; unknown if the operator did not say
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
@@ -113,8 +114,8 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group(groupRun, "Consoles:", a.demoCommand(), a.serveCommand())
-	group(groupView, "Look at a cluster:", a.statusCommand(), a.brokersCommand(), a.racksCommand(), a.topicsCommand(),
-		a.partitionsCommand(), a.movesCommand(), a.whatifCommand(), a.auditCommand(), a.assessCommand(), a.snapshotCommand())
+	group(groupView, "Look at a cluster:", a.statusCommand(), a.sampling(a.brokersCommand()), a.sampling(a.racksCommand()), a.sampling(a.topicsCommand()),
+		a.sampling(a.partitionsCommand()), a.movesCommand(), a.sampling(a.whatifCommand()), a.sampling(a.auditCommand()), a.assessCommand(), a.sampling(a.snapshotCommand()))
 	group(groupChange, "Change it:", a.decommissionCommand(), a.recommissionCommand(), a.unregisterCommand(),
 		a.scaleCommand(), a.electCommand(), a.demoteCommand(), a.promoteCommand(), a.rebalanceCommand(), a.applyCommand(),
 		a.configureCommand(), a.jobsCommand())

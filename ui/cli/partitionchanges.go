@@ -88,10 +88,10 @@ that it lacks are lost, so it also needs --accept data-loss.`,
 func (a *app) rebalanceCommand() *cobra.Command {
 	c := a.newChange(actions.Rebalance, copies, &cobra.Command{
 		Use:   "rebalance",
-		Short: "Fill new brokers, repair rack spread, and even out bytes and leaders",
+		Short: "Fill new brokers, repair rack spread, and even out bytes, leaders and traffic",
 		Long: `Repair rack spread, spread each topic, and bring the busiest broker within the tolerance
-of the mean in bytes, replicas and leaders, copying as little as it can. Traffic counts too
-in a snapshot that has rates. An empty broker is filled only if --onto names it.`,
+of the mean in bytes, replicas, leaders and traffic, copying as little as it can. It first
+measures the traffic. An empty broker is filled only if --onto names it.`,
 		Example: `  ballast rebalance --onto 7,8
   ballast rebalance --max-move 500GiB --dry-run
   ballast rebalance --tolerance 2% --match 'orders-.*'

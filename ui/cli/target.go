@@ -154,6 +154,9 @@ func (a *app) inSession(work func(ctx context.Context, s *session.Session, args 
 
 // read takes a snapshot, and says on standard error what it lacks.
 func (a *app) read(ctx context.Context, s *session.Session, query cluster.Query) (*cluster.Snapshot, error) {
+	if err := a.measure(ctx, s); err != nil {
+		return nil, err
+	}
 	snapshot, err := s.Read(ctx, query)
 	if err == nil {
 		a.warnOfGaps(snapshot)

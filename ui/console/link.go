@@ -105,6 +105,18 @@ func (l live) Next(ctx context.Context) (screen.Reading, bool) {
 	}
 }
 
+// Prepare waits for rates where the plan goes by them. The poller has them already, unless it has only just begun.
+func (l live) Prepare(ctx context.Context, request actions.Request) (*actions.Plan, error) {
+	sample, err := l.SampleFor(ctx, request)
+	if err == nil {
+		err = l.Measure(ctx, sample)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.Session.Prepare(ctx, request)
+}
+
 func (l live) Start(ctx context.Context, plan *actions.Plan) (workspace.Job, error) {
 	return l.Session.Start(ctx, plan)
 }

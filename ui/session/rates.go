@@ -5,11 +5,12 @@ import (
 	"sync"
 	"time"
 
+	"ballast/actions"
 	"ballast/cluster"
 )
 
-// DefaultSample is how long traffic is measured for a plan that needs it.
-const DefaultSample = 10 * time.Second
+// pollsPerSample makes the sample for a plan that needs one last ten seconds at the default interval.
+const pollsPerSample = 5
 
 // A sample has several intervals, so that retention or compaction spoils only some.
 const (
@@ -42,10 +43,22 @@ func (r *rates) lacking(sample time.Duration) time.Duration {
 	return sample - covered
 }
 
+// SampleFor is how long traffic should be measured before a request is planned. It is zero unless the plan goes by traffic.
+func (s *shared) SampleFor(ctx context.Context, request actions.Request) (time.Duration, error) {
+	if s.store == nil || request.Kind != actions.Rebalance {
+		return 0, nil
+	}
+	brokers, err := s.read(ctx, cluster.Query{Topics: []string{}})
+	if err != nil || brokers.Can(cluster.ServerPlacement) {
+		return 0, err
+	}
+	return pollsPerSample * min(s.interval, DefaultInterval), nil
+}
+
 // Measure returns once traffic has been measured for this long, which the poller may have done already. Snapshots
 // and plans then have rates. A snapshot from a file keeps its own.
 func (s *shared) Measure(ctx context.Context, sample time.Duration) error {
-	if s.store == nil || s.rates.lacking(sample) < shortestInterval/10 {
+	if s.store == nil || s.rates.lacking(sample) <= sample/100 {
 		return nil
 	}
 	for {
@@ -54,7 +67,7 @@ func (s *shared) Measure(ctx context.Context, sample time.Duration) error {
 			return err
 		}
 		left, took := s.rates.lacking(sample), time.Since(began)
-		if left < shortestInterval/10 {
+		if left <= sample/100 {
 			return nil
 		}
 		// A slow cluster gets as much rest as its answers take, but the last reading is not put off for that.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ballast/cluster"
@@ -16,11 +17,12 @@ type carrying struct {
 	OutOfSync  int                  `json:"out_of_sync"`
 	Bytes      cluster.Maybe[int64] `json:"bytes"`
 	SafeToStop cluster.Maybe[bool]  `json:"safe_to_stop"`
-	ifStopped  text.Span
+	flow
+	ifStopped text.Span
 }
 
 func newCarrying(load cluster.Load, verdict cluster.StopVerdict, running bool) carrying {
-	c := carrying{load.Replicas, load.Leaders, load.OutOfSync, load.Bytes, verdict.Safe, text.Good.Of(verdict.String())}
+	c := carrying{load.Replicas, load.Leaders, load.OutOfSync, load.Bytes, verdict.Safe, flow{load.In, load.Out}, text.Good.Of(verdict.String())}
 	switch {
 	case !running:
 		c.ifStopped = none
@@ -82,17 +84,17 @@ func NewBrokers(s *cluster.Snapshot) Brokers {
 
 // Print leaves out cores and versions where the cluster tells none.
 func (r Brokers) Print(p *text.Page) {
-	var cores, versions bool
+	var cores, versions, rated bool
 	for _, b := range r {
-		cores, versions = cores || b.Cores.Known, versions || b.Version.Known
+		cores, versions, rated = cores || b.Cores.Known, versions || b.Version.Known, rated || b.In.Known
 	}
 	table := text.NewTable(text.Right("ID"), text.Left("ADDRESS"), text.Left("RACK"), text.Left("STATE"),
 		text.Right("REPLICAS"), text.Right("LEADERS"), text.Right("OUT OF SYNC"), text.Right("SIZE"), text.Left("DISK"),
-		text.Right("CORES").If(cores), text.Left("VERSION").If(versions), text.Left("IF STOPPED"))
+		text.Right("IN").If(rated), text.Right("OUT").If(rated), text.Right("CORES").If(cores), text.Left("VERSION").If(versions), text.Left("IF STOPPED"))
 	for _, b := range r {
 		table.Row(text.Strong.Of(b.ID.String()), maybe(unlessZero(b.address), cluster.Plain), orNone(b.Rack), b.state(),
 			number(b.Replicas), number(b.Leaders), alarming(b.OutOfSync, text.Warning), size(b.Bytes), gauge(b.diskShare),
-			maybe(b.Cores, units.Number), maybe(b.Version, cluster.Plain), b.ifStopped)
+			estimate(b.In), estimate(b.Out), maybe(b.Cores, units.Number), maybe(b.Version, cluster.Plain), b.ifStopped)
 	}
 	p.Table(table)
 }
@@ -145,15 +147,16 @@ func NewRacks(s *cluster.Snapshot) Racks {
 
 // Print writes a row for each rack.
 func (r Racks) Print(p *text.Page) {
+	rated := slices.ContainsFunc(r, func(r rack) bool { return r.In.Known })
 	table := text.NewTable(text.Left("RACK"), text.Left("BROKERS"), text.Right("UP"), text.Right("REPLICAS"),
-		text.Right("LEADERS"), text.Right("OUT OF SYNC"), text.Right("SIZE"), text.Left("IF STOPPED"))
+		text.Right("LEADERS"), text.Right("OUT OF SYNC"), text.Right("SIZE"), text.Right("IN").If(rated), text.Right("OUT").If(rated), text.Left("IF STOPPED"))
 	for _, rack := range r {
 		up := text.Good.Of(fmt.Sprintf("%d/%d", rack.Alive, len(rack.Brokers)))
 		if rack.Alive < len(rack.Brokers) {
 			up.Tone = text.Warning
 		}
 		table.Row(text.Strong.Of(rack.Name.Or("(none)")), ids(rack.Brokers), up, number(rack.Replicas), number(rack.Leaders),
-			alarming(rack.OutOfSync, text.Warning), size(rack.Bytes), rack.ifStopped)
+			alarming(rack.OutOfSync, text.Warning), size(rack.Bytes), estimate(rack.In), estimate(rack.Out), rack.ifStopped)
 	}
 	p.Table(table)
 }

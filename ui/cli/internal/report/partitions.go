@@ -70,6 +70,7 @@ type partitionJSON struct {
 	Lag      cluster.Maybe[int64] `json:"lag_messages"`
 	States   []string             `json:"states"`
 	Unknown  []string             `json:"unknown"`
+	rates
 }
 
 // MarshalJSON writes an array. In its objects a list is null, not empty, where it is unknown.
@@ -79,7 +80,7 @@ func (r Partitions) MarshalJSON() ([]byte, error) {
 		row := partitionJSON{
 			PartitionID: p.topic.IDOf(p.Partition), Leader: p.Leader, Replicas: listed(p.Replicas),
 			MinISR: r.snapshot.MinISR(p.topic, p.Partition), Size: p.Size, Lag: p.worstLag(),
-			States: p.is.Keys(), Unknown: p.untold.Keys(),
+			States: p.is.Keys(), Unknown: p.untold.Keys(), rates: rates{p.WriteRate, p.ReadRate},
 		}
 		if p.Sync == cluster.SyncKnown {
 			row.ISR = listed(p.ISR)
@@ -116,10 +117,11 @@ func (r Partitions) Print(p *text.Page) { p.Table(r.table(true)) }
 
 func (r Partitions) table(named bool) *text.Table {
 	lags := slices.ContainsFunc(r.rows, func(p partition) bool { return p.worstLag().Known })
+	rated := slices.ContainsFunc(r.rows, func(p partition) bool { return p.WriteRate.Known })
 	table := text.NewTable(text.Left("TOPIC").If(named), text.Right("PARTITION"), text.Right("LEADER"),
 		text.Left("REPLICAS"), text.Left("ISR"), text.Left("ELR").If(r.knowsELR()),
 		text.Right("MIN ISR").If(r.read&cluster.Configs != 0), text.Right("SIZE").If(r.read&cluster.Sizes != 0),
-		text.Right("LAG").If(lags), text.Left("STATE"))
+		text.Right("WRITTEN").If(rated), text.Right("READ").If(rated), text.Right("LAG").If(lags), text.Left("STATE"))
 	for _, p := range r.rows {
 		leader, replicas, isr := text.Plain(p.Leader.String()), ids(p.Replicas), ids(p.ISR)
 		if p.LeaderUnknown {
@@ -134,8 +136,8 @@ func (r Partitions) table(named bool) *text.Table {
 			isr = unknown
 		}
 		table.Row(text.Plain(p.topic.Name), text.Plain(strconv.Itoa(int(p.ID))), leader, replicas, isr, ids(p.ELR),
-			maybe(r.snapshot.MinISR(p.topic, p.Partition), strconv.Itoa), size(p.Size), maybe(p.worstLag(), units.Number),
-			stateCell(p.is, p.untold))
+			maybe(r.snapshot.MinISR(p.topic, p.Partition), strconv.Itoa), size(p.Size), estimate(p.WriteRate), estimate(p.ReadRate),
+			maybe(p.worstLag(), units.Number), stateCell(p.is, p.untold))
 	}
 	return table
 }

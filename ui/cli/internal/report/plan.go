@@ -158,6 +158,7 @@ func brokerChanges(p *text.Page, changes []actions.BrokerChange) {
 			beforeAfter(maybe(b.Before.Disk, units.Percent).Text, maybe(b.After.Disk, units.Percent).Text))
 	}
 	section(p, "Brokers", table)
+	trafficChanges(p, changes)
 }
 
 func plannedMoves(p *text.Page, moves []actions.Move, limit int) {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,9 +22,10 @@ type topic struct {
 	Size           cluster.Maybe[int64]          `json:"size_bytes"`
 	States         []string                      `json:"states"`
 	Unknown        []string                      `json:"unknown"`
-	state          text.Span
-	lowestMinISR   cluster.Maybe[int] // MinISR is the highest, where it is inherited from brokers that differ
-	byMajority     bool               // the server ignores min ISR
+	rates
+	state        text.Span
+	lowestMinISR cluster.Maybe[int] // MinISR is the highest, where it is inherited from brokers that differ
+	byMajority   bool               // the server ignores min ISR
 }
 
 func newTopic(s *cluster.Snapshot, t *cluster.Topic) topic {
@@ -40,7 +42,7 @@ func newTopic(s *cluster.Snapshot, t *cluster.Topic) topic {
 	}
 	row := topic{
 		Name: t.Name, Internal: t.Internal, PartitionCount: len(t.Partitions),
-		MinISRSource: unlessZero(t.MinISRSource), Size: t.Size(),
+		MinISRSource: unlessZero(t.MinISRSource), Size: t.Size(), rates: ratesOf(t),
 		States: found.Keys(), Unknown: untold.Keys(), state: stateCell(found, untold),
 		byMajority: !s.Can(cluster.ISRReplication),
 	}
@@ -93,14 +95,15 @@ func NewTopics(s *cluster.Snapshot) Topics {
 
 // Print writes a row for each topic.
 func (r Topics) Print(p *text.Page) {
+	rated := slices.ContainsFunc(r, func(t topic) bool { return t.Written.Known })
 	table := text.NewTable(text.Left("TOPIC"), text.Right("PARTITIONS"), text.Right("RF"), text.Left("MIN ISR"),
-		text.Right("SIZE"), text.Left("STATE"))
+		text.Right("SIZE"), text.Right("WRITTEN").If(rated), text.Right("READ").If(rated), text.Left("STATE"))
 	for _, t := range r {
 		name := text.Plain(t.Name)
 		if t.Internal {
 			name.Tone = text.Muted
 		}
-		table.Row(name, number(t.PartitionCount), t.rf(), t.minISR(), size(t.Size), t.state)
+		table.Row(name, number(t.PartitionCount), t.rf(), t.minISR(), size(t.Size), estimate(t.Written), estimate(t.Read), t.state)
 	}
 	p.Table(table)
 }
@@ -128,6 +131,10 @@ func (r Topic) Print(p *text.Page) {
 	table.Row(text.Muted.Of("RF"), r.rf())
 	table.Row(text.Muted.Of("Min ISR"), r.minISR())
 	table.Row(text.Muted.Of("Size of a copy"), size(r.Size))
+	if r.Written.Known {
+		table.Row(text.Muted.Of("Written"), estimate(r.Written))
+		table.Row(text.Muted.Of("Read"), estimate(r.Read))
+	}
 	p.Table(table)
 	section(p, units.Count(r.PartitionCount, "partition"), r.Partitions.table(false))
 

@@ -9,7 +9,8 @@ import (
 // WhatIf is the cluster as it would be with some brokers stopped.
 type WhatIf struct {
 	cluster.Outlook
-	Remedies []string `json:"remedies"`
+	Remedies []string           `json:"remedies"`
+	Takeover []cluster.Takeover `json:"takeover"`
 	now      cluster.Health
 	advice   []actions.Advice
 	target   actions.Target
@@ -18,6 +19,7 @@ type WhatIf struct {
 // NewWhatIf stops brokers, on paper.
 func NewWhatIf(s *cluster.Snapshot, stopped []cluster.BrokerID, excluded cluster.TopicPattern, target actions.Target) WhatIf {
 	r := WhatIf{Outlook: s.WhatIfExcluding(stopped, excluded), Remedies: []string{}, now: s.Health(), target: target}
+	r.Takeover = r.Takeovers(s)
 	r.advice = actions.StopAdvice(s, r.Outlook, excluded)
 	for _, advice := range r.advice {
 		r.Remedies = append(r.Remedies, advice.Line(target))
@@ -73,6 +75,7 @@ func (r WhatIf) Print(p *text.Page) {
 			p.Item(list.label, text.Plain(Some(partitionNames(list.partitions))))
 		}
 	}
+	takeovers(p, r.Takeover)
 	adviceList(p, "What you can do", r.advice, r.target)
 }
 
