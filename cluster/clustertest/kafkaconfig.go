@@ -122,6 +122,7 @@ func (k *kafka) settings(id int32) map[string]string {
 		// A broker finds that a directory has failed when it next writes a checkpoint there.
 		"replica.high.watermark.checkpoint.interval.ms": "1000",
 		"log.cleaner.dedupe.buffer.size":                "2097152",
+		"log.cleaner.backoff.ms":                        "2000",
 		"log.index.size.max.bytes":                      "65536",
 		"num.network.threads":                           "2",
 		"num.io.threads":                                "4",
