@@ -21,6 +21,10 @@ const (
 	Liveness
 	// Offsets asks each leader where its logs start and end. With Sizes, it is what rates are measured from.
 	Offsets
+	// Groups lists the consumer groups, with their members, commits and lag in the snapshot's topics.
+	Groups
+	// Retentions adds the cleanup policy and the retention wherever a topic's Configs are read.
+	Retentions
 
 	Everything = Moves | Members | Sizes | Configs | Throttles | Eligible | Lag
 )
@@ -36,6 +40,9 @@ type Query struct {
 	// Previous supplies the last known address and rack of dead brokers, and the Members, Sizes, Configs and
 	// Throttles that are not wanted this time. Topics that it lacks have their configs read regardless.
 	Previous *Snapshot
+	// OffsetLimit is about how many committed offsets to read; zero is all. Groups take turns, and those that are left
+	// out stay as they are in Previous.
+	OffsetLimit int
 }
 
 // Wants reports whether any of these details is wanted.

@@ -40,6 +40,9 @@ type Snapshot struct {
 	LogDirs []LogDir // of the brokers that were asked and answered, ascending by broker and path
 	Strays  []Stray  // found by the last read of all sizes
 
+	Groups   []Group   // ascending by name
+	GroupsAt time.Time // when they were last listed; zero if they never were
+
 	// DefaultMinISR is what a topic inherits when it does not set min.insync.replicas.
 	DefaultMinISR Maybe[int]
 	// DefaultLeaderRate and DefaultFollowerRate are the throttles set as the cluster's default; zero if none.
@@ -147,6 +150,7 @@ func (s *Snapshot) PartitionCount() int {
 // it before publishing.
 func (s *Snapshot) Sort() {
 	slices.SortFunc(s.Brokers, func(a, b Broker) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(s.Groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(s.Topics, func(a, b Topic) int { return cmp.Compare(a.Name, b.Name) })
 	for i := range s.Topics {
 		slices.SortFunc(s.Topics[i].Partitions, func(a, b Partition) int { return cmp.Compare(a.ID, b.ID) })

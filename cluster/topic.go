@@ -36,6 +36,7 @@ type Topic struct {
 	Observers  int
 	// LeaderThrottled and FollowerThrottled are the throttled-replica lists as Kafka spells them.
 	LeaderThrottled, FollowerThrottled string
+	Retention                          Retention
 	// Settings holds all of the topic's settings by name, but only for topics in a query's Focus.
 	Settings []Setting
 }

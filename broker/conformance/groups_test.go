@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +14,7 @@ var groupScenarios = []func(*kit){
 	aMemberJoinsSyncsAndLeaves,
 	committedOffsetsAreKeptByTheCoordinator,
 	membersShareAndTakeOverPartitions,
+	aGroupsNameDecidesWhichBrokerListsIt,
 }
 
 // coordinator waits until the group's coordinator has loaded it.
@@ -100,4 +102,20 @@ func membersShareAndTakeOverPartitions(k *kit) {
 	k.becomes("two members' shares", shares, "[2 2]")
 	first.Close()
 	k.becomes("the shares after one has left", shares, "[0 4]")
+}
+
+func aGroupsNameDecidesWhichBrokerListsIt(k *kit) {
+	topic := k.topic(on(1))
+	for group, javaHash := range map[string]int{"hello": 99162322, "Hello World": 862545276, "polygenelubricants": 0, "😀": 1772899} {
+		coordinator := k.coordinator(group)
+		partitions := k.c.Partitions(k.t, "__consumer_offsets")
+		k.is("the coordinator of "+group, coordinator, partitions[javaHash%len(partitions)].Leader)
+		k.c.Commit(k.t, group, topic, 1)
+		for _, id := range k.c.Running() {
+			k.becomes("whether a broker lists "+group, func() any {
+				listed := ask[*kmsg.ListGroupsResponse](k, id, &kmsg.ListGroupsRequest{Version: 2}).Groups
+				return slices.ContainsFunc(listed, func(g kmsg.ListGroupsResponseGroup) bool { return g.Group == group })
+			}, id == coordinator)
+		}
+	}
 }

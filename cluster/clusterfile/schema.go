@@ -35,6 +35,9 @@ type snapshotFile struct {
 
 	Brokers []brokerEntry `json:"brokers"`
 	Topics  []topicEntry  `json:"topics"`
+
+	GroupsAt time.Time    `json:"groups_at,omitzero"`
+	Groups   []groupEntry `json:"groups,omitempty"`
 }
 
 type voterEntry struct {
@@ -107,9 +110,17 @@ type topicEntry struct {
 	Observers         int               `json:"observers,omitzero"`
 	LeaderThrottled   string            `json:"leader_throttled,omitzero"`
 	FollowerThrottled string            `json:"follower_throttled,omitzero"`
+	Retention         retentionEntry    `json:"retention,omitzero"`
 	Settings          []cluster.Setting `json:"settings,omitempty"`
 
 	Partitions []partitionEntry `json:"partitions"`
+}
+
+// retentionEntry has the values of the topic's settings, in which -1 is no limit.
+type retentionEntry struct {
+	Policy string          `json:"cleanup_policy,omitzero"`
+	Millis optional[int64] `json:"ms,omitzero"`
+	Bytes  optional[int64] `json:"bytes,omitzero"`
 }
 
 type partitionEntry struct {
@@ -157,7 +168,7 @@ var detailNames = []struct {
 }{
 	{cluster.Moves, "moves"}, {cluster.Members, "members"}, {cluster.Sizes, "sizes"}, {cluster.Configs, "configs"},
 	{cluster.Throttles, "throttles"}, {cluster.Eligible, "elr"}, {cluster.Lag, "lag"}, {cluster.Leaders, "leaders"},
-	{cluster.Liveness, "liveness"},
+	{cluster.Liveness, "liveness"}, {cluster.Groups, "groups"},
 }
 
 // kafkaInternal reports the topics that count as internal in a file that does not say.

@@ -27,6 +27,7 @@ func (f *snapshotFile) check() *fault {
 		checkList("voters", f.Voters, "id", (*voterEntry).check),
 		checkList("brokers", f.Brokers, "id", (*brokerEntry).check),
 		checkList("topics", f.Topics, "name", func(t *topicEntry) (string, *fault) { return t.check(f.Flavor) }),
+		checkList("groups", f.Groups, "name", (*groupEntry).check),
 	)
 }
 
@@ -92,6 +93,8 @@ func (e *topicEntry) check(flavor cluster.Flavor) (string, *fault) {
 		return "", faultAt("name", "is missing or empty")
 	case e.Partitions == nil:
 		return "", missing("partitions")
+	case min(e.Retention.Millis.Value, e.Retention.Bytes.Value) < cluster.Unlimited:
+		return "", faultAt("retention", "has a negative limit: write -1 for none")
 	}
 	return name, cmp.Or(notNegative("min_isr", e.MinISR), notNegative("observers", given(e.Observers)),
 		checkList("partitions", e.Partitions, "id", func(p *partitionEntry) (int32, *fault) {

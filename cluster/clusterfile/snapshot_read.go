@@ -37,6 +37,7 @@ func (f *snapshotFile) model() *cluster.Snapshot {
 		DefaultLeaderRate: f.DefaultLeaderRate, DefaultFollowerRate: f.DefaultFollowerRate,
 		Voters: models(f.Voters, (*voterEntry).model), Gaps: models(f.Gaps, (*gapEntry).model),
 		Brokers: models(f.Brokers, (*brokerEntry).model), Topics: models(f.Topics, (*topicEntry).model),
+		Groups: models(f.Groups, (*groupEntry).model), GroupsAt: f.GroupsAt,
 	}
 	if len(f.Lacks) > 0 {
 		s.Lacks = cluster.Lacks{}
@@ -152,7 +153,8 @@ func (e *topicEntry) model() cluster.Topic {
 		MinISR: e.MinISR.maybe(), MinISRSource: plain(e.MinISRSource), Unclean: e.Unclean,
 		LeaderThrottled: plain(e.LeaderThrottled), FollowerThrottled: plain(e.FollowerThrottled),
 		Constraint: plain(e.Constraint), Observers: e.Observers,
-		Settings: models(e.Settings, plainSetting), Partitions: models(e.Partitions, (*partitionEntry).model),
+		Retention: cluster.Retention{Policy: plain(e.Retention.Policy), Millis: e.Retention.Millis.maybe(), Bytes: e.Retention.Bytes.maybe()},
+		Settings:  models(e.Settings, plainSetting), Partitions: models(e.Partitions, (*partitionEntry).model),
 	}
 }
 

@@ -105,8 +105,9 @@ func TestFullSnapshotSetsEveryField(t *testing.T) {
 		}
 	}
 	walk("Snapshot", reflect.ValueOf(fullSnapshot()))
-	walk("Snapshot", reflect.ValueOf(readSnapshot(t, fixture(t, "snapshot-v1-minimal.json"))))
-	walk("Snapshot", reflect.ValueOf(readSnapshot(t, fixture(t, "snapshot-v1-hurt.json"))))
+	for _, name := range []string{"minimal", "hurt", "disks", "groups"} {
+		walk("Snapshot", reflect.ValueOf(readSnapshot(t, fixture(t, "snapshot-v1-"+name+".json"))))
+	}
 	for path, isSet := range set {
 		if !isSet {
 			t.Errorf("no fixture sets %s", path)

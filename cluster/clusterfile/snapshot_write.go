@@ -20,6 +20,7 @@ func WriteSnapshot(w io.Writer, s *cluster.Snapshot) error {
 		Voters: entries(s.Voters, voterEntryOf), Gaps: entries(s.Gaps, gapEntryOf),
 		Brokers: entries(s.Brokers, func(b *cluster.Broker) brokerEntry { return brokerEntryOf(s, b) }),
 		Topics:  entries(s.Topics, topicEntryOf),
+		Groups:  entries(s.Groups, groupEntryOf), GroupsAt: s.GroupsAt.UTC(),
 	})
 }
 
@@ -80,6 +81,7 @@ func topicEntryOf(t *cluster.Topic) topicEntry {
 		Name: t.Name, UID: t.UID, MinISR: optional[int](t.MinISR), MinISRSource: t.MinISRSource, Unclean: t.Unclean,
 		LeaderThrottled: t.LeaderThrottled, FollowerThrottled: t.FollowerThrottled, Settings: t.Settings,
 		Constraint: t.Constraint, Observers: t.Observers, Partitions: entries(t.Partitions, partitionEntryOf),
+		Retention: retentionEntry{t.Retention.Policy, optional[int64](t.Retention.Millis), optional[int64](t.Retention.Bytes)},
 	}
 	if t.Internal || kafkaInternal(t.Name) {
 		entry.Internal = given(t.Internal)

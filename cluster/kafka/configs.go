@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	topicKeys  = []string{cluster.MinISRKey, cluster.UncleanElectionKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey, cluster.ConstraintKey}
-	brokerKeys = []string{cluster.MinISRKey, cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.CordonKey}
+	topicKeys     = []string{cluster.MinISRKey, cluster.UncleanElectionKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey, cluster.ConstraintKey}
+	retentionKeys = []string{cluster.CleanupPolicyKey, cluster.RetentionTimeKey, cluster.RetentionBytesKey}
+	brokerKeys    = []string{cluster.MinISRKey, cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.CordonKey}
 )
 
 // describeTopics reads all settings of the topics in focus, and those that bear on replication of the rest.
@@ -32,7 +33,11 @@ func (r *reading) describeTopics(ctx context.Context) []cluster.Described {
 	defer cancel()
 	via := r.client.toAny(forMetadata)
 	inFull := inBackground(func() ([]cluster.Described, error) { return r.client.describe(ctx, via, focused, nil), nil })
-	described := r.client.describe(ctx, via, others, topicKeys)
+	keys := topicKeys
+	if r.query.Wants(cluster.Retentions) {
+		keys = slices.Concat(topicKeys, retentionKeys)
+	}
+	described := r.client.describe(ctx, via, others, keys)
 	more, _ := inFull.wait()
 	return append(described, more...)
 }
@@ -61,6 +66,8 @@ func (r *reading) addConfigs(topics []cluster.Described) {
 				t.FollowerThrottled = s.Value
 			case cluster.ConstraintKey:
 				t.Constraint, t.Observers = s.Value, countObservers(s.Value)
+			default:
+				t.Retention = t.Retention.With(s.Name, s.Value)
 			}
 		}
 	}

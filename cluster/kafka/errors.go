@@ -18,6 +18,7 @@ import (
 var meanings = map[*kerr.Error]error{
 	kerr.ClusterAuthorizationFailed:  cluster.ErrDenied,
 	kerr.TopicAuthorizationFailed:    cluster.ErrDenied,
+	kerr.GroupAuthorizationFailed:    cluster.ErrDenied,
 	kerr.UnsupportedVersion:          cluster.ErrUnsupported,
 	kerr.NotController:               cluster.ErrNoController,
 	kerr.RequestTimedOut:             cluster.ErrNoController,

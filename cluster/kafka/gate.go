@@ -23,6 +23,12 @@ var harmless = []kmsg.Key{
 	kmsg.DescribeQuorum,
 	kmsg.DescribeTopicPartitions,
 	kmsg.ListPartitionReassignments,
+	// FindCoordinator is not among these, because it creates the offsets topic.
+	kmsg.ListGroups,
+	kmsg.DescribeGroups,
+	kmsg.ConsumerGroupDescribe,
+	kmsg.ShareGroupDescribe,
+	kmsg.OffsetFetch,
 }
 
 // gate keeps a read-only client from changing the cluster.

@@ -90,7 +90,7 @@ func reuseTopic(t, was *cluster.Topic, reused cluster.Detail) {
 	if reused&cluster.Configs != 0 {
 		t.MinISR, t.MinISRSource, t.Unclean = was.MinISR, was.MinISRSource, was.Unclean
 		t.LeaderThrottled, t.FollowerThrottled = was.LeaderThrottled, was.FollowerThrottled
-		t.Constraint, t.Observers = was.Constraint, was.Observers
+		t.Constraint, t.Observers, t.Retention = was.Constraint, was.Observers, was.Retention
 	}
 	for i := range t.Partitions {
 		p := &t.Partitions[i]

@@ -18,6 +18,7 @@ const (
 // memory derives what only successive snapshots can tell.
 type memory struct {
 	sized *cluster.Snapshot // the last one in which every size was fresh
+	usual cluster.UsualRates
 }
 
 // advance moves a view on to a newer snapshot.
@@ -26,10 +27,13 @@ func (m *memory) advance(v *View, now *cluster.Snapshot) {
 	if before != nil && before.ClusterID != now.ClusterID {
 		before, m.sized, v.Replicas = nil, nil, nil
 		v.UnhealthySince, v.SeenHealthy = time.Time{}, false
+		m.usual, v.Lags = nil, nil
 	}
 	v.Snapshot, v.Health, v.Loads = now, now.Health(), now.Loads()
 	v.noteHealth()
 	m.measureWrites(v)
+	m.usual = usualRates(m.usual, before, now)
+	v.Impact, v.Lags = impactOfFaults(now, v.Health, m.usual), lagHistories(v.Lags, now)
 
 	troubles := remembered(v.Replicas, now)
 	sample := Sample{At: now.TakenAt, UnderReplicated: v.Health.Partitions.UnderReplicated, WriteRate: v.WriteRate}

@@ -89,9 +89,12 @@ func (p *Poller) nextQuery(due *schedule, now time.Time) cluster.Query {
 	if p.wantAll {
 		*due, p.wantAll = schedule{}, false
 	}
-	query := cluster.Query{Want: due.wanted(now)}
+	query := cluster.Query{Want: due.wanted(now), OffsetLimit: offsetsPerPoll}
 	if p.view != nil {
 		query.Previous = p.view.Snapshot
+	}
+	if query.Previous == nil {
+		query.Want &^= cluster.Groups // the first screen does not wait for them
 	}
 	for s := range p.subscribers {
 		query.Focus = append(query.Focus, s.focus...)

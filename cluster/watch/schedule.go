@@ -7,11 +7,11 @@ import (
 )
 
 // everyPoll is what is cheap, or read only for the partitions that are in trouble.
-const everyPoll = cluster.Moves | cluster.Members | cluster.Liveness | cluster.Eligible | cluster.Lag
+const everyPoll = cluster.Moves | cluster.Members | cluster.Liveness | cluster.Eligible | cluster.Lag | cluster.Retentions
 
 // schedule spaces out the reads whose cost grows with the cluster. In the zero value everything is due.
 type schedule struct {
-	sizes, configs time.Time
+	sizes, configs, groups time.Time
 }
 
 func (s *schedule) wanted(now time.Time) cluster.Detail {
@@ -21,6 +21,9 @@ func (s *schedule) wanted(now time.Time) cluster.Detail {
 	}
 	if !now.Before(s.configs) {
 		want |= cluster.Configs | cluster.Throttles
+	}
+	if !now.Before(s.groups) {
+		want |= cluster.Groups
 	}
 	return want
 }
@@ -35,6 +38,9 @@ func (s *schedule) done(query cluster.Query, got *cluster.Snapshot, at time.Time
 	}
 	if query.Wants(cluster.Configs) {
 		s.configs = after(min(5*scale, 30))
+	}
+	if query.Wants(cluster.Groups) {
+		s.groups = at.Add(restAfterGroups(got))
 	}
 	if query.Previous != nil && outline(query.Previous) != outline(got) {
 		soon := after(min(scale, 5))

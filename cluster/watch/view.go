@@ -24,6 +24,10 @@ type View struct {
 	Expands   int64
 	Replicas  Troubles
 
+	// Impact is who depends on the partitions that are offline or under min ISR, or else on the under-replicated ones.
+	Impact cluster.Impact
+	Lags   map[string]LagHistory // by group
+
 	// UnhealthySince is when a poll first found the cluster unhealthy, and zero while it is healthy. Unless a poll
 	// has SeenHealthy, the fault may be older.
 	UnhealthySince time.Time
@@ -68,5 +72,6 @@ type Troubles map[Replica]Trouble
 
 // Still is the view of a snapshot that will not change, such as one from a file.
 func Still(s *cluster.Snapshot) *View {
-	return &View{Snapshot: s, Health: s.Health(), Loads: s.Loads()}
+	health := s.Health()
+	return &View{Snapshot: s, Health: health, Loads: s.Loads(), Impact: impactOfFaults(s, health, nil)}
 }

@@ -1,7 +1,8 @@
 package core
 
 import (
-	"hash/crc32"
+	"math"
+	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -39,5 +40,14 @@ func (c *Cluster) GroupPartition(group string) (*Partition, error) {
 		return nil, kerr.CoordinatorNotAvailable
 	}
 	partitions := c.topics[offsetsTopic].Partitions
-	return partitions[crc32.ChecksumIEEE([]byte(group))%uint32(len(partitions))], nil
+	return partitions[groupHash(group)%len(partitions)], nil
+}
+
+// groupHash is Kafka's: the absolute value of Java's hash code, in which the lowest int counts as 0.
+func groupHash(group string) int {
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(group)) {
+		hash = 31*hash + int32(unit)
+	}
+	return int(max(hash, -hash) & math.MaxInt32)
 }

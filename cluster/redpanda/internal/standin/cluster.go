@@ -68,6 +68,7 @@ type Cluster struct {
 	now     state     // the truth, which is also the controller's view
 	history []*state  // ascending by time, as far back as the lag
 	ticked  time.Time
+	groups  []Group
 
 	refusal     string         // why the balancer cannot place any replica
 	failing     map[string]int // status codes by the prefix of a path

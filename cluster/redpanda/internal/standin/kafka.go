@@ -17,10 +17,12 @@ var versions = map[Release]map[kmsg.Key]int16{
 	Old: {
 		kmsg.ApiVersions: 3, kmsg.Metadata: 7, kmsg.CreateTopics: 5, kmsg.DescribeLogDirs: 2, kmsg.ListOffsets: 4,
 		kmsg.DescribeConfigs: 4, kmsg.IncrementalAlterConfigs: 1, kmsg.AlterPartitionAssignments: 0, kmsg.ListPartitionReassignments: 0,
+		kmsg.ListGroups: 3, kmsg.DescribeGroups: 5, kmsg.OffsetFetch: 7,
 	},
 	New: {
 		kmsg.ApiVersions: 4, kmsg.Metadata: 12, kmsg.CreateTopics: 7, kmsg.DescribeLogDirs: 2, kmsg.ListOffsets: 6, kmsg.DescribeCluster: 0,
 		kmsg.DescribeConfigs: 4, kmsg.IncrementalAlterConfigs: 1, kmsg.AlterPartitionAssignments: 0, kmsg.ListPartitionReassignments: 0,
+		kmsg.ListGroups: 3, kmsg.DescribeGroups: 5, kmsg.OffsetFetch: 7,
 	},
 }
 
@@ -118,6 +120,12 @@ func (c *Cluster) dispatch(s *server, req kmsg.Request) kmsg.Response {
 		return c.reassign(s, req)
 	case *kmsg.CreateTopicsRequest:
 		return c.createTopics(s, req)
+	case *kmsg.ListGroupsRequest:
+		return c.listGroups(s)
+	case *kmsg.DescribeGroupsRequest:
+		return c.describeGroups(req)
+	case *kmsg.OffsetFetchRequest:
+		return c.offsetFetch(s, req)
 	}
 	return c.reassignments(s)
 }
