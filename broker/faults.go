@@ -11,8 +11,12 @@ import (
 
 var errClosed = errors.New("the cluster is closed")
 
-// Stop shuts a broker down cleanly: its leaderships move at once. Its logs are kept.
+// Stop shuts a broker down cleanly: its leaderships move at once. Its logs are kept. Stop and Start
+// also take the id of a standby voter of the quorum.
 func (c *Cluster) Stop(id int32) error {
+	if isStandby, err := c.setStandby(id, false); isStandby {
+		return err
+	}
 	return c.onRunning(id, func(m *member) { c.stop(m) })
 }
 
@@ -27,6 +31,9 @@ func (c *Cluster) Crash(id int32) error {
 
 // Start starts a broker that is down, on the port that it had.
 func (c *Cluster) Start(id int32) error {
+	if isStandby, err := c.setStandby(id, true); isStandby {
+		return err
+	}
 	return c.on(id, func(m *member) error {
 		if m.endpoint != nil {
 			return fmt.Errorf("broker %d is already running", id)

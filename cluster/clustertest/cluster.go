@@ -24,6 +24,8 @@ type Options struct {
 	Racks []string
 	// Controllers is the size of the KRaft quorum: 1 by default, 3 for MoveController.
 	Controllers int
+	// Combined makes the first brokers those controllers, in place of nodes of their own.
+	Combined bool
 	// Settings are static configs for every node.
 	Settings map[string]string
 	// Listeners are opened by each broker beside its plaintext one. Apache Kafka only.

@@ -44,6 +44,9 @@ func startKafka(options Options) (backend, error) {
 		release: picked, options: options, dir: dir, jvms: map[int32]*jvm{},
 		brokers: sequence(1, options.Brokers), controllers: sequence(firstController, options.Controllers),
 	}
+	if k.votes(1) {
+		k.controllers = nil
+	}
 	for _, step := range []func() error{k.choosePorts, k.mountDisks, k.prepareNodes, k.startAll} {
 		if err := step(); err != nil {
 			k.close()

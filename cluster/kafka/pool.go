@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"net"
 	"reflect"
 	"slices"
 	"sync"
@@ -22,6 +23,7 @@ const (
 	forOwnFacts                  // what only this broker can tell
 	forController                // questions to the controller
 	forChanges
+	forMarkers
 )
 
 // route names one connection.
@@ -45,6 +47,12 @@ type pool struct {
 type connection struct {
 	client   *kgo.Client
 	answered atomic.Bool // its last request got an answer
+	dials    atomic.Int64
+}
+
+// OnBrokerConnect is a hook of franz-go.
+func (c *connection) OnBrokerConnect(kgo.BrokerMetadata, time.Duration, net.Conn, error) {
+	c.dials.Add(1)
 }
 
 func newPool(g gate, options []kgo.Opt) (*pool, error) {
@@ -82,12 +90,13 @@ func (p *pool) connection(to route) (*connection, error) {
 	if open := p.connections[to]; open != nil {
 		return open, nil
 	}
-	client, err := kgo.NewClient(slices.Concat(p.options, []kgo.Opt{kgo.SeedBrokers(to.address), kgo.MaxVersions(p.versions)})...)
+	conn := &connection{}
+	client, err := kgo.NewClient(slices.Concat(p.options, []kgo.Opt{kgo.SeedBrokers(to.address), kgo.MaxVersions(p.versions), kgo.WithHooks(conn)})...)
 	if err != nil {
 		return nil, err
 	}
-	p.connections[to] = &connection{client: client}
-	return p.connections[to], nil
+	conn.client, p.connections[to] = client, conn
+	return conn, nil
 }
 
 // to returns a sender for one connection. It sends a change once only.

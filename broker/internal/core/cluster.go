@@ -39,6 +39,9 @@ type Cluster struct {
 	producerIDs int64
 	quorum      Quorum
 	work        work
+
+	standbyDownSince [2]time.Time
+	lastSession      int32
 }
 
 // tuning is the static settings that replication reads all the time.

@@ -16,6 +16,8 @@ type Quorum struct {
 	Leader int32 // the broker that hosts it
 	Epoch  int32
 	Away   bool // nothing that the controller decides can change
+
+	outvoted bool // it is away for want of a majority
 }
 
 // Quorum returns the state of the controller.
@@ -30,7 +32,7 @@ func (c *Cluster) NeedController() error {
 }
 
 // StopController takes the controller away.
-func (c *Cluster) StopController() { c.quorum.Away = true }
+func (c *Cluster) StopController() { c.quorum.Away, c.quorum.outvoted = true, false }
 
 // MoveController makes a running broker host the controller, which then deals with all it missed.
 func (c *Cluster) MoveController(n *Node) {
@@ -48,6 +50,7 @@ func (c *Cluster) MoveController(n *Node) {
 func (c *Cluster) Start(nodes ...*Node) {
 	for _, n := range nodes {
 		n.Running, n.sessionEnds = true, c.Now // a new run ends the session of the last
+		n.sessions = nil
 	}
 	c.reviewMembers()
 }
@@ -74,7 +77,7 @@ func (c *Cluster) Wipe(n *Node) {
 		r.dropFuture()
 		r.epoch = unreconciled
 	}
-	n.joined, n.wiped, n.sessionEnds = false, true, c.Now
+	n.joined, n.wiped, n.sessionEnds, n.sessions = false, true, c.Now, nil
 	c.reviewMembers()
 }
 
@@ -96,6 +99,7 @@ func (c *Cluster) Unregister(id int32) error {
 // reviewMembers is the controller hearing heartbeats: it fences the brokers whose session is over,
 // and then registers those that have started.
 func (c *Cluster) reviewMembers() {
+	c.countVotes()
 	c.work.nextSession = time.Time{}
 	if c.quorum.Away {
 		return

@@ -24,6 +24,7 @@ type Node struct {
 	sessionEnds    time.Time // when the controller will notice that a run has ended
 	crashed, wiped bool      // what the controller learns at the next registration
 	slow, cordoned bool
+	sessions       map[int32]bool // the fetch sessions of this run
 
 	wanted           map[logName]*Dir    // for replicas that it has yet to get
 	lost             map[*Partition]*Dir // with a directory that has failed

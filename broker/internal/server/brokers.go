@@ -10,8 +10,6 @@ import (
 const (
 	brokerEndpoints = 1
 	metadataTopic   = "__cluster_metadata"
-	// firstStandby is where the search for ids of the two standby controllers begins.
-	firstStandby = 9001
 )
 
 func (c *call) describeCluster(req *kmsg.DescribeClusterRequest, resp *kmsg.DescribeClusterResponse) {
@@ -32,8 +30,7 @@ func (c *call) describeCluster(req *kmsg.DescribeClusterRequest, resp *kmsg.Desc
 	}
 }
 
-// describeQuorum names the controller's broker and two standby voters, which are no brokers. They
-// stand for what holds here: no stopping of brokers can cost the quorum.
+// describeQuorum names the controller's broker and the two standby voters. The metadata log holds no records.
 func (c *call) describeQuorum(req *kmsg.DescribeQuorumRequest, resp *kmsg.DescribeQuorumResponse) {
 	if resp.ErrorCode, resp.ErrorMessage = errcode.Split(c.cluster.NeedController()); resp.ErrorCode != 0 {
 		return
@@ -58,10 +55,12 @@ func (c *call) quorum() kmsg.DescribeQuorumResponseTopicPartition {
 	}
 	out := kmsg.DescribeQuorumResponseTopicPartition{LeaderID: quorum.Leader, LeaderEpoch: quorum.Epoch}
 	out.CurrentVoters = append(out.CurrentVoters, current(quorum.Leader))
-	for id := int32(firstStandby); len(out.CurrentVoters) < 3; id++ {
-		if c.cluster.Node(id) == nil {
-			out.CurrentVoters = append(out.CurrentVoters, current(id))
+	for _, standby := range c.cluster.Standbys() {
+		voter := current(standby.ID)
+		if !standby.DownSince.IsZero() { // Kafka takes 3 s to doubt a voter, and this one is known to have stopped
+			voter.LastFetchTimestamp, voter.LastCaughtUpTimestamp = standby.DownSince.UnixMilli(), -1
 		}
+		out.CurrentVoters = append(out.CurrentVoters, voter)
 	}
 	for _, n := range c.cluster.Nodes() {
 		if n.Serving() && n.ID != quorum.Leader {

@@ -13,7 +13,8 @@ const (
 	// maxFetchBytes is Kafka's default fetch.max.bytes, the cap on whatever a client asks for.
 	maxFetchBytes = 55 << 20
 	// firstWithRack is the first version of Fetch that a follower answers.
-	firstWithRack = 11
+	firstWithRack     = 11
+	firstWithSessions = 7
 )
 
 // reading is one partition's share of a fetch.
@@ -25,12 +26,20 @@ type reading struct {
 	size    int64
 }
 
-// fetch serves consumers; followers copy inside the core. There are no fetch sessions: session id 0
-// tells the client to name every partition each time.
+// fetch serves consumers; followers copy inside the core. Only a fetch of no partition gets a session. For any other,
+// session id 0 tells the client to name every partition each time.
 func (c *call) fetch(req *kmsg.FetchRequest, resp *kmsg.FetchResponse) {
-	if req.SessionEpoch > 0 {
+	switch {
+	case req.SessionEpoch > 1 && c.node.HasSession(req.SessionID):
+		resp.ErrorCode = kerr.InvalidFetchSessionEpoch.Code
+		return
+	case req.SessionEpoch > 0:
+		c.node.CloseSession(req.SessionID)
 		resp.ErrorCode = kerr.FetchSessionIDNotFound.Code
 		return
+	}
+	if c.node.CloseSession(req.SessionID); req.SessionEpoch == 0 && len(req.Topics) == 0 && req.Version >= firstWithSessions {
+		resp.SessionID = c.cluster.OpenSession(c.node)
 	}
 	var readings []reading
 	var partitions []*core.Partition

@@ -16,6 +16,8 @@ var (
 		"GET /v1/status/ready",
 		"GET /v1/node_config",
 		"GET /v1/cluster_config",
+		"GET /v1/broker/pre_restart_probe",
+		"GET /v1/broker/post_restart_probe",
 		"GET /v1/brokers",
 		"GET /v1/brokers/*/decommission",
 		"GET /v1/cluster/health_overview",
