@@ -23,6 +23,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -308,6 +309,32 @@ func TestSecretInAnotherStyle(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 		server.Close()
+	}
+}
+
+func TestIDTokenStandsInForAMissingAccessToken(t *testing.T) {
+	for answer, want := range map[string]string{`{"id_token":"id"}`: "id", `{"id_token":"id","access_token":"access"}`: "access"} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) }))
+		c := connect(t, Sources{Bootstrap: "b", File: write(t, oauthFile+keyTokenURL+"="+server.URL+"\n"+oauthModule+`clientId="ops" clientSecret="s";`)})
+		if token, err := c.login.token(t.Context()); err != nil || token.reveal() != want {
+			t.Errorf("%s gives the token %q: %v", answer, token.reveal(), err)
+		}
+		server.Close()
+	}
+}
+
+func TestWrongUserPasswordIsSentOnce(t *testing.T) {
+	var tries atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		tries.Add(1)
+		w.WriteHeader(http.StatusUnauthorized)
+		fmt.Fprint(w, `{"error":"invalid_grant"}`)
+	}))
+	defer server.Close()
+	c := connect(t, Sources{Bootstrap: "b", File: write(t, oauthFile+keyTokenURL+"="+server.URL+"\n"+oauthModule+
+		`oauth.client.id="ops" oauth.client.secret="`+awkwardSecret+`" oauth.password.grant.username="ann" oauth.password.grant.password="hunter2";`)})
+	if wantError(t, c.Prepare(t.Context()), "invalid_grant"); tries.Load() != 1 {
+		t.Errorf("the password was sent %d times, and each counts towards locking the account", tries.Load())
 	}
 }
 

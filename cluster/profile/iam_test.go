@@ -221,7 +221,14 @@ func TestBrokenIAMLoginIsNeverAnotherIdentity(t *testing.T) {
 	} {
 		wantError(t, try(options), want)
 	}
+	for _, name := range []string{"empty", "prd"} {
+		t.Setenv("AWS_DEFAULT_PROFILE", name)
+		wantError(t, try(""), "profile "+name)
+	}
+	t.Setenv("AWS_DEFAULT_PROFILE", "")
 	t.Setenv("AWS_PROFILE", "empty")
+	wantError(t, try(""), "profile empty has no credentials")
+	t.Setenv("AWS_ACCESS_KEY_ID", "ENV") // without its secret, the SDK passes over it
 	wantError(t, try(""), "profile empty has no credentials")
 	if last() != nil {
 		t.Errorf("the broker saw a login: %v", last())

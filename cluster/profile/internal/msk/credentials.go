@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"os"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -54,7 +53,8 @@ func (o Options) identity(ctx context.Context) (identity, time.Time, error) {
 
 // namedProfile is the profile that the user chose to supply the keys, or "".
 func (o Options) namedProfile() string {
-	if chosen := os.Getenv("AWS_PROFILE"); chosen != "default" && o.AccessKeyID == "" && os.Getenv("AWS_ACCESS_KEY_ID") == "" {
+	environment, _ := config.NewEnvConfig() // LoadDefaultConfig reports its errors
+	if chosen := environment.SharedConfigProfile; chosen != "default" && o.AccessKeyID == "" && !environment.Credentials.HasKeys() {
 		return cmp.Or(o.Profile, chosen)
 	}
 	return o.Profile

@@ -46,13 +46,16 @@ type Server struct {
 
 type reply struct {
 	AccessToken string      `json:"access_token"`
+	IDToken     string      `json:"id_token"` // Kafka's client takes it if there is no access token
 	ExpiresIn   json.Number `json:"expires_in"`
 	Error       string      `json:"error"`
 	status      int
 }
 
+// refused reports an answer that another style of sending the secret may change. A bad grant is not sent again, since
+// each wrong password counts towards locking its account.
 func (r reply) refused() bool {
-	return r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden
+	return r.Error != "invalid_grant" && (r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized || r.status == http.StatusForbidden)
 }
 
 const urlKey = "sasl.oauthbearer.token.endpoint.url"
@@ -109,6 +112,7 @@ func (s *Server) ask(ctx context.Context, styles []Style) (reply, error) {
 	defer response.Body.Close()
 	answer := reply{status: response.StatusCode}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer) // what is not JSON leaves no token
+	answer.AccessToken = cmp.Or(answer.AccessToken, answer.IDToken)
 	return answer, nil
 }
 
