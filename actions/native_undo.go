@@ -12,12 +12,27 @@ func (p nativePlanner) undo() {
 		p.undoRequests(u.Native)
 	}
 	p.planner.undo()
+	if u != nil && p.r.Kind == Cancel {
+		p.recommissionMissing(u.Native.Drain)
+	}
 	p.noteBalancer()
 	steps := &p.plan.Steps
 	onlyEnds := len(steps.Cancels)+len(steps.Native.Undrain)+len(steps.Settings) == 0
 	if p.r.Kind == Rollback && onlyEnds && len(u.Moves)+len(u.Native.EnterMaintenance)+len(u.Native.Recover) == 0 {
 		p.refuse("supported", "Redpanda placed this job's replicas itself, so there is no earlier assignment to go back to.", "To undo a change of RF, scale the topic back.")
 	}
+}
+
+// recommissionMissing deals with drained brokers that the snapshot lacks. Without the Admin API a dead one looks like
+// one that was removed, and its drain would go on. With it, the job still asks, and records the server's answer.
+func (p nativePlanner) recommissionMissing(drained []cluster.BrokerID) {
+	missing := slices.DeleteFunc(slices.Clone(drained), func(id cluster.BrokerID) bool { return p.s.Broker(id) != nil })
+	if len(missing) == 0 || p.plan.Refused() || !p.require(cluster.AdminAPI) {
+		return
+	}
+	p.plan.Steps.Native.Undrain = append(p.plan.Steps.Native.Undrain, missing...)
+	p.warn("removed", "Redpanda has removed "+brokersNamed(missing...)+" already, and a removed id can never rejoin.",
+		"Add the machine as a new broker, with an empty disk.", brokerNames(missing)...)
 }
 
 // undoRequests stops what the job has asked of the server, which would otherwise go on without it.

@@ -195,6 +195,8 @@ func (s *Store) present(stored *Status, memory *ledger.Memory) *Status {
 // outcome is the error that Run returns for a job that has ended.
 func (s *Status) outcome(cancelling bool) error {
 	switch {
+	case s.State == Cancelled && s.Error != "":
+		return errorf(ErrIncomplete, "job %s is cancelled, but %s", s.ID, s.Error)
 	case s.State == Cancelled && cancelling, s.State == Done && !cancelling:
 		return nil
 	case s.State == Cancelled:

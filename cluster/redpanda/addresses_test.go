@@ -79,6 +79,17 @@ func (c slowConn) Write(p []byte) (int, error) {
 	return c.Conn.Write(p)
 }
 
+func TestRejectedSettingDoesNotCostTheBearerToken(t *testing.T) {
+	simulate(t, standin.Config{Auth: true, OIDC: true}, func(c *sim) {
+		client := c.client("admin.token=" + standin.Token)
+		c.Fail("PUT /v1/cluster_config", 400)
+		failed, err := client.Alter(c.t.Context(), []cluster.SettingChange{{Resource: cluster.ClusterResource(), Name: cluster.RecoveryRateKey, Edit: cluster.Set, Value: "1"}})
+		check(c.t, err)
+		wantError(c.t, failed[cluster.ClusterResource()], cluster.ErrRejected, "400")
+		wantHealthy(c.t, c.read(client))
+	})
+}
+
 func TestTimeLimitsFollowTheLinkAndTheTimeout(t *testing.T) {
 	for name, tc := range map[string]struct {
 		roundTrip, timeout time.Duration
@@ -178,5 +189,15 @@ func TestAnotherClustersAdminAPIGetsNoChange(t *testing.T) {
 		other := c.neighbour(standin.Config{ID: "staging"})
 		wantError(c.t, c.client("admin.hosts="+other.AdminURLs()[0]).Drain(c.t.Context(), 4), cluster.ErrRejected, "redpanda.staging")
 		equal(c.t, "changes", len(other.Changes()), 0)
+	})
+}
+
+func TestRefusalAtTheNextAddressDoesNotHideALostAnswer(t *testing.T) {
+	simulate(t, standin.Config{}, func(c *sim) {
+		other := c.neighbour(standin.Config{ID: "staging"})
+		client := c.client(c.only(1) + "," + other.AdminURLs()[0])
+		c.LoseAnswers(1)
+		wantError(c.t, client.Drain(c.t.Context(), 4), cluster.ErrOutcomeUnknown, "redpanda.staging")
+		equal(c.t, "membership", c.Membership(4), "draining")
 	})
 }

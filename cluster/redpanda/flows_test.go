@@ -148,6 +148,25 @@ func TestChosenThrottleSetsTheRecoveryRateAndPutsItBack(t *testing.T) {
 	}
 }
 
+func TestNextJobPutsBackTheRateThatAnEarlierOneLeft(t *testing.T) {
+	simulate(t, standin.Config{}, func(c *sim) {
+		throttled := func(rf int, rate int64) actions.Request {
+			request := scale(rf)
+			request.Pace.Throttle, request.Pace.ThrottleChosen = rate, true
+			return request
+		}
+		o := c.operator()
+		j := o.begin(throttled(5, 80*mib))
+		c.until("the moves", func() bool { return c.placement(orders0).Moving })
+		c.Fail("/v1/cluster_config", 403)
+		o.finish(j)
+		equal(c.t, "unrestored settings", len(j.Status().Unrestored), 1)
+		c.Fail("/v1/cluster_config", 0)
+		o.run(throttled(3, 90*mib))
+		equal(c.t, "the recovery rate", fmt.Sprint(c.RecoveryRate()), fmt.Sprint(standin.DefaultRate, false))
+	})
+}
+
 func TestReadOnlySessionPlansButCannotStart(t *testing.T) {
 	simulate(t, standin.Config{}, func(c *sim) {
 		conn := c.connection()

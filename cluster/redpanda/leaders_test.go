@@ -170,6 +170,44 @@ func TestRecoveryThatNeverBringsALeaderIsNotDone(t *testing.T) {
 	})
 }
 
+// The server answers 503 to a repeat of a recovery that it has yet to carry out.
+func TestRecoveryWhoseAnswerWasLostIsGivenUpToo(t *testing.T) {
+	if underRace() {
+		t.Skip("five minutes of retries take too long under the race detector")
+	}
+	simulate(t, standin.Config{Controller: 3}, func(c *sim) {
+		c.Stop(1)
+		c.Stop(2)
+		c.Fill(5, mib)
+		c.settle()
+		o, request := c.operator(), elect(orders0).Accepting(actions.DataLoss)
+		request.Unclean = true
+		c.LoseAnswers(1)
+		wantError(c.t, o.awaitEnd(o.begin(request)), job.ErrIncomplete, "")
+	})
+}
+
+func TestPausedRecoveryIsNotAskedFor(t *testing.T) {
+	simulate(t, standin.Config{Controller: 3}, func(c *sim) {
+		const offer = "/v1/partitions/majority_lost"
+		c.Stop(1)
+		c.Stop(2)
+		c.settle()
+		o, request := c.operator(), elect(orders0).Accepting(actions.DataLoss)
+		request.Unclean = true
+		c.Fail(offer, 503)
+		j := o.begin(request)
+		o.await(j, "the stall", func(s *job.Status) bool { return len(s.Stalls) > 0 })
+		check(c.t, o.Send(c.t.Context(), j.ID(), job.Order{Paused: cluster.Known(true)}))
+		o.await(j, "the pause", func(s *job.Status) bool { return s.State == job.Paused })
+		c.Fail(offer, 0)
+		c.settle()
+		equal(c.t, "changes while paused", len(c.Changes()), 0)
+		check(c.t, o.Send(c.t.Context(), j.ID(), job.Order{Paused: cluster.Known(false)}))
+		o.finish(j)
+	})
+}
+
 func TestRecoveryIsRefusedWhereItCannotHelp(t *testing.T) {
 	request := elect(orders0).Accepting(actions.DataLoss)
 	request.Unclean = true

@@ -114,7 +114,7 @@ func (l *Ledger) applyCourse(r journal.Record) {
 	}
 	if r.Cancel != nil {
 		l.cancelledUnbegun = !l.Underway() && !l.Finished[journal.Uncordoned] && len(l.Overrides) == 0
-		l.Steps, l.Cancelling = *r.Cancel, true
+		l.Steps, l.Cancelling, l.Unproven = *r.Cancel, true, ""
 		clear(l.Finished)
 		l.Moves.cancelWaiting()
 		l.Leaders.cancelWaiting()

@@ -10,12 +10,12 @@ import (
 	"ballast/cluster"
 )
 
-// adoptLeftovers takes over the throttles that earlier jobs left on brokers which have since returned. They would
+// adoptLeftovers takes over the throttles that earlier jobs left, but for those on brokers that are down. They would
 // otherwise pass for the operator's own, and be kept for ever.
 func adoptLeftovers(j *job, snap *cluster.Snapshot, memory ledger.Memory) {
 	var notes []override.Note
 	for _, l := range memory.Leftovers {
-		if l.IsThrottle() && j.Overrides[l.Key] == nil && snap.Alive(l.Resource.Broker) {
+		if id := l.Resource.Broker; l.IsThrottle() && j.Overrides[l.Key] == nil && (id == cluster.NoBroker || snap.Alive(id)) {
 			notes = append(notes, l.Note)
 		}
 	}

@@ -207,7 +207,7 @@ func (m *Machine) conclude() {
 	case m.state == Running || m.state == Cancelling:
 		end := &journal.End{Outcome: journal.JobDone}
 		if j.Cancelling {
-			end.Outcome = journal.JobCancelled
+			end.Outcome, end.Error = journal.JobCancelled, j.Unproven
 		} else if j.Incomplete() {
 			end.Outcome, end.Error = journal.JobPartial, j.Unproven
 		}

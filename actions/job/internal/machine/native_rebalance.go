@@ -43,10 +43,10 @@ func (r *rebalancer) judge(snap *cluster.Snapshot) next {
 	case stall.Cause != "":
 		p.Stalls, r.moved = append(p.Stalls, stall), true
 	case r.askedAt.IsZero() || snap.Controller != r.askedOf || rested && r.moved:
-		return handOver(r.job, "ask the server to rebalance", func(w World) Answer { return Answer{Err: w.Rebalance()} }, func(Answer) next {
+		return handOver(r.job, "ask the server to rebalance", func(w World) Answer { return Answer{Err: w.Rebalance()} }, orFail(func(Answer) next {
 			r.askedAt, r.askedOf, r.moved = r.now, snap.Controller, false
 			return rest(r.longestWait())
-		})
+		}))
 	case rested:
 		p.Counts.Total, p.Counts.Waiting, p.Amount = p.Counts.Done, 0, progress.Amount{Copied: p.Amount.Copied, Total: p.Amount.Copied}
 		return finish()

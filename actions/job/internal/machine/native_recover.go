@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -24,7 +25,10 @@ func (s *scheduler) Recover(step.Recover) {
 // recoverer has the server force partitions on without their dead replicas, and waits until each has a leader.
 type recoverer struct {
 	elector
-	askedAt time.Time
+	// askedAt starts the wait for a leader. A request with no answer counts too: the server may have taken it, and
+	// then calls itself busy at every repeat.
+	askedAt  time.Time
+	answered bool
 }
 
 func (r *recoverer) round() next {
@@ -34,14 +38,16 @@ func (r *recoverer) round() next {
 	}
 	r.view.Phase = "waiting for the server to recover the partitions"
 	return r.readServer(cluster.Query{Topics: topicsOfTasks(waiting)}, func(snap *cluster.Snapshot) next {
-		r.view.stalls = nil
+		if r.view.stalls = nil; r.Paused && !r.answered {
+			r.askedAt = time.Time{} // a pause does not use up the wait
+		}
 		for _, t := range waiting {
 			r.judge(snap, t.PartitionID)
 		}
 		switch ids := ledger.IDs(r.Leaders.In(journal.Waiting)); {
 		case len(ids) == 0:
 			return finish()
-		case r.askedAt.IsZero():
+		case !r.answered && !r.Paused:
 			return r.ask(ids)
 		}
 		return rest(r.longestWait())
@@ -56,10 +62,10 @@ func (r *recoverer) judge(snap *cluster.Snapshot, id cluster.PartitionID) {
 		r.stageLeaders(journal.Skipped, "the topic was deleted", id)
 	case p.Leader != cluster.NoBroker:
 		r.stageLeaders(journal.Done, "", id)
-	case !asked && r.lostSurvivor(snap, id) != cluster.NoBroker: // more would be lost than was accepted
+	case !r.answered && r.lostSurvivor(snap, id) != cluster.NoBroker: // more would be lost than was accepted
 		r.stageLeaders(journal.Undone, fmt.Sprintf("broker %d, whose log was chosen, no longer runs", r.lostSurvivor(snap, id)), id)
 	case asked && r.since(r.askedAt) > recoveryFailed:
-		r.stageLeaders(journal.Undone, "it still has no leader; the server keeps the request, and may yet carry it out", id)
+		r.stageLeaders(journal.Undone, "it still has no leader; the server keeps a request that has reached it, and may yet carry it out", id)
 	case asked && r.since(r.askedAt) > recoverySlow:
 		stall := progress.Explain(progress.Unplaceable, cluster.NoBroker)
 		stall.Summary, stall.Remedy = "the server has not yet replaced the dead replicas", "start or add a broker with room for each of them"
@@ -80,13 +86,14 @@ func (r *recoverer) lostSurvivor(snap *cluster.Snapshot, id cluster.PartitionID)
 
 func (r *recoverer) ask(ids []cluster.PartitionID) next {
 	send := func(w World) Answer { return perPartition(w.ElectUnclean(ids)) }
-	return handOver(r.job, "force the recovery of "+step.Few(ids), send, func(a Answer) next {
-		r.askedAt = r.now
+	r.askedAt = cmp.Or(r.askedAt, r.now)
+	return handOver(r.job, "force the recovery of "+step.Few(ids), send, orFail(func(a Answer) next {
+		r.askedAt, r.answered = r.now, true
 		for _, id := range ids {
 			if cause := a.Partitions[id]; cause != nil {
 				r.stageLeaders(journal.Undone, cause.Error(), id)
 			}
 		}
 		return again()
-	})
+	}))
 }

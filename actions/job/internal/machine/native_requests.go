@@ -1,8 +1,10 @@
 package machine
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"ballast/actions/internal/step"
 	"ballast/actions/job/internal/journal"
@@ -24,7 +26,13 @@ type Server interface {
 const handedOver journal.Mark = "hand-over"
 
 func (s *scheduler) Undrain(u step.Undrain) {
-	s.askForEach(u.Brokers, "recommission broker %d", false, World.Undrain)
+	for _, id := range u.Brokers {
+		request := brokerRequest(id, "recommission broker %d", World.Undrain)
+		if s.job.Cancelling { // the drain may end first, and the cancel must still end
+			request.tooLate = fmt.Sprintf("broker %d was removed before the cancel reached it, and its id can never rejoin", id)
+		}
+		s.askServer(request)
+	}
 }
 
 func (s *scheduler) Drain(d step.Drain) {
@@ -66,11 +74,17 @@ func (s *scheduler) Rescale(r step.Rescale) {
 
 func (s *scheduler) askForEach(brokers []cluster.BrokerID, log string, copies bool, send func(World, cluster.BrokerID) error) {
 	for _, id := range brokers {
-		s.askServer(&serverRequest{
-			log: fmt.Sprintf(log, id), copies: copies, query: brokersOnly(0),
-			needed: func(*cluster.Snapshot) (bool, error) { return true, nil },
-			send:   func(w World) error { return send(w, id) },
-		})
+		request := brokerRequest(id, log, send)
+		request.copies = copies
+		s.askServer(request)
+	}
+}
+
+func brokerRequest(id cluster.BrokerID, log string, send func(World, cluster.BrokerID) error) *serverRequest {
+	return &serverRequest{
+		log: fmt.Sprintf(log, id), query: brokersOnly(0),
+		needed: func(*cluster.Snapshot) (bool, error) { return true, nil },
+		send:   func(w World) error { return send(w, id) },
 	}
 }
 
@@ -88,6 +102,8 @@ type serverRequest struct {
 	query  *cluster.Query
 	needed func(*cluster.Snapshot) (bool, error) // an error holds the request back
 	send   func(World) error
+	// tooLate, if set, is recorded when the server no longer has what the request names. The job then goes on.
+	tooLate string
 }
 
 func (r *serverRequest) round() next {
@@ -106,7 +122,15 @@ func (r *serverRequest) ask(s seen) next {
 		return finish()
 	}
 	send := r.send
-	return handOver(r.job, r.log, func(w World) Answer { return Answer{Err: send(w)} }, func(Answer) next { return finish() })
+	return handOver(r.job, r.log, func(w World) Answer { return Answer{Err: send(w)} }, func(a Answer) next {
+		switch {
+		case r.tooLate != "" && errors.Is(a.Err, cluster.ErrNotFound):
+			r.record(journal.Record{Unproven: strings.TrimPrefix(r.Unproven+"; "+r.tooLate, "; "), Log: r.tooLate})
+		case a.Err != nil:
+			return fail(a.Err)
+		}
+		return finish()
+	})
 }
 
 // handOver records first that the server may be at work, so that a job which is cut off here is never ended as failed.
@@ -120,7 +144,7 @@ func handOver(j *job, log string, send func(World) Answer, then func(Answer) nex
 		if first && permanent(a.Err) {
 			j.record(journal.Record{Withdrawn: journal.ServerAsked})
 		}
-		return orFail(then)(a)
+		return then(a)
 	})
 }
 

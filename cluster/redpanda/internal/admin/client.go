@@ -147,6 +147,8 @@ func (c *Client) do(ctx context.Context, req request) (body []byte, err error) {
 			if i := slices.IndexFunc(queue, redirect.names); i > 0 {
 				queue[0], queue[i] = queue[i], queue[0]
 			}
+		case err != nil && final(err) && errors.Is(failure, cluster.ErrOutcomeUnknown):
+			return nil, fmt.Errorf("%w, and the repeat failed: %w", cluster.ErrOutcomeUnknown, err)
 		case err == nil || final(err):
 			return body, err
 		case errors.Is(err, errTimeout) && !req.changes():
@@ -210,7 +212,7 @@ func (c *Client) send(ctx context.Context, to *address, req request) ([]byte, er
 	switch {
 	case err != nil && errors.Is(context.Cause(ctx), errTimeout):
 		return nil, fmt.Errorf("%w from the Admin API at %s %w of %s; --timeout sets another", cluster.ErrUnreachable, to.url.Host, errTimeout, limit.Round(time.Second/10))
-	case errors.Is(err, ErrBadRequest) && req.path == identityPath && strings.HasPrefix(out.Header.Get("Authorization"), "Bearer "):
+	case errors.Is(err, ErrBadRequest) && req.path == identityPath && !req.changes() && strings.HasPrefix(out.Header.Get("Authorization"), "Bearer "):
 		c.tokenRefused.Store(true)
 		return c.send(ctx, to, req)
 	case errors.Is(err, cluster.ErrDenied) && c.tokenRefused.Load():

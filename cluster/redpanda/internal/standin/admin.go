@@ -102,7 +102,7 @@ func (c *Cluster) answer(r call, needs access, handle func(call) reply) reply {
 		return refusal
 	}
 	for prefix, status := range c.failing {
-		if status != 0 && strings.HasPrefix(r.URL.Path, prefix) {
+		if status != 0 && strings.HasPrefix(r.URL.Path, strings.TrimPrefix(prefix, r.Method+" ")) {
 			return fault(status, http.StatusText(status))
 		}
 	}

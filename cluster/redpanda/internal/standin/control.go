@@ -138,7 +138,7 @@ func (c *Cluster) RefusePlacement(reason string) {
 	c.refusal = reason
 }
 
-// Fail answers the Admin API's paths that begin so with this status. Zero ends that.
+// Fail answers the Admin API's paths that begin so with this status. Zero ends that. A method may precede the path.
 func (c *Cluster) Fail(prefix string, status int) {
 	defer c.lock()()
 	c.failing[prefix] = status

@@ -1,0 +1,83 @@
+package redpanda_test
+
+import (
+	"testing"
+	"time"
+
+	"ballast/actions"
+	"ballast/actions/job"
+	"ballast/cluster"
+	"ballast/cluster/redpanda/internal/standin"
+	"ballast/ui/session"
+)
+
+// slowDrain begins a decommission of broker 4 that lasts until the recovery rate is raised.
+func (o *operator) slowDrain() *session.Job {
+	o.c.Set(cluster.RecoveryRateKey, int64(4))
+	j := o.begin(onBroker(actions.Decommission, 4))
+	o.c.until("the drain", func() bool { return o.c.Membership(4) == "draining" })
+	return j
+}
+
+func (c *sim) endDrain() {
+	c.Set(cluster.RecoveryRateKey, int64(400*mib))
+	c.until("the removal", func() bool { return c.Membership(4) == "removed" })
+}
+
+func TestCancelStopsADrainThatTheOnlyAddressHasNotHeardOf(t *testing.T) {
+	simulate(t, standin.Config{Controller: 1, Lag: 10 * time.Second}, func(c *sim) {
+		o := c.operator(c.only(2))
+		o.run(o.cancelOf(o.slowDrain()))
+		equal(c.t, "membership", c.Membership(4), "active")
+	})
+}
+
+// Metadata leaves out a dead broker that holds only internal partitions, as it does one that was removed.
+func TestCancelOfADrainIsRefusedWithoutTheAdminAPI(t *testing.T) {
+	simulate(t, standin.Config{}, func(c *sim) {
+		dead := c.Placements()["kafka_internal/id_allocator/0"].Replicas[2]
+		c.DeleteTopic("orders")
+		c.Stop(dead)
+		c.RefusePlacement("partition memory limit reached")
+		c.settle()
+		o := c.operator()
+		j := o.begin(onBroker(actions.Decommission, cluster.BrokerID(dead)).Take(actions.OfferForce))
+		c.until("the drain", func() bool { return c.Membership(dead) == "draining" })
+		o.Close()
+		wantError(c.t, o.awaitEnd(j), job.ErrInterrupted, "")
+		o.conn = c.connection("admin.hosts=")
+		o.open()
+		o.refuses(o.cancelOf(j), "--admin-api")
+	})
+}
+
+func TestCancelSaysThatTheBrokerIsGoneAlready(t *testing.T) {
+	onBothReleases(t, standin.Config{}, func(c *sim) {
+		o := c.operator()
+		j := o.slowDrain()
+		o.Close()
+		wantError(c.t, o.awaitEnd(j), job.ErrInterrupted, "")
+		c.endDrain()
+		c.settle()
+		o.open()
+		o.says(o.cancelOf(j), actions.Warn, "has removed broker 4")
+		j = o.begin(o.cancelOf(j))
+		wantError(c.t, o.awaitEnd(j), job.ErrIncomplete, "broker 4 was removed")
+		equal(c.t, "state", j.Status().State, job.Cancelled)
+	})
+}
+
+func TestCancelThatTheDrainOvertakesEnds(t *testing.T) {
+	simulate(t, standin.Config{}, func(c *sim) {
+		const recommission = "/v1/brokers/4/recommission"
+		o := c.operator()
+		j := o.slowDrain()
+		c.Fail(recommission, 503)
+		j = o.begin(o.cancelOf(j))
+		o.await(j, "the stall", func(s *job.Status) bool { return s.State == job.Cancelling && len(s.Stalls) > 0 })
+		c.endDrain()
+		c.Fail(recommission, 0)
+		wantError(c.t, o.awaitEnd(j), job.ErrIncomplete, "broker 4 was removed")
+		equal(c.t, "state", j.Status().State, job.Cancelled)
+	})
+}
