@@ -48,7 +48,8 @@ func (c *Client) Drain(ctx context.Context, id cluster.BrokerID) error {
 	return about(err, "decommissioning broker %d", id)
 }
 
-// Undrain stops a decommission and cancels its open moves. A broker that is active already is no error.
+// Undrain stops a decommission and cancels its open moves. A broker that is active already is no error, and one that is
+// gone is cluster.ErrNotFound. The server answers 400 for both.
 func (c *Client) Undrain(ctx context.Context, id cluster.BrokerID) error {
 	api, err := c.api(ctx)
 	if err != nil {
@@ -59,10 +60,15 @@ func (c *Client) Undrain(ctx context.Context, id cluster.BrokerID) error {
 		refusal := err
 		err = allowingForLag(ctx, func() error {
 			members, err := api.Brokers(ctx, true)
-			if err == nil && !slices.ContainsFunc(members, func(b admin.Broker) bool { return b.ID == id && !b.Draining() }) {
+			switch i := slices.IndexFunc(members, func(b admin.Broker) bool { return b.ID == id }); {
+			case err != nil:
+				return err
+			case i < 0:
+				return fmt.Errorf("%w: it was removed, or never was a member", cluster.ErrNotFound)
+			case members[i].Draining():
 				return refusal
 			}
-			return err
+			return nil
 		})
 	}
 	return about(err, "recommissioning broker %d", id)

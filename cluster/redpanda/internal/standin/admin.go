@@ -73,7 +73,7 @@ func (c *Cluster) adminAPI(s *server) http.Handler {
 	route("GET /v1/cluster/health_overview", public, c.overview)
 	route("GET /v1/brokers/{id}/decommission", user, c.decommissionStatus)
 	route("PUT /v1/brokers/{id}/decommission", superuser, c.onMember(c.decommission))
-	route("PUT /v1/brokers/{id}/recommission", superuser, c.onMember(c.recommission))
+	route("PUT /v1/brokers/{id}/recommission", superuser, c.forwarded(c.recommission))
 	route("PUT /v1/brokers/{id}/maintenance", superuser, c.onMember(c.enterMaintenance))
 	route("DELETE /v1/brokers/{id}/maintenance", superuser, c.onMember(leaveMaintenance))
 

@@ -16,22 +16,24 @@ func (c *Cluster) onMember(handle func(*node) reply) func(call) reply {
 	})
 }
 
-func invalidTransition(n *node) reply {
-	return fault(http.StatusBadRequest, fmt.Sprintf("can not update broker %d state, invalid state transition requested", n.id))
+func invalidTransition(id int32) reply {
+	return fault(http.StatusBadRequest, fmt.Sprintf("can not update broker %d state, invalid state transition requested", id))
 }
 
 // decommission, like the real one, does not ask whether the drain can ever end.
 func (c *Cluster) decommission(n *node) reply {
 	if n.draining {
-		return invalidTransition(n)
+		return invalidTransition(n.id)
 	}
 	n.draining, c.now.balancer.due = true, true
 	return ok(nil)
 }
 
-func (c *Cluster) recommission(n *node) reply {
-	if !n.draining {
-		return invalidTransition(n)
+// recommission looks for a drain before it looks for the broker, so one that is gone gets 400 and not 404.
+func (c *Cluster) recommission(r call) reply {
+	n := c.now.node(r.number("id"))
+	if n == nil || n.removed || !n.draining {
+		return invalidTransition(r.number("id"))
 	}
 	n.draining = false
 	for _, p := range c.now.moving() {
@@ -45,7 +47,7 @@ func (c *Cluster) recommission(n *node) reply {
 // enterMaintenance only records the flag.
 func (c *Cluster) enterMaintenance(n *node) reply {
 	if others := c.now.idsWhere(func(other *node) bool { return other != n && other.maintenance }); len(others) > 0 || len(c.now.members()) == 1 {
-		return invalidTransition(n)
+		return invalidTransition(n.id)
 	}
 	n.maintenance = true
 	return ok(nil)
