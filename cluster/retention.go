@@ -1,11 +1,14 @@
 package cluster
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"ballast/cluster/units"
 )
 
 // The settings that decide when a topic's records are deleted.
@@ -82,4 +85,27 @@ func (r Retention) Size() Maybe[int64] {
 		return Known(Unlimited)
 	}
 	return r.Bytes
+}
+
+// ParseRetentionTime reads a duration, or "forever".
+func ParseRetentionTime(text string) (time.Duration, error) {
+	if strings.EqualFold(strings.TrimSpace(text), "forever") {
+		return Forever, nil
+	}
+	d, err := units.ParseDuration(text)
+	if err != nil {
+		return 0, fmt.Errorf("%w, or give forever", err)
+	}
+	return d, nil
+}
+
+// RetentionTimeInWords prints a retention time, such as "7d" or "forever".
+func RetentionTimeInWords(d time.Duration) string {
+	switch {
+	case d == Forever:
+		return "forever"
+	case d < time.Second:
+		return d.String()
+	}
+	return units.Period(d)
 }

@@ -29,7 +29,7 @@ func (a *app) demoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Open the console on a new embedded cluster with topics and traffic",
-		Long: `Open the console on a new embedded cluster, with topics, a producer and a consumer. Its
+		Long: `Open the console on a new embedded cluster, with topics, a producer and two consumers. Its
 data is in memory, and goes when it ends.
 
 --headless leaves the console out: it prints "bootstrap: HOST:PORT,..." once it is ready, and

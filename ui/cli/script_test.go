@@ -140,6 +140,7 @@ func unchanged(ts *testscript.TestScript, negated bool, _ []string) {
 	reading := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.Metadata, kmsg.ListOffsets, kmsg.DescribeConfigs, kmsg.DescribeLogDirs,
 		kmsg.ListPartitionReassignments, kmsg.DescribeQuorum, kmsg.DescribeCluster, kmsg.DescribeTopicPartitions,
+		kmsg.ListGroups, kmsg.DescribeGroups, kmsg.OffsetFetch,
 	}
 	var others []string
 	for key, count := range requests {

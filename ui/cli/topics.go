@@ -9,34 +9,60 @@ import (
 
 	"ballast/actions"
 	"ballast/cluster"
+	"ballast/cluster/units"
 	"ballast/ui/cli/internal/report"
 	"ballast/ui/session"
 )
 
 func (a *app) topicsCommand() *cobra.Command {
 	var allSettings bool
+	var filter topicFilter
 	command := &cobra.Command{
 		Use:   "topics [TOPIC]",
 		Short: "List the topics, show one, create one or set its min ISR",
 		Example: `  ballast topics
+  ballast topics --cleanup-policy delete --min-retention 30d
   ballast topics orders
   ballast topics -- set      # a topic that is named like a subcommand`,
 		Args:              takes(0, 1),
 		ValidArgsFunction: a.completeTopics,
+		PreRunE:           func(_ *cobra.Command, args []string) error { return filter.check(args) },
 		RunE: a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
 			if len(args) == 1 {
 				return a.showTopic(ctx, s, args[0], allSettings)
 			}
-			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Configs | cluster.Sizes})
-			if err != nil {
-				return err
-			}
-			return a.emitList(report.NewTopics(snapshot), len(snapshot.Topics), "There is no topic, or none that you may describe.")
+			return a.listTopics(ctx, s, &filter)
 		}),
 	}
 	command.Flags().BoolVar(&allSettings, "all-settings", false, "also list the topic's settings that are left at their defaults")
+	filter.addFlags(command)
 	command.AddCommand(a.createTopicCommand(), a.setTopicCommand())
 	return command
+}
+
+func (a *app) listTopics(ctx context.Context, s *session.Session, filter *topicFilter) error {
+	snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Configs | cluster.Retentions | cluster.Sizes})
+	if err != nil {
+		return err
+	}
+	undecided := 0
+	list := report.NewTopics(snapshot, func(t *cluster.Topic) bool {
+		matches := filter.matches(t.Retention)
+		if !matches.Known {
+			undecided++
+		}
+		return matches.Value
+	})
+	switch {
+	case len(snapshot.Topics) == 0:
+		return a.emitList(list, 0, "There is no topic, or none that you may describe.")
+	case undecided == 0:
+		return a.emitList(list, len(list), "No topic matches.")
+	}
+	if err := a.emit(list); err != nil {
+		return err
+	}
+	return exitWith(exitFailed, "the list may be short, because the retention of %s is unknown", units.Count(undecided, "topic"))
 }
 
 func (a *app) showTopic(ctx context.Context, s *session.Session, name string, allSettings bool) error {

@@ -107,13 +107,13 @@ func (a *app) snapshotCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "snapshot",
 		Short: "Print the whole cluster as JSON, to plan or rehearse elsewhere",
-		Long: `Print the brokers, topics, assignments and sizes as JSON, whatever -o says. A snapshot
-holds no credential and no record. Read it with --from, or run it with demo --twin.`,
+		Long: `Print the brokers, topics, assignments, sizes and consumer groups as JSON, whatever -o says.
+A snapshot holds no credential and no record. Read it with --from, or run it with demo --twin.`,
 		Example: `  ballast snapshot > prod.json
   ballast decommission 4 --from prod.json --dry-run`,
 		Args: takes(0, 0),
 		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Everything})
+			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Everything | cluster.Groups | cluster.Retentions})
 			if err != nil {
 				return err
 			}

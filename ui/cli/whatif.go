@@ -12,6 +12,9 @@ import (
 	"ballast/ui/session"
 )
 
+// whatIfOffsets bounds what is read only to name the affected groups. The verdict does not depend on them.
+const whatIfOffsets = 200_000
+
 func (a *app) whatifCommand() *cobra.Command {
 	var stopped []cluster.BrokerID
 	var racks []string
@@ -49,7 +52,9 @@ Exits 0 if it is safe, 3 if it is not, and 1 if that cannot be told.`,
 }
 
 func (a *app) whatif(ctx context.Context, s *session.Session, stopped []cluster.BrokerID, racks []string, excluded cluster.TopicPattern) error {
-	snapshot, err := a.read(ctx, s, cluster.WhatIfQuery())
+	query := cluster.WhatIfQuery()
+	query.Want, query.OffsetLimit = query.Want|cluster.Groups, whatIfOffsets
+	snapshot, err := a.read(ctx, s, query)
 	if err != nil {
 		return err
 	}

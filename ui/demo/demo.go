@@ -105,7 +105,7 @@ func (opts Options) config() (config broker.Config, described about, err error) 
 		return config, about{"demo", summary + ", with no topics."}, nil
 	}
 	config.Topics = shopTopics(nodes)
-	return config, about{"demo", summary + ", with " + units.Count(len(config.Topics), "topic") + ", a producer and a consumer."}, nil
+	return config, about{"demo", summary + ", with " + units.Count(len(config.Topics), "topic") + ", a producer and two consumer groups."}, nil
 }
 
 // watchableThrottle is a round rate at which draining an average broker takes about half a minute.

@@ -18,11 +18,11 @@ const (
 	backlog = 2000
 )
 
-// traffic is an acks=all producer and a group consumer, both ordinary clients.
+// traffic is an acks=all producer and two group consumers, all ordinary clients.
 type traffic struct {
-	producer, consumer *kgo.Client
-	cancel             context.CancelFunc
-	running            sync.WaitGroup
+	producer, consumer, laggard *kgo.Client
+	cancel                      context.CancelFunc
+	running                     sync.WaitGroup
 }
 
 func startTraffic(bootstrap []string) (*traffic, error) {
@@ -49,7 +49,15 @@ func startTraffic(bootstrap []string) (*traffic, error) {
 		producer.Close()
 		return nil, fmt.Errorf("start the demo's consumer: %w", err)
 	}
-	t := &traffic{producer: producer, consumer: consumer, cancel: cancel}
+	laggard, err := client("demo-analytics", laggardOptions()...)
+	if err != nil {
+		cancel()
+		producer.Close()
+		consumer.Close()
+		return nil, fmt.Errorf("start the demo's lagging consumer: %w", err)
+	}
+	t := &traffic{producer: producer, consumer: consumer, laggard: laggard, cancel: cancel}
+	t.running.Go(func() { consumeSlowly(ctx, laggard) })
 	t.running.Go(func() { t.produce(ctx) })
 	t.running.Go(func() { t.consume(ctx) })
 	return t, nil
@@ -87,10 +95,11 @@ func (t *traffic) consume(ctx context.Context) {
 	}
 }
 
-// stop ends both clients at once. With their context gone they say no goodbye to brokers that may be stopped.
+// stop ends all clients at once. With their context gone they say no goodbye to brokers that may be stopped.
 func (t *traffic) stop() {
 	t.cancel()
 	t.running.Wait()
 	t.producer.Close()
 	t.consumer.Close()
+	t.laggard.Close()
 }

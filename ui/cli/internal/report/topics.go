@@ -12,17 +12,21 @@ import (
 )
 
 type topic struct {
-	Name           string                        `json:"name"`
-	Internal       bool                          `json:"internal"`
-	PartitionCount int                           `json:"partition_count"`
-	RF             int                           `json:"rf"` // the highest, where partitions differ
-	LowestRF       int                           `json:"lowest_rf"`
-	MinISR         cluster.Maybe[int]            `json:"min_isr"`
-	MinISRSource   cluster.Maybe[cluster.Source] `json:"min_isr_source"`
-	Size           cluster.Maybe[int64]          `json:"size_bytes"`
-	States         []string                      `json:"states"`
-	Unknown        []string                      `json:"unknown"`
+	Name            string                        `json:"name"`
+	Internal        bool                          `json:"internal"`
+	PartitionCount  int                           `json:"partition_count"`
+	RF              int                           `json:"rf"` // the highest, where partitions differ
+	LowestRF        int                           `json:"lowest_rf"`
+	MinISR          cluster.Maybe[int]            `json:"min_isr"`
+	MinISRSource    cluster.Maybe[cluster.Source] `json:"min_isr_source"`
+	Size            cluster.Maybe[int64]          `json:"size_bytes"`
+	States          []string                      `json:"states"`
+	Unknown         []string                      `json:"unknown"`
+	Cleanup         cluster.Maybe[string]         `json:"cleanup_policy"`
+	RetentionMillis cluster.Maybe[int64]          `json:"retention_ms"`
+	RetentionBytes  cluster.Maybe[int64]          `json:"retention_bytes"`
 	rates
+	retention    cluster.Retention
 	state        text.Span
 	lowestMinISR cluster.Maybe[int] // MinISR is the highest, where it is inherited from brokers that differ
 	byMajority   bool               // the server ignores min ISR
@@ -44,6 +48,7 @@ func newTopic(s *cluster.Snapshot, t *cluster.Topic) topic {
 		Name: t.Name, Internal: t.Internal, PartitionCount: len(t.Partitions),
 		MinISRSource: unlessZero(t.MinISRSource), Size: t.Size(), rates: ratesOf(t),
 		States: found.Keys(), Unknown: untold.Keys(), state: stateCell(found, untold),
+		Cleanup: unlessZero(t.Retention.Policy), RetentionMillis: t.Retention.Millis, RetentionBytes: t.Retention.Bytes, retention: t.Retention,
 		byMajority: !s.Can(cluster.ISRReplication),
 	}
 	row.lowestMinISR, row.MinISR = s.MinISRRange(t)
@@ -81,14 +86,29 @@ func (t topic) minISR() text.Span {
 	return cell
 }
 
-// Topics lists every topic.
+// limits is the retention in force, such as "7d" or "7d or 10.0 GiB".
+func (t topic) limits() text.Span {
+	kept, size := t.retention.Time(), t.retention.Size().Or(cluster.Unlimited)
+	cell := maybe(kept, cluster.RetentionTimeInWords)
+	switch {
+	case size == cluster.Unlimited:
+		return cell
+	case kept.Value == cluster.Forever:
+		return text.Plain(units.Bytes(size))
+	}
+	return text.Plain(cell.Text + " or " + units.Bytes(size))
+}
+
+// Topics lists topics.
 type Topics []topic
 
-// NewTopics reads the topics off a snapshot.
-func NewTopics(s *cluster.Snapshot) Topics {
-	rows := make(Topics, len(s.Topics))
+// NewTopics reads the topics that pass a test off a snapshot.
+func NewTopics(s *cluster.Snapshot, passes func(*cluster.Topic) bool) Topics {
+	rows := make(Topics, 0, len(s.Topics))
 	for i := range s.Topics {
-		rows[i] = newTopic(s, &s.Topics[i])
+		if passes(&s.Topics[i]) {
+			rows = append(rows, newTopic(s, &s.Topics[i]))
+		}
 	}
 	return rows
 }
@@ -96,14 +116,17 @@ func NewTopics(s *cluster.Snapshot) Topics {
 // Print writes a row for each topic.
 func (r Topics) Print(p *text.Page) {
 	rated := slices.ContainsFunc(r, func(t topic) bool { return t.Written.Known })
+	retained := slices.ContainsFunc(r, func(t topic) bool { return t.Cleanup.Known })
 	table := text.NewTable(text.Left("TOPIC"), text.Right("PARTITIONS"), text.Right("RF"), text.Left("MIN ISR"),
+		text.Left("CLEANUP").If(retained), text.Left("RETENTION").If(retained),
 		text.Right("SIZE"), text.Right("WRITTEN").If(rated), text.Right("READ").If(rated), text.Left("STATE"))
 	for _, t := range r {
 		name := text.Plain(t.Name)
 		if t.Internal {
 			name.Tone = text.Muted
 		}
-		table.Row(name, number(t.PartitionCount), t.rf(), t.minISR(), size(t.Size), estimate(t.Written), estimate(t.Read), t.state)
+		table.Row(name, number(t.PartitionCount), t.rf(), t.minISR(), maybe(t.Cleanup, cluster.Plain), t.limits(),
+			size(t.Size), estimate(t.Written), estimate(t.Read), t.state)
 	}
 	p.Table(table)
 }

@@ -11,6 +11,7 @@ type WhatIf struct {
 	cluster.Outlook
 	Remedies []string           `json:"remedies"`
 	Takeover []cluster.Takeover `json:"takeover"`
+	Impact   cluster.Impact     `json:"impact"`
 	now      cluster.Health
 	advice   []actions.Advice
 	target   actions.Target
@@ -19,7 +20,7 @@ type WhatIf struct {
 // NewWhatIf stops brokers, on paper.
 func NewWhatIf(s *cluster.Snapshot, stopped []cluster.BrokerID, excluded cluster.TopicPattern, target actions.Target) WhatIf {
 	r := WhatIf{Outlook: s.WhatIfExcluding(stopped, excluded), Remedies: []string{}, now: s.Health(), target: target}
-	r.Takeover = r.Takeovers(s)
+	r.Takeover, r.Impact = r.Takeovers(s), s.StopImpact(r.Outlook)
 	r.advice = actions.StopAdvice(s, r.Outlook, excluded)
 	for _, advice := range r.advice {
 		r.Remedies = append(r.Remedies, advice.Line(target))
@@ -75,6 +76,7 @@ func (r WhatIf) Print(p *text.Page) {
 			p.Item(list.label, text.Plain(Some(partitionNames(list.partitions))))
 		}
 	}
+	printImpact(p, r.Impact)
 	takeovers(p, r.Takeover)
 	adviceList(p, "What you can do", r.advice, r.target)
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -85,19 +86,31 @@ func (s Spec[R, K]) parseTerm(term string) (func(R) bool, error) {
 	switch {
 	case err != nil || value == "":
 		return nil, err
-	case operator == "=":
+	case operator == "=" && (column.Parse == nil || value == units.Unknown):
 		return func(row R) bool { return column.holds(row, value) }, nil
 	case column.Number == nil:
 		return nil, fmt.Errorf("%s is not a number: use %s=WORD", name, name)
 	}
-	limit, err := units.ParseBytes(strings.TrimSuffix(value, "%"))
+	limit, err := column.parse(value)
 	if err != nil {
-		return nil, fmt.Errorf("%q is not a number: write it like 3, 80%% or 10GiB", value)
+		return nil, err
 	}
+	order := strings.Index("<=>", operator) - 1
 	return func(row R) bool {
 		n := column.Number(row)
-		return n != Unknown && n != limit && (n > limit) == (operator == ">")
+		return n != Unknown && cmp.Compare(n, limit) == order
 	}, nil
+}
+
+func (c Column[R]) parse(value string) (int64, error) {
+	if c.Parse != nil {
+		return c.Parse(value)
+	}
+	n, err := units.ParseBytes(strings.TrimSuffix(value, "%"))
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a number: write it like 3, 80%% or 10GiB", value)
+	}
+	return n, nil
 }
 
 func (s Spec[R, K]) column(name string) (Column[R], error) {

@@ -20,6 +20,8 @@ type Column[R any] struct {
 	Cell  func(R) draw.Line
 	// Number is the cell as a quantity, for sorting and comparing; Unknown if it is. Nil sorts by the text.
 	Number func(R) int64
+	// Parse reads a value of a filter as a Number. Nil takes a number or a size.
+	Parse func(string) (int64, error)
 	// Has reports whether the cell holds a word, where that is quicker or truer than reading its text.
 	Has func(row R, word string) bool
 	// Quantity has a file hold the Number, with no unit. Otherwise it holds Text, or if that is nil the cell's content.

@@ -26,6 +26,7 @@ var Tabs = [...]Tab{
 	{{"Racks", browse.Racks}},
 	{
 		{"Topics", browse.Topics},
+		{"Groups", browse.Groups},
 	},
 	{{"Partitions", browse.Partitions}},
 	{{"Jobs", jobs.List}},

@@ -99,6 +99,7 @@ func (p partitionRow) facts(width int) []draw.Line {
 			draw.Cat(draw.Muted.Of("min ISR "), p.minISR()),
 			draw.Cat(draw.Muted.Of("ELR "), p.elr()))},
 		draw.Fact{Label: "Moving", Value: move},
+		p.readers(),
 	)
 }
 

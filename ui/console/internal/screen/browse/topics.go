@@ -38,6 +38,7 @@ func Topics(*screen.Cluster) screen.Screen {
 				Title: "MIN ISR", Quantity: true, Cell: func(t topicRow) draw.Line { return t.minISR.describe(" %s") },
 				Number: func(t topicRow) int64 { return t.minISR.lowest().Or(table.Unknown) },
 			},
+			cleanupColumn(), retentionColumn(),
 			table.AmountColumn("SIZE", 2, units.Bytes, func(t topicRow) cluster.Maybe[int64] { return t.size }),
 			{Title: "STATE", Cell: topicRow.state, Number: func(t topicRow) int64 { return int64(show.Gravity(t.is)) }},
 		},

@@ -59,6 +59,7 @@ func (d diagnosis) draw(width int) []draw.Line {
 	return append(lines, draw.Indent(draw.Facts(width-2,
 		draw.Fact{Label: "Cause", Value: draw.Text.Of(strings.Join(d.causes(), " "))},
 		draw.Fact{Label: "Since", Value: d.since()},
+		affected(d.Cluster, width),
 		draw.Fact{Label: "Next", Value: d.nextStep()},
 	), 2)...)
 }

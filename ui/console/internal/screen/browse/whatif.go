@@ -23,6 +23,7 @@ type forecast struct {
 	worseOff *partitionList
 	outlook  *cluster.Outlook
 	advice   []actions.Advice
+	impact   cluster.Impact
 	before   cluster.PartitionCounts // in the poll that outlook is from
 	work     task.Latest
 }
@@ -50,9 +51,9 @@ func (s *forecast) Load(c *screen.Cluster) screen.Intent {
 		screen.Background(s.worseOff.Load(counts.Total, func() []partitionRow { return worseOff(predict()) })),
 		screen.Background(s.work.Run(counts.Total, func() func() {
 			predicted := predict()
-			advice := actions.StopAdvice(snapshot, predicted, q.excluded)
+			advice, impact := actions.StopAdvice(snapshot, predicted, q.excluded), snapshot.StopImpact(predicted)
 			predicted.After = nil // only the table keeps that snapshot, and lets go of it when out of sight
-			return func() { s.outlook, s.advice, s.before = &predicted, advice, counts }
+			return func() { s.outlook, s.advice, s.impact, s.before = &predicted, advice, impact, counts }
 		})),
 	}
 }
@@ -78,6 +79,7 @@ func (s *forecast) head(c *screen.Cluster, width int) []draw.Line {
 	return draw.Stack(slices.Concat(
 		draw.Hang(show.Symbol(role), role.Of(show.Capital(s.outlook.Summary)), width),
 		draw.Hang(draw.Space(2), draw.Join(draw.Space(1), s.quorum(c.Snapshot), s.note(c.Snapshot)), width),
+		draw.Indent(draw.Facts(width-2, draw.Fact{Label: "Affects", Value: draw.Text.Of(impactInWords(s.impact, width, "could not commit"))}), 2),
 		change.AdviceLines(c, s.advice, width),
 	), nowAndThen(s.before, s.outlook.Partitions))
 }
