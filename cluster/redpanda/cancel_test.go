@@ -81,3 +81,19 @@ func TestCancelThatTheDrainOvertakesEnds(t *testing.T) {
 		equal(c.t, "state", j.Status().State, job.Cancelled)
 	})
 }
+
+func TestScaleWhoseMovesAnotherToolCancelsSaysSo(t *testing.T) {
+	simulate(t, standin.Config{}, func(c *sim) {
+		c.Set(cluster.RecoveryRateKey, int64(100*mib))
+		o := c.operator()
+		j := o.begin(scale(5))
+		c.until("the moves", func() bool { return c.placement(orders2).Moving })
+		_, err := c.client().CancelMoves(c.t.Context(), []cluster.PartitionID{orders2})
+		check(c.t, err)
+		time.Sleep(30 * time.Second)
+		if stalls := j.Status().Stalls; len(stalls) != 1 || stalls[0].Count != 1 {
+			c.t.Errorf("the job waits for a move that is gone, and its stalls are %+v", stalls)
+		}
+		o.run(o.cancelOf(j))
+	})
+}

@@ -33,6 +33,7 @@ type serverFollower struct {
 	meter    progress.Meter
 	gauge    progress.Gauge
 	started  time.Time
+	idle     streak
 }
 
 func (f *serverFollower) round() next {
@@ -73,6 +74,12 @@ func (f *serverFollower) judge(snap *cluster.Snapshot, drains []cluster.DrainSta
 	}
 	f.measure(snap, left+unbegun, unplaced)
 	p := &f.progress
+	if f.idle.exceeds(f.now, unbegun > 0 && len(p.Moves) == 0) { // the server begins them all at once, and never again
+		stall := progress.Explain(progress.Foreign, cluster.NoBroker)
+		stall.Summary, stall.Count = "the server has no move for the partitions that lack the RF, so someone may have cancelled them", unbegun
+		stall.Remedy = "cancel the job, and scale again"
+		p.Stalls = append(p.Stalls, stall)
+	}
 	// The replicas show their target before the move is listed, so silence at first proves nothing.
 	rescaled := len(f.step.Topics) == 0 || unbegun == 0 && len(p.Moves) == 0 && (p.Counts.Done > 0 || f.since(f.started) > staleness)
 	if !drained || !rescaled {

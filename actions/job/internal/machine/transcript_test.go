@@ -82,6 +82,16 @@ var scenarios = map[string]func(*sim){
 		s.runFor(time.Minute)
 		s.event("the leader starts", func() { s.start(1) })
 	},
+	"min-isr-under-a-foreign-copy": func(s *sim) {
+		t := s.create("t", 4*mib, ids{1})
+		t.settings[cluster.MinISRKey] = "2"
+		s.addPartition(t, 40*mib, ids{1})
+		s.move(unthrottled, ids{1, 2})
+		s.runFor(time.Second / 2)
+		s.event("someone else begins a copy of partition 1", func() {
+			_ = s.reassign(cluster.Assignment{PartitionID: cluster.PartitionID{Topic: "t", Partition: 1}, Replicas: ids{1, 3}})
+		})
+	},
 	"rollback-of-a-running-job": func(s *sim) {
 		s.create("t", 8*mib, ids{2, 1}, ids{2, 1})
 		p := s.move(unthrottled, ids{3, 1}, ids{3, 1})
