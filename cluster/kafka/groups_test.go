@@ -56,6 +56,21 @@ func TestGroupsOfEachProtocol(t *testing.T) {
 	}
 }
 
+func TestShareGroupNamesWhatItReads(t *testing.T) {
+	clustertest.RequireRelease(t, "4.2")
+	clustertest.Long(t)
+	c := clustertest.Shared(t)
+	topic := c.Topic(t, [][]int32{{1, 2}})
+	member := c.Client(t, kgo.ShareGroup(topic), kgo.ConsumeTopics(topic))
+	go member.PollFetches(t.Context())
+	readUntil(t, connect(t, c), groupsQuery, "the share group's topic", func(s *cluster.Snapshot) error {
+		if g := s.Group(topic); g == nil || g.Type != "share" || !slices.Equal(g.TopicNames(), []string{topic}) || g.Lag().Total().Known || len(s.Gaps) > 0 {
+			return fmt.Errorf("%+v, gaps %v", g, s.Gaps)
+		}
+		return nil
+	})
+}
+
 func TestGroupThatHasMissedRecords(t *testing.T) {
 	c := clustertest.Shared(t)
 	topic := c.Topic(t, [][]int32{{1}})
