@@ -23,7 +23,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: actions/job/internal/(machine|ledger|override|journal)/[^/]*\.go
+        path-except: actions/job/internal/(machine|ledger|override|journal|journal/topic)/[^/]*\.go
       - linters: [forbidigo]
         path: _test\.go
   settings:
@@ -91,6 +91,7 @@ linters:
             - strings$
             - time$
             - ballast/actions$
+            - ballast/actions/internal/plainjson$
             - ballast/actions/internal/step$
             - ballast/actions/job/internal/journal$
             - ballast/actions/job/internal/ledger$

@@ -66,7 +66,10 @@ func (a *auditor) addMinISRFinding(topics []*cluster.Topic, word func([]*cluster
 
 func (a *auditor) lonelyAcks() {
 	const consequence = "While followers lag, acks=all is acknowledged by one broker, and lost with it."
-	weak := func(t *cluster.Topic) bool { lowest, _ := a.s.MinISRRange(t); return lowest == cluster.Known(1) }
+	weak := func(t *cluster.Topic) bool {
+		lowest, _ := a.s.MinISRRange(t)
+		return lowest == cluster.Known(1) && t.Name != cluster.JournalTopic // its lock must work on one broker
+	}
 	toTwo := func(t *cluster.Topic) cluster.SettingChange { return a.minISROf(t, 2) }
 	a.addMinISRFinding(a.topicsWhere(func(t *cluster.Topic, lowest, _ int) bool { return weak(t) && lowest >= fewestCopies }),
 		func(topics []*cluster.Topic) (Finding, []*Request) {

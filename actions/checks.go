@@ -23,7 +23,8 @@ func (p *planner) checkCluster() {
 	} else if gap := p.s.Gap(cluster.Members); !p.s.Controller.Known && gap != nil && !gap.Denied {
 		p.refuse("controller", "The controller could not be reached, and every change needs it.", sentence(gap.Reason))
 	}
-	if p.r.Kind == CreateTopic || p.r.Kind == Configure {
+	p.checkLock()
+	if p.r.Kind == ShareJobs || p.r.Kind == UnshareJobs || p.r.Kind == CreateTopic || p.r.Kind == Configure {
 		return
 	}
 	gap := p.s.Gap(cluster.Moves)

@@ -53,6 +53,7 @@ func (r Request) sharedFlags() words {
 	w = w.when(r.LowerMinISR, "--lower-min-isr").when(r.SkipBlocked, "--skip-blocked").when(r.Alongside, "--alongside").
 		when(r.Force && (r.Kind == Decommission || r.Kind == Unregister), "--force").
 		when(r.DiskLimit > 0, "--disk-limit", percent(r.DiskLimit))
+	w = w.when(r.WithoutLock, "--without-lock").text("--reason", r.Reason)
 	pace, usual := r.Pace, DefaultPace()
 	if pace.ThrottleChosen || pace != (Pace{}) && pace.Throttle != usual.Throttle {
 		rate := "off"
@@ -93,6 +94,8 @@ func (r Request) command() (c command, ok bool) {
 		if r.Undo != nil {
 			c.verb = words{"jobs", string(r.Kind), r.Undo.Job}
 		}
+	case ShareJobs, UnshareJobs:
+		c.verb = words{"jobs", string(r.Kind)}
 	case CreateTopic:
 		t := r.NewTopic
 		c.verb, c.names = words{"topics", "create"}, words{t.Name}

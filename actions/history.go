@@ -23,6 +23,8 @@ type History struct {
 	Damaged []string
 	// Unfinished is the job that moves data in the cluster and has not ended, or nil.
 	Unfinished *UnfinishedJob
+	// Sharing says whether the cluster itself holds the journals.
+	Sharing Sharing
 	// Target leads a suggested command to these journals and their cluster.
 	Target Target
 }

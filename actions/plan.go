@@ -25,6 +25,8 @@ type Plan struct {
 	Next []Advice `json:"-"`
 	// PlannedAt is when the cluster was read for this plan; zero if a file does not say. A journal does not keep it.
 	PlannedAt time.Time `json:"-"`
+	// Brokers is the cluster as it was then, for a plan that is saved. A journal does not keep it.
+	Brokers []BrokerState `json:"-"`
 }
 
 // Refused reports whether a check forbids the plan.
@@ -81,6 +83,7 @@ const (
 	OfferAlongside   Offer = "alongside"
 	OfferForce       Offer = "force"
 	OfferAllowLower  Offer = "allow-lower"
+	OfferWithoutLock Offer = "without-lock"
 )
 
 // Label says in a few words what taking the offer does.
@@ -92,6 +95,8 @@ func (o Offer) Label() string {
 		return "skip what is blocked"
 	case OfferAlongside:
 		return "run alongside the open moves"
+	case OfferWithoutLock:
+		return "go on without the lock"
 	case OfferForce:
 		return "the broker is known to be stopped"
 	case OfferAllowLower:
@@ -125,6 +130,9 @@ type Steps struct {
 	// Empty lists brokers to scan, and drain again, until they are proven to hold nothing.
 	Empty      []cluster.BrokerID `json:"empty,omitempty"`
 	Unregister []cluster.BrokerID `json:"unregister,omitempty"` // each once it has stopped
+	// Share copies the state directory's jobs to the cluster's topic. Unshare copies them back, and deletes the topic.
+	Share   bool `json:"share,omitempty"`
+	Unshare bool `json:"unshare,omitempty"`
 }
 
 // Native are the steps that a server, Redpanda, plans and carries out by itself.
@@ -182,6 +190,8 @@ type Preview struct {
 	CrowdedBefore int        `json:"crowded_before"`
 	CrowdedAfter  int        `json:"crowded_after"`
 	Survivors     []Survivor `json:"survivors,omitempty"` // of an unclean election
+	// Settings lists every edit of a setting that the plan names. Throttles and cordons are not among them.
+	Settings []SettingPreview `json:"settings,omitempty"`
 }
 
 // BrokerChange is a broker before and after a plan.

@@ -33,6 +33,8 @@ var operations = map[Kind]operation{
 	Cancel:       {(*planner).undo, nativePlanner.undo, forReordering | cluster.Configs | cluster.Eligible},
 	Rollback:     {(*planner).undo, nativePlanner.undo, forCopying | cluster.Eligible},
 	CreateTopic:  {(*planner).createTopic, nativePlanner.createTopic, cluster.Members | cluster.Throttles},
+	ShareJobs:    {(*planner).share, nativePlanner.share, cluster.Members | cluster.Throttles},
+	UnshareJobs:  {(*planner).unshare, nativePlanner.unshare, cluster.Members},
 	Configure:    {(*planner).configure, nativePlanner.configure, forReordering | cluster.Configs | cluster.Eligible},
 }
 
@@ -83,7 +85,7 @@ func prepare(p *planner) (*Plan, error) {
 		return nil, err
 	}
 	p.s, p.h.Demoted = p.h.Mark(p.s), p.h.stillDemoted(p.s)
-	p.plan = &Plan{ClusterID: p.s.ClusterID, Request: p.r, Checks: []Check{}, PlannedAt: p.s.TakenAt}
+	p.plan = &Plan{ClusterID: p.s.ClusterID, Request: p.r, Checks: []Check{}, PlannedAt: p.s.TakenAt, Brokers: brokerStates(p.s)}
 	p.r.Brokers, p.r.ReplaceWith = distinct(p.r.Brokers), distinct(p.r.ReplaceWith)
 
 	if op := operations[p.r.Kind]; p.s.Can(cluster.ServerPlacement) {
@@ -99,6 +101,7 @@ func prepare(p *planner) (*Plan, error) {
 	p.checkWriteOutage()
 	p.checkPlacement()
 	p.preview()
+	p.previewSettings()
 	p.previewTraffic()
 	p.checkCost()
 	if !p.plan.Idle() || p.plan.Refused() || p.r.Kind == Cancel {

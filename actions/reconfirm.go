@@ -1,7 +1,8 @@
 package actions
 
 import (
-	"reflect"
+	"bytes"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"sync"
@@ -99,5 +100,12 @@ func sameSteps(confirmed, now *Plan) bool {
 		return x.PartitionID == y.PartitionID && x.TopicUID == y.TopicUID && slices.Equal(x.From, y.From) && slices.Equal(x.To, y.To)
 	})
 	a.Moves, b.Moves = nil, nil
-	return sameMoves && reflect.DeepEqual(a, b) && confirmed.TypeToConfirm == now.TypeToConfirm
+	return sameMoves && sameJSON(a, b) && confirmed.TypeToConfirm == now.TypeToConfirm
+}
+
+// sameJSON compares steps as a file keeps them, since the confirmed ones may have come from one.
+func sameJSON(a, b Steps) bool {
+	first, errA := json.Marshal(a)
+	second, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(first, second)
 }

@@ -29,11 +29,15 @@ const (
 	Rollback     Kind = "rollback"
 	CreateTopic  Kind = "create-topic"
 	Configure    Kind = "configure"
+	ShareJobs    Kind = "share"
+	UnshareJobs  Kind = "unshare"
 )
 
 // Request is what an operator asks for. A job's journal keeps it, so the job can plan again when the cluster changes.
 type Request struct {
 	Kind Kind `json:"kind"`
+	// Reason is the operator's own words on why, such as a ticket's number. It is kept with the job.
+	Reason string `json:"reason,omitempty"`
 
 	// Brokers are those to decommission, recommission, unregister, demote or promote, or to rebalance onto.
 	Brokers     []cluster.BrokerID `json:"brokers,omitempty"`
@@ -67,6 +71,9 @@ type Request struct {
 	// DiskLimit is the share of a disk, up to 1, that new replicas may fill it to. Zero means 85%.
 	DiskLimit float64 `json:"disk_limit,omitempty"`
 
+	// WithoutLock lets this process go on while the lock of a cluster that shares its jobs cannot be had. No journal or
+	// plan file keeps it.
+	WithoutLock bool `json:"-"`
 	// Sizing is what is known of the workload beyond the snapshot. It only ever adds warnings.
 	Sizing Sizing `json:"-"`
 }
@@ -154,6 +161,8 @@ func (r Request) Take(offer Offer) Request {
 		r.SkipBlocked = true
 	case OfferAlongside:
 		r.Alongside = true
+	case OfferWithoutLock:
+		r.WithoutLock = true
 	case OfferForce:
 		r.Force = true
 	case OfferAllowLower:

@@ -24,6 +24,7 @@ type (
 		Elections, UncleanElections []cluster.PartitionID
 		Native                      Native
 		Empty, Unregister           []cluster.BrokerID
+		Share, Unshare              bool
 	}
 	sequencedNative struct {
 		Undrain, Drain                     []cluster.BrokerID
@@ -73,6 +74,7 @@ func (p *Plan) Sequence() []Step {
 	add(len(s.Empty) > 0, step.ProveEmpty{Brokers: s.Empty})
 	add(moves || byServer || native.Rebalance, step.RestoreSettings{EndsJob: cancels})
 	add(len(s.Unregister) > 0, step.Unregister{Brokers: s.Unregister})
+	add(s.Share || s.Unshare, step.MoveJournals{IntoTopic: s.Share})
 	return steps
 }
 

@@ -51,6 +51,7 @@ func (p *planner) changeSettings(changes []cluster.SettingChange) {
 	p.checkEligible(p.plan.Steps.Settings)
 	p.checkUncleanSetting()
 	p.checkCordonSetting()
+	p.checkJournalSettings()
 	if slices.ContainsFunc(changes, isThrottle) && anyMoving(p.s) {
 		p.warn("throttle", "Moves are open, and changing a throttle changes how fast they copy.", "")
 	}

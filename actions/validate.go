@@ -8,15 +8,21 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"unicode/utf8"
 
 	"ballast/actions/placement"
 	"ballast/cluster"
 )
 
+const longestReason = 500
+
 // Validate says what is wrong with a request whatever the cluster, or returns nil.
 func (r Request) Validate() error {
 	if _, known := operations[r.Kind]; !known {
 		return fmt.Errorf("%q is not an operation that this ballast knows", r.Kind)
+	}
+	if utf8.RuneCountInString(r.Reason) > longestReason || r.Reason != cluster.Plain(r.Reason) {
+		return fmt.Errorf("the reason must be one line of plain text, of at most %d characters", longestReason)
 	}
 	for _, risk := range r.Accept {
 		if _, err := ParseRisk(string(risk)); err != nil {

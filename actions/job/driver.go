@@ -8,10 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/ledger"
 	"ballast/actions/job/internal/machine"
 	"ballast/actions/job/internal/runner"
+	"ballast/actions/job/progress"
 	"ballast/cluster"
 )
 
@@ -19,7 +20,7 @@ import (
 type driver struct {
 	job    *Job
 	ledger *ledger.Ledger
-	held   *file.Held
+	held   *hold
 	name   string
 
 	runner           runner.Runner
@@ -29,9 +30,9 @@ type driver struct {
 }
 
 // drive makes this process the job's driver, and shows that at once.
-func (j *Job) drive(l *ledger.Ledger, held *file.Held) {
-	host, _ := os.Hostname()
-	d := &driver{job: j, ledger: l, held: held, name: fmt.Sprintf("%s (process %d on %s)", j.by, os.Getpid(), host)}
+func (j *Job) drive(held *hold) {
+	l := held.ledger
+	d := &driver{job: j, ledger: l, held: held, name: j.driverName()}
 	held.Reclaim = func(do func() error) error {
 		return j.store.alone(j.dir.Cluster(), l.Needs.Exclusive, func(jobs) error { return do() }, l.ID, l.Steps.EndJob)
 	}
@@ -39,6 +40,11 @@ func (j *Job) drive(l *ledger.Ledger, held *file.Held) {
 	d.runner.TakeOrders()
 	d.publish()
 	j.driver.Store(d)
+}
+
+func (j *Job) driverName() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s (process %d on %s)", j.by, os.Getpid(), host)
 }
 
 func (d *driver) prepare(options Options) {
@@ -65,7 +71,12 @@ func (d *driver) run(ctx context.Context, c Cluster, options Options) error {
 	if d.runner.Machine.State() == machine.Stopped {
 		d.save(last)
 	}
-	d.held.Release()
+	if unsent := d.held.release(); unsent != nil && last.State.Ended() {
+		last.Afterwards = append(slices.Clone(last.Afterwards), "When the lock is back, run `ballast jobs share` with this state directory: "+cluster.Plain(unsent.Error())+".")
+	}
+	if errors.Is(err, journal.ErrTakenOver) {
+		last = d.job.store.load(d.job.dir).Status
+	}
 	if late { // the plan's advice is old by now: the broker that it says to stop may hold replicas again
 		last.Afterwards = slices.DeleteFunc(slices.Clone(last.Afterwards), func(line string) bool { return slices.Contains(d.ledger.Plan.Afterwards, line) })
 	}
@@ -101,6 +112,9 @@ func (d *driver) publish() {
 	}
 	s := liveStatus(d.ledger, d.runner.Machine.View())
 	s.Driver, s.Updated = d.name, time.Now()
+	if trouble := d.held.lockTrouble(); trouble != nil && !slices.ContainsFunc(s.Stalls, func(s progress.Stall) bool { return s.Cause == progress.NoLock }) {
+		s.Stalls, s.Left = append(s.Stalls, machine.LockStall(trouble)), cluster.Maybe[time.Duration]{}
+	}
 	if changed || time.Since(d.saved) >= d.runner.Heartbeat*9/10 {
 		d.save(s)
 	}
@@ -108,10 +122,7 @@ func (d *driver) publish() {
 	d.tell(s)
 }
 
-// save may fail without harm: the journal has the last word, and a summary that it has outgrown is rebuilt from it.
 func (d *driver) save(s *Status) {
 	d.saved, d.savedState = time.Now(), stateOf(d.ledger)
-	if dir := d.job.dir; d.held.Sync() == nil && d.held.Renew() == nil {
-		_ = file.Save(dir.Summary(), summary{Status: s, Facts: d.ledger.Facts(), Journal: file.StampOf(dir.Journal())})
-	}
+	d.held.save(d.job.dir, s)
 }

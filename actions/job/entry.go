@@ -10,6 +10,7 @@ import (
 
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/journal/topic"
 	"ballast/actions/job/internal/ledger"
 	"ballast/actions/job/internal/runner"
 	"ballast/cluster"
@@ -42,26 +43,39 @@ func (e *damageError) Error() string {
 		"`ballast moves` and `ballast audit` show what the job may have left", e.id, e.cause)
 }
 
-// replay reads a job's journal, and returns the length of its whole lines too. Any error but a damageError may pass.
+// replay folds a job's journal, and returns the length of its whole lines too. Any error but a damageError may pass.
 func replay(dir file.Job) (*ledger.Ledger, int64, error) {
+	records, length, err := readJournal(dir)
+	return ledger.Replay(records), length, err
+}
+
+func readJournal(dir file.Job) ([]journal.Record, int64, error) {
 	saved := readSummary(dir) // first, since a driver may be adding to both
 	lines, err := dir.Read()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, 0, fmt.Errorf("the journal of job %s cannot be read just now: %w", dir.ID(), err)
 	}
-	l := ledger.Replay(lines.Records)
+	begin := beginOf(lines.Records)
 	switch err = cmp.Or(err, lines.Damage); {
 	case err != nil:
-	case l == nil:
+	case begin == nil:
 		err = fmt.Errorf("%s does not start with a plan", dir.Journal())
 	case lines.Length < saved.Journal.Size:
 		err = fmt.Errorf("%s has lost its last %d bytes", dir.Journal(), saved.Journal.Size-lines.Length)
-	case l.ID != dir.ID() || l.Plan.ClusterID != dir.ClusterID():
-		return nil, 0, &damageError{id: dir.ID(), cause: fmt.Errorf("%s belongs to job %s of cluster %s", dir.Journal(), l.ID, l.Plan.ClusterID)}
+	case begin.ID != dir.ID() || begin.Plan.ClusterID != dir.ClusterID():
+		return nil, 0, &damageError{id: dir.ID(), cause: fmt.Errorf("%s belongs to job %s of cluster %s", dir.Journal(), begin.ID, begin.Plan.ClusterID)}
 	default:
-		return l, lines.Length, nil
+		return lines.Records, lines.Length, nil
 	}
 	return nil, 0, &damageError{dir.ID(), err, lines.Records}
+}
+
+// beginOf is nil for a journal that does not start with a plan.
+func beginOf(records []journal.Record) *journal.Begin {
+	if len(records) == 0 || records[0].Begin == nil || records[0].Begin.Plan == nil {
+		return nil
+	}
+	return records[0].Begin
 }
 
 // entry is a job as the store last saw it.
@@ -70,6 +84,8 @@ type entry struct {
 	dir    file.Job
 	stamps file.Stamps
 	driven bool
+	shared *topic.Job // as the cluster's topic has it, or nil
+	remote bool       // the rest comes from there too, and not from the directory
 	// unreadable is why the job's files could not be read this time. The rest is then the best that is known.
 	unreadable error
 }
@@ -84,8 +100,8 @@ func (e *entry) exclusive() bool {
 	return e.Facts.Exclusive && (e.unfinished() || e.Status.Driver != "")
 }
 
-// load reads a job again only if one of its files has changed, or it has or had a driver.
-func (s *Store) load(dir file.Job) *entry {
+// loadLocal reads a job again only if one of its files has changed, or it has or had a driver.
+func (s *Store) loadLocal(dir file.Job) *entry {
 	// The lock first: a driver saves its last summary before it lets go.
 	driven, stamps := dir.Driven(), dir.Stamps()
 	s.mu.Lock()
@@ -120,17 +136,32 @@ func (e *entry) read() {
 			e.Status.Error = cluster.Plain(err.Error())
 		}
 	}
+	var orders []journal.Order
+	if e.unfinished() {
+		var err error
+		if orders, err = e.dir.Orders(e.Facts.LastOrder); err != nil {
+			e.stamps = file.Stamps{} // so that they are read again
+		}
+	}
+	e.showPresent(orders)
+}
+
+// showPresent adds what has happened since the status was saved: orders that no driver has taken, and the driver's
+// end or silence.
+func (e *entry) showPresent(orders []journal.Order) {
 	if !e.driven {
 		e.Status.Driver = ""
 	}
 	if !e.unfinished() {
 		return
 	}
-	e.showOrders()
+	e.showOrders(orders)
 	if silence := time.Since(e.Status.Updated); !e.driven {
 		e.Status.markUndriven()
 	} else if e.Status.Driver != "" && silence > runner.Silence {
-		e.Status.markNotResponding(silence)
+		if e.Status.markNotResponding(silence); e.shared != nil {
+			e.Status.Stalls[0].Remedy = "`ballast jobs resume " + e.Status.ID + "` takes the job over, once it has seen 30 s of silence itself"
+		}
 	}
 }
 
@@ -146,6 +177,7 @@ func (e *entry) markDamaged(err error, sound []journal.Record) {
 	status := &Status{ID: e.dir.ID(), ClusterID: e.dir.ClusterID(), Title: "unknown"}
 	if known != nil {
 		status.Title, status.Kind, status.By, status.Started, status.Pace = known.Title, known.Kind, known.By, known.Started, known.Pace
+		status.Reason = known.Reason
 	} else if info, err := os.Stat(string(e.dir)); err == nil {
 		status.Started = info.ModTime()
 	}
@@ -156,12 +188,7 @@ func (e *entry) markDamaged(err error, sound []journal.Record) {
 	status.Updated, e.Status = status.Started, status
 }
 
-// showOrders has the status reflect the orders that no driver has taken yet.
-func (e *entry) showOrders() {
-	orders, err := e.dir.Orders(e.Facts.LastOrder)
-	if err != nil {
-		e.stamps = file.Stamps{} // so that they are read again
-	}
+func (e *entry) showOrders(orders []journal.Order) {
 	for _, o := range orders {
 		e.Status.Pace = o.Over(e.Status.Pace)
 		switch {

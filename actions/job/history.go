@@ -28,6 +28,9 @@ type jobs struct {
 
 // recent reads the jobs that the cluster's digest does not cover.
 func (s *Store) recent(dir file.Cluster) (jobs, error) {
+	if state := s.topic.View().State; state != nil {
+		return s.recentShared(dir, state)
+	}
 	dirs, err := dir.Jobs()
 	if err != nil {
 		return jobs{}, err
@@ -105,6 +108,7 @@ func (all jobs) unreadable() error {
 func (s *Store) History(clusterID string) (actions.History, error) {
 	all, err := s.recent(s.root.Cluster(clusterID))
 	h := all.memory().History()
+	h.Sharing = s.sharing(all)
 	for _, e := range slices.Backward(all.entries) {
 		if e.exclusive() {
 			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: e.Facts.Open, Draining: e.Facts.Leaving, Undriven: !e.driven}

@@ -3,11 +3,11 @@ package job
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
 	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/journal/topic"
 )
 
 // Job is a handle on a job. Its Run must be called, once: until that returns, it may hold the job's lock.
@@ -16,6 +16,10 @@ type Job struct {
 	dir        file.Job
 	by         string
 	cancelling bool // a cancel is what the caller wants
+	// withoutLock lets this process go on while the cluster's lock cannot be had.
+	withoutLock bool
+	// suspect is the shared job as it was when it was to be resumed, if its holder has not been heard from since.
+	suspect *topic.Job
 
 	driver atomic.Pointer[driver] // nil while another process drives the job
 	status atomic.Pointer[Status]
@@ -73,32 +77,5 @@ func (j *Job) withDefaults(options Options) Options {
 				tell(s)
 			}
 		},
-	}
-}
-
-// follow watches another process drive the job. A cancel must not be lost, so it takes over if that process goes.
-func (j *Job) follow(ctx context.Context, tell func(*Status)) error {
-	for {
-		e := j.store.load(j.dir)
-		tell(e.Status)
-		switch {
-		case e.Status.NotResponding && j.cancelling:
-			return errorf(ErrInterrupted, "job %s is not cancelled yet: %s is not responding. It takes the order if it goes on; "+
-				"if you end it, `ballast jobs resume %[1]s` carries the cancel out", j.ID(), e.Status.Driver)
-		case e.driven || e.unreadable != nil:
-		case !e.unfinished():
-			return e.Status.outcome(j.cancelling)
-		case !j.cancelling:
-			return errorf(ErrInterrupted, "job %s is interrupted, and its open moves go on: `ballast jobs resume %[1]s` carries on with it", j.ID())
-		default:
-			if err := j.take(); !errors.Is(err, file.ErrLocked) {
-				return err
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return errorf(ErrInterrupted, "job %s goes on in another process: `ballast jobs show %[1]s` tells how far it is", j.ID())
-		case <-time.After(200 * time.Millisecond):
-		}
 	}
 }

@@ -36,11 +36,20 @@ func (s *Store) Send(clusterID, id string, o Order) error {
 	case e.Status.ServerPaced && o.Throttle == cluster.Known(int64(0)):
 		return errorf(ErrRefused, "Redpanda's recovery rate cannot be off: give a high rate instead")
 	}
-	return e.send(journal.Order{Steering: journal.Steering(o)})
+	return s.send(e, journal.Order{Steering: journal.Steering(o)})
 }
 
-func (e *entry) send(o journal.Order) error {
-	if err := e.dir.Send(o, e.Facts.LastOrder); err != nil {
+// send leaves an order in the topic. While that is away, a driver that uses this directory still finds it there.
+func (s *Store) send(e *entry, o journal.Order) error {
+	var err error
+	if view := s.topic.View(); e.remote || e.shared != nil && view.Err == nil {
+		err = s.topic.Order(s.ctx, e.dir.ID(), o)
+	} else if errors.Is(view.Err, cluster.ErrDenied) {
+		err = view.Err
+	} else {
+		err = e.dir.Send(o, e.Facts.LastOrder)
+	}
+	if err != nil {
 		return fmt.Errorf("sending an order to job %s: %w", e.Status.ID, err)
 	}
 	return nil

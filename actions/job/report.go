@@ -21,7 +21,7 @@ import (
 func statusOf(l *ledger.Ledger, queue []*ledger.Task) *Status {
 	s := &Status{
 		ID: l.ID, State: stateOf(l), ClusterID: l.Plan.ClusterID, Title: l.Plan.Title, Kind: l.Plan.Request.Kind,
-		By: l.By, Started: l.Started, Updated: l.Updated, Ended: l.EndedAt, Pace: l.Pace, ServerPaced: l.Needs.ServerPaced,
+		By: l.By, Reason: l.Plan.Request.Reason, Started: l.Started, Updated: l.Updated, Ended: l.EndedAt, Pace: l.Pace, ServerPaced: l.Needs.ServerPaced,
 		Partitions: Counts(l.Moves.Count()), Moves: listMoves(&l.Moves, queue), Error: l.End.Error,
 		Skipped: l.Reasons(journal.Skipped), Undone: l.Undone(),
 	}

@@ -12,6 +12,7 @@ import (
 	"ballast/actions"
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/journal/topic"
 	"ballast/actions/job/internal/ledger"
 	"ballast/actions/job/internal/machine"
 	"ballast/cluster"
@@ -40,7 +41,7 @@ func (s *Store) start(ctx context.Context, plan *actions.Plan, by string) (*Job,
 		case err != nil:
 			return nil, err
 		case cancels && e.unfinished():
-			return s.cancel(e, journal.CancelOrder(plan.Request, by))
+			return s.cancel(e, journal.CancelOrder(plan.Request, by), plan.Request.WithoutLock)
 		case cancels:
 			return nil, errorf(ErrRefused, "job %s has ended meanwhile (%s): `ballast jobs rollback %[1]s` undoes its moves", e.Status.ID, e.Status.State)
 		case e.unfinished() || plan.Steps.EndJob != "":
@@ -69,10 +70,15 @@ func withBareCommands(plan *actions.Plan) *actions.Plan {
 }
 
 func (s *Store) create(begin journal.Begin) (*Job, error) {
-	j := &Job{store: s, by: begin.By, dir: s.root.Cluster(begin.Plan.ClusterID).Job(begin.ID)}
+	j := &Job{store: s, by: begin.By, dir: s.root.Cluster(begin.Plan.ClusterID).Job(begin.ID), withoutLock: begin.Plan.Request.WithoutLock}
 	exclusive, replaces := begin.Plan.MovesData(), ""
 	if begin.After != nil {
 		exclusive, replaces = exclusive || begin.After.Exclusive, begin.After.Job
+	}
+	claim := &topic.Begin{Replaces: replaces}
+	if state := s.topic.View().State; state != nil && !turnsSharing(begin.Plan.Request.Kind) {
+		claim.Seen = state.Next
+		_ = s.share(s.ctx, j.dir.Cluster()) // the next job tries again, and this one meets the same fault
 	}
 	var l *ledger.Ledger
 	var held *file.Held
@@ -88,18 +94,24 @@ func (s *Store) create(begin journal.Begin) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.drive(l, held)
+	h, err := j.holdCopy(held, l, topic.Holder{Begin: claim})
+	if err != nil {
+		held.Release()
+		_ = j.dir.Remove() // if it stays, it is an interrupted job that has done nothing
+		return nil, err
+	}
+	j.drive(h)
 	return j, nil
 }
 
 // cancel orders a job to cancel, and drives it unless another process does.
-func (s *Store) cancel(e *entry, order journal.Order) (*Job, error) {
-	if err := e.send(order); err != nil {
+func (s *Store) cancel(e *entry, order journal.Order, withoutLock bool) (*Job, error) {
+	if err := s.send(e, order); err != nil {
 		return nil, err
 	}
 	j := s.handle(s.load(e.dir), order.By)
-	j.cancelling = true
-	if err := j.take(); err != nil && !errors.Is(err, file.ErrLocked) {
+	j.cancelling, j.withoutLock = true, withoutLock
+	if err := j.take(nil); err != nil && !errors.Is(err, file.ErrLocked) {
 		return nil, err
 	}
 	return j, nil
@@ -113,51 +125,68 @@ func (s *Store) handle(e *entry, by string) *Job {
 
 // Resume takes up an unfinished job, and ends its pause. If another process drives a paused job, that one goes on
 // with it. For a job that has ended with settings which it could not put back, Run tries those again.
+//
+// If the holder of a shared job is silent, Run waits until that has lasted 30 seconds, and then takes the job over.
 func (s *Store) Resume(clusterID, id, by string) (*Job, error) {
-	j, err := s.resume(clusterID, id, cluster.Plain(by))
+	return s.spelledJob(s.resume(clusterID, id, cluster.Plain(by), false))
+}
+
+// ResumeWithoutLock is Resume for a job that is to go on while the cluster's lock cannot be had.
+func (s *Store) ResumeWithoutLock(clusterID, id, by string) (*Job, error) {
+	return s.spelledJob(s.resume(clusterID, id, cluster.Plain(by), true))
+}
+
+func (s *Store) spelledJob(j *Job, err error) (*Job, error) {
 	if err != nil {
 		return nil, s.spelled(err)
 	}
 	return j, nil
 }
 
-func (s *Store) resume(clusterID, id, by string) (*Job, error) {
+func (s *Store) resume(clusterID, id, by string, withoutLock bool) (*Job, error) {
 	e, err := s.findSound(clusterID, id)
 	if err != nil {
 		return nil, err
 	}
 	j := s.handle(e, by)
+	j.withoutLock = withoutLock
 	switch {
 	case !e.unfinished() && len(e.Status.Unrestored) == 0:
 		return nil, errorf(ErrRefused, "job %s has ended (%s), so there is nothing to resume", j.ID(), e.Status.State)
 	case !e.unfinished():
 		return j, s.alone(e.dir.Cluster(), true, func(jobs) error {
 			_ = os.Remove(e.dir.Cluster().Digest()) // it takes this journal for final, and is made anew
-			return j.take()
+			return j.take(nil)
 		})
 	case e.Status.State == Paused:
-		if err := e.send(journal.Order{Steering: journal.Steering{By: by, Paused: cluster.Known(false)}}); err != nil {
+		if err := s.send(e, journal.Order{Steering: journal.Steering{By: by, Paused: cluster.Known(false)}}); err != nil {
 			return nil, err
 		}
 	}
-	err = j.take()
+	err = j.take(nil)
 	switch {
+	case errors.Is(err, file.ErrLocked) && e.shared != nil && !s.speaks(e):
+		j.suspect = e.shared
+		return j, nil
 	case errors.Is(err, file.ErrLocked) && e.Status.State == Paused:
 		return s.handle(s.load(e.dir), by), nil
 	case errors.Is(err, file.ErrLocked):
-		return nil, busy(s.load(e.dir).Status)
+		return nil, busy(s.load(e.dir))
 	}
 	return j, err
 }
 
-func busy(s *Status) error {
-	switch {
+func busy(e *entry) error {
+	switch s := e.Status; {
+	case s.NotResponding && e.shared != nil:
+		return errorf(ErrRefused, "job %s (%s) is held by %s, which is not responding: `ballast jobs resume %[1]s` takes it over", s.ID, s.Title, s.Driver)
 	case s.NotResponding:
 		return errorf(ErrRefused, "job %s (%s) is held by %s, which is not responding: continue or end that process first", s.ID, s.Title, s.Driver)
 	case s.Driver != "":
 		return errorf(ErrRefused, "job %s (%s) is being run by %s: wait for it, or end it with `ballast jobs cancel %[1]s`", s.ID, s.Title, s.Driver)
+	default:
+		return errorf(ErrRefused, "job %s (%s) has not ended: `ballast jobs resume %[1]s` carries on with it, and `ballast jobs cancel %[1]s` ends it", s.ID, s.Title)
 	}
-	return errorf(ErrRefused, "job %s (%s) has not ended: `ballast jobs resume %[1]s` carries on with it, and `ballast jobs cancel %[1]s` ends it", s.ID, s.Title)
 }
 
 // alone runs a function while no job can start in the cluster. For an exclusive job there may be no other, but for
@@ -176,25 +205,8 @@ func (s *Store) alone(dir file.Cluster, exclusive bool, do func(jobs) error, exc
 		}
 		inTheWay := func(e *entry) bool { return e.exclusive() && !slices.Contains(except, e.Status.ID) }
 		if i := slices.IndexFunc(all.entries, inTheWay); i >= 0 {
-			return busy(all.entries[i].Status)
+			return busy(all.entries[i])
 		}
 		return do(all)
 	})
-}
-
-// take makes this process the driver of an existing job. It fails with file.ErrLocked if there is one already.
-func (j *Job) take() error {
-	var l *ledger.Ledger
-	held, err := j.dir.Take(func() (length int64, err error) {
-		l, length, err = replay(j.dir)
-		return length, err
-	})
-	if err != nil {
-		return adviseInMidJob(err, j.ID())
-	}
-	taken := journal.Record{At: time.Now(), Log: "taken up by " + j.by}
-	l.Apply(taken)
-	held.Append(taken)
-	j.drive(l, held)
-	return nil
 }

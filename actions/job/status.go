@@ -38,6 +38,7 @@ type Status struct {
 	Title     string       `json:"title"`
 	Kind      actions.Kind `json:"kind"`
 	By        string       `json:"by"`
+	Reason    string       `json:"reason,omitempty"`
 	Started   time.Time    `json:"started"`
 	Updated   time.Time    `json:"updated"`
 	Ended     time.Time    `json:"ended,omitzero"`

@@ -2,6 +2,7 @@ package job
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -10,20 +11,23 @@ import (
 	"ballast/actions"
 	"ballast/actions/job/internal/journal/file"
 	"ballast/actions/job/internal/ledger"
+	"ballast/actions/job/internal/shared"
 )
 
 // Store is the journals under one state directory. Any number of goroutines, processes and users may share it.
 type Store struct {
 	root   file.Root
 	target actions.Target
+	topic  *shared.Client // nil without UseTopic
+	ctx    context.Context
 
-	mu    sync.Mutex
-	cache map[file.Job]*entry
+	mu                 sync.Mutex
+	cache, sharedCache map[file.Job]*entry
 }
 
 // NewStore names a state directory. It is created when the first job starts.
 func NewStore(stateDir string) *Store {
-	return &Store{root: file.Root(filepath.Join(stateDir, "jobs")), cache: map[file.Job]*entry{}}
+	return &Store{root: file.Root(filepath.Join(stateDir, "jobs")), cache: map[file.Job]*entry{}, sharedCache: map[file.Job]*entry{}}
 }
 
 // SetTarget makes the commands that statuses and errors suggest name a cluster. Call it before any other method.
@@ -65,14 +69,14 @@ func (s *Store) find(clusterID, id string) (*entry, error) {
 				return nil, err
 			}
 			entries = append(entries, recent.entries...)
-		} else if dirs, err := dir.Jobs(); err != nil {
+		} else if dirs, err := s.jobDirs(dir); err != nil {
 			return nil, err
 		} else if i := slices.IndexFunc(dirs, func(j file.Job) bool { return j.ID() == id }); i >= 0 {
 			return s.load(dirs[i]), nil
 		}
 	}
 	if id != "" {
-		return nil, errorf(ErrNoJob, "this cluster has no job %q: `ballast jobs` lists them", id)
+		return nil, s.orUnreadTopic(errorf(ErrNoJob, "this cluster has no job %q: `ballast jobs` lists them", id))
 	}
 	slices.SortFunc(entries, func(a, b *entry) int { return newestFirst(a.Status, b.Status) })
 	for _, wanted := range []func(*entry) bool{(*entry).exclusive, (*entry).unfinished} {
@@ -83,7 +87,7 @@ func (s *Store) find(clusterID, id string) (*entry, error) {
 	if len(entries) > 0 && entries[0].Status.State == Damaged {
 		return entries[0], nil
 	}
-	return nil, errorf(ErrNoJob, "this cluster has no unfinished job: `ballast jobs` lists those that have ended")
+	return nil, s.orUnreadTopic(errorf(ErrNoJob, "this cluster has no unfinished job: `ballast jobs` lists those that have ended"))
 }
 
 // findSound is find for those who need the journal.
@@ -105,8 +109,7 @@ func (s *Store) ledger(clusterID, id string) (*ledger.Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, _, err := replay(e.dir)
-	return l, err
+	return e.replay()
 }
 
 // List returns the jobs of a cluster, or of all for an empty id, the newest first. It shows the live status of a job
@@ -115,7 +118,7 @@ func (s *Store) List(clusterID string) ([]*Status, error) {
 	clusters, err := s.clusters(clusterID)
 	list := []*Status{}
 	for _, dir := range clusters {
-		dirs, listErr := dir.Jobs()
+		dirs, listErr := s.jobDirs(dir)
 		all := jobs{entries: s.loadAll(dirs)}
 		memory := all.memory()
 		for _, e := range all.entries {
@@ -160,7 +163,7 @@ func (s *Store) Repeats(clusterID string, request actions.Request) (id string, o
 		if !e.unfinished() || e.Status.Kind != request.Kind || e.Facts.Cancelling {
 			continue
 		}
-		if l, _, err := replay(e.dir); err == nil && l.Plan.Request.SameGoal(request) && l.Plan.Request.Allows(request) {
+		if l, err := e.replay(); err == nil && l.Plan.Request.SameGoal(request) && l.Plan.Request.Allows(request) {
 			return l.ID, true
 		}
 	}

@@ -80,13 +80,13 @@ func (w *world) EndJob(id string, order journal.Order) (machine.OtherJob, error)
 	case e.Status.State == Damaged:
 		return machine.OtherJob{Failure: errors.New(e.Status.Error)}, nil
 	case !e.unfinished():
-		l, _, err := replay(e.dir)
+		l, err := e.replay()
 		if err != nil {
 			return machine.OtherJob{}, err
 		}
 		return machine.OtherJob{Undo: l.Undo()}, nil
 	case w.other == nil:
-		cancel, err := store.cancel(e, order)
+		cancel, err := store.cancel(e, order, w.job.withoutLock)
 		if err != nil {
 			return machine.OtherJob{Failure: err}, nil
 		}

@@ -90,6 +90,8 @@ func notReassignment(text []byte, otherwise error) error {
 	switch kind {
 	case unknownFile, aReassignment:
 		return otherwise
+	case planOutput:
+		remedy = "save the plan with --dry-run -o plan, or only its moves with --dry-run -o reassignment"
 	case topicsToMove:
 		remedy = "it does not say where replicas go. Let decommission, scale or rebalance plan that, or apply what --generate proposes"
 	case aSnapshot:

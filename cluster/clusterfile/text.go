@@ -19,6 +19,9 @@ const maxBytes = 1 << 30
 
 const byteOrderMark = "\uFEFF"
 
+// ReadText reads a file of any format as this package reads its own.
+func ReadText(r io.Reader) ([]byte, error) { return readText(r) }
+
 // readText reads at most 1 GiB, and decodes it as DecodeText does.
 func readText(r io.Reader) ([]byte, error) { return readAtMost(r, maxBytes) }
 

@@ -17,6 +17,7 @@ var harmless = []kmsg.Key{
 	kmsg.SASLAuthenticate,
 	kmsg.Metadata,
 	kmsg.ListOffsets,
+	kmsg.Fetch,
 	kmsg.DescribeCluster,
 	kmsg.DescribeConfigs,
 	kmsg.DescribeLogDirs,

@@ -88,7 +88,7 @@ func (r *reading) notePartitionErrors(listed *kmsg.MetadataResponseTopic) {
 }
 
 func newTopic(listed *kmsg.MetadataResponseTopic) cluster.Topic {
-	t := cluster.Topic{Name: text(listed.Topic), Internal: listed.IsInternal}
+	t := cluster.Topic{Name: text(listed.Topic), Internal: listed.IsInternal || text(listed.Topic) == cluster.JournalTopic}
 	if listed.TopicID != [16]byte{} {
 		t.UID = base64.RawURLEncoding.EncodeToString(listed.TopicID[:])
 	}

@@ -23,6 +23,7 @@ const (
 	forOwnFacts                  // what only this broker can tell
 	forController                // questions to the controller
 	forChanges
+	forJournal // the topic of the shared jobs
 	forMarkers
 )
 

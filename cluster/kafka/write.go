@@ -143,6 +143,9 @@ func (c *Client) CreateTopic(ctx context.Context, topic cluster.NewTopic) error 
 	if topic.MinISR > 0 {
 		entry.Configs = []kmsg.CreateTopicsRequestTopicConfig{{Name: cluster.MinISRKey, Value: new(strconv.Itoa(topic.MinISR))}}
 	}
+	if topic.Name == cluster.JournalTopic {
+		entry.Configs = append(entry.Configs, journalConfigs()...)
+	}
 	req := kmsg.NewPtrCreateTopicsRequest()
 	req.TimeoutMillis, req.Topics = c.limits.millis(writeWait), []kmsg.CreateTopicsRequestTopic{entry}
 	resp, err := req.RequestWith(ctx, sender(c.changeCluster))

@@ -15,6 +15,12 @@ func operationOf(call kmsg.Key) string {
 		return "Alter"
 	case kmsg.CreateTopics:
 		return "Create"
+	case kmsg.Fetch:
+		return "Read"
+	case kmsg.Produce:
+		return "Write"
+	case kmsg.DeleteRecords, kmsg.DeleteTopics:
+		return "Delete"
 	case kmsg.DescribeConfigs:
 		return "DescribeConfigs"
 	case kmsg.IncrementalAlterConfigs:
@@ -45,6 +51,8 @@ func (c *Connection) MissingPermission(call kmsg.Key, err error) error {
 		action := operation + resource
 		if verb, ok := strings.CutSuffix(operation, "Configs"); ok {
 			action = verb + resource + "DynamicConfiguration"
+		} else if call == kmsg.Fetch || call == kmsg.Produce {
+			action = operation + "Data"
 		}
 		remedy = "its IAM policy needs kafka-cluster:" + action
 	}

@@ -7,6 +7,7 @@ import (
 
 	"ballast/actions"
 	"ballast/actions/job"
+	"ballast/cluster"
 )
 
 // PlanChangedError is Start's answer when the cluster has changed since a plan was made, in a way that the operator
@@ -28,28 +29,60 @@ func (s *shared) reconfirm(ctx context.Context, confirmed *actions.Plan) (*actio
 	if confirmed.Refused() {
 		return confirmed, nil // the store words the refusal
 	}
-	snapshot, err := s.read(ctx, confirmed.Request.Query())
+	_, err := s.beforeWriting(ctx, confirmed.Request.WithoutLock)
+	var snapshot *cluster.Snapshot
+	if err == nil {
+		snapshot, err = s.read(ctx, confirmed.Request.Query())
+	}
 	if err != nil {
 		return nil, fmt.Errorf("nothing was changed, because the cluster could not be checked again: %w", err)
 	}
-	if snapshot.ClusterID != confirmed.ClusterID {
-		return nil, fmt.Errorf("%w: the plan is for cluster %s, but %s answers now", job.ErrRefused, confirmed.ClusterID, snapshot.ClusterID)
-	}
-	history, err := s.History()
-	if err != nil {
-		return nil, err
-	}
-	current := *confirmed
-	if undo := confirmed.Request.Undo; undo != nil { // that job may have sent more moves since
-		request, err := s.store.Undo(confirmed.ClusterID, undo.Job, confirmed.Request.Kind)
-		if err != nil {
-			return nil, err
-		}
-		current.Request.Undo = request.Undo
-	}
-	plan, changes, err := actions.Reconfirm(snapshot, history, &current)
+	plan, changes, err := s.compare(ctx, snapshot, confirmed)
 	if err == nil && len(changes) > 0 {
 		return nil, &PlanChangedError{Plan: plan, Changes: changes}
 	}
 	return plan, err
+}
+
+// Recheck is Prepare for a plan from a file. It returns that plan with fresh figures, or a *PlanChangedError. The
+// steps are always made anew from the plan's request, and the file's own are only compared with them.
+func (s *shared) Recheck(ctx context.Context, saved *actions.SavedPlan) (*actions.Plan, error) {
+	if err := saved.Plan.Validate(); err != nil {
+		return nil, err
+	}
+	snapshot, err := s.readForPlan(ctx, saved.Plan.Request)
+	if err != nil {
+		return nil, err
+	}
+	plan, objections, err := s.compare(ctx, snapshot, saved.Plan)
+	if err != nil {
+		return nil, err
+	}
+	if changes := saved.Changes(snapshot, plan, objections); len(changes) > 0 {
+		return nil, &PlanChangedError{Plan: plan, Changes: changes}
+	}
+	return plan, nil
+}
+
+func (s *shared) compare(ctx context.Context, snapshot *cluster.Snapshot, confirmed *actions.Plan) (*actions.Plan, []string, error) {
+	if snapshot.ClusterID != confirmed.ClusterID {
+		return nil, nil, fmt.Errorf("%w: the plan is for cluster %s, but %s answers now", job.ErrRefused, confirmed.ClusterID, snapshot.ClusterID)
+	}
+	history, err := s.History()
+	if err != nil {
+		return nil, nil, err
+	}
+	current := *confirmed
+	if undo := confirmed.Request.Undo; undo != nil { // that job may have sent more moves since
+		request, err := s.Undo(ctx, undo.Job, confirmed.Request.Kind)
+		if err != nil {
+			return nil, nil, err
+		}
+		current.Request.Undo = request.Undo
+	}
+	plan, changes, err := actions.Reconfirm(snapshot, history, &current)
+	if err == nil {
+		s.describeSettings(ctx, plan)
+	}
+	return plan, changes, err
 }

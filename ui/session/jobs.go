@@ -52,14 +52,27 @@ func (s *Session) Start(ctx context.Context, plan *actions.Plan) (*Job, error) {
 // Resume takes up a job that was paused or interrupted; "" is the cluster's unfinished one. If another process
 // drives it, the result only follows it.
 func (s *Session) Resume(ctx context.Context, id string) (*Job, error) {
+	return s.resume(ctx, id, false)
+}
+
+// ResumeWithoutLock is Resume for a job that is to go on while the lock of a cluster that shares its jobs cannot be had.
+func (s *Session) ResumeWithoutLock(ctx context.Context, id string) (*Job, error) {
+	return s.resume(ctx, id, true)
+}
+
+func (s *Session) resume(ctx context.Context, id string, withoutLock bool) (*Job, error) {
 	if err := s.mayWrite(); err != nil {
 		return nil, err
 	}
-	clusterID, err := s.clusterID(ctx)
+	clusterID, err := s.beforeWriting(ctx, withoutLock)
 	if err != nil {
 		return nil, err
 	}
-	handle, err := s.store.Resume(clusterID, id, s.who)
+	resume := s.store.Resume
+	if withoutLock {
+		resume = s.store.ResumeWithoutLock
+	}
+	handle, err := resume(clusterID, id, s.who)
 	if err != nil {
 		return nil, err
 	}
@@ -104,10 +117,11 @@ func (s *Session) Send(ctx context.Context, id string, order job.Order) error {
 	if err := s.mayWrite(); err != nil {
 		return err
 	}
-	clusterID, err := s.clusterID(ctx)
+	clusterID, err := s.journalled(ctx)
 	if err != nil {
 		return err
 	}
+	s.store.AwaitTopic(ctx)
 	order.By = s.who
 	return s.store.Send(clusterID, id, order)
 }
@@ -117,19 +131,23 @@ func (s *shared) Jobs(ctx context.Context) ([]*job.Status, error) {
 	if s.store == nil {
 		return nil, nil
 	}
-	clusterID, err := s.clusterID(ctx)
+	clusterID, err := s.journalled(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return s.store.List(clusterID)
 }
 
-// journalled returns the id under which the cluster's jobs are filed.
-func (s *shared) journalled(ctx context.Context) (string, error) {
+// journalled returns the id under which the cluster's jobs are filed, once the store knows the shared ones.
+func (s *shared) journalled(ctx context.Context) (id string, err error) {
 	if s.store == nil {
 		return "", fmt.Errorf("%w: a snapshot has none, so name a live cluster", job.ErrNoJob)
 	}
-	return s.clusterID(ctx)
+	err = s.alongWithJournals(ctx, func(ctx context.Context) (err error) {
+		id, err = s.clusterID(ctx)
+		return err
+	})
+	return id, err
 }
 
 // Job is one job's status; "" is the cluster's unfinished one.
@@ -139,6 +157,15 @@ func (s *shared) Job(ctx context.Context, id string) (*job.Status, error) {
 		return nil, err
 	}
 	return s.store.Status(clusterID, id)
+}
+
+// Record is all that a job was confirmed with and has done.
+func (s *shared) Record(ctx context.Context, id string) (*job.Record, error) {
+	clusterID, err := s.journalled(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.store.Record(clusterID, id)
 }
 
 // Undo is the request that cancels or rolls back a job. It is checked and confirmed like any other.

@@ -54,6 +54,7 @@ func (s *shared) poll(ctx context.Context, q cluster.Query) (*cluster.Snapshot, 
 	s.mu.Lock()
 	s.seen.observe(snapshot)
 	s.mu.Unlock()
+	s.noticeJournals(ctx, snapshot)
 	return s.marked(snapshot), nil
 }
 
@@ -73,6 +74,7 @@ func (s *shared) Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, 
 	if err != nil {
 		return nil, err
 	}
+	s.noticeJournals(ctx, snapshot)
 	return s.marked(snapshot), nil
 }
 
@@ -110,7 +112,7 @@ func (s *shared) Prepare(ctx context.Context, request actions.Request) (*actions
 	if err := request.Validate(); err != nil {
 		return nil, err
 	}
-	snapshot, err := s.read(ctx, request.Query())
+	snapshot, err := s.readForPlan(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +120,38 @@ func (s *shared) Prepare(ctx context.Context, request actions.Request) (*actions
 	if err != nil {
 		return nil, err
 	}
-	return actions.Prepare(snapshot, history, request)
+	plan, err := actions.Prepare(snapshot, history, request)
+	if err == nil {
+		s.describeSettings(ctx, plan)
+	}
+	return plan, err
+}
+
+// readForPlan reads the cluster and its shared journals.
+func (s *shared) readForPlan(ctx context.Context, request actions.Request) (snapshot *cluster.Snapshot, err error) {
+	err = s.alongWithJournals(ctx, func(ctx context.Context) (err error) {
+		snapshot, err = s.read(ctx, request.Query())
+		return err
+	})
+	if err != nil || s.store == nil {
+		return snapshot, err
+	}
+	if !s.store.Shared() {
+		s.noticeJournals(ctx, snapshot)
+	}
+	if !request.WithoutLock {
+		s.store.AwaitTopic(ctx)
+	}
+	return snapshot, nil
+}
+
+// describeSettings gives a plan's preview the values that its edits replace.
+func (s *shared) describeSettings(ctx context.Context, plan *actions.Plan) {
+	if s.describe != nil {
+		plan.Preview.DescribeSettings(func(resources []cluster.Resource, names ...string) ([]cluster.Described, error) {
+			return s.describe(ctx, resources, names...)
+		})
+	}
 }
 
 // Subscribe starts a feed of views. The first one starts the poller that all of them share.

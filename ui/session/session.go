@@ -10,6 +10,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/adrg/xdg"
@@ -57,6 +58,9 @@ type shared struct {
 	polling  sync.Once
 	rates    rates
 	hangUp   func()
+	// describe reads settings. It is nil for a snapshot from a file.
+	describe      func(context.Context, []cluster.Resource, ...string) ([]cluster.Described, error)
+	askedForTopic atomic.Bool // for that of the shared journals, by its name
 
 	life    context.Context
 	end     context.CancelFunc
@@ -79,6 +83,8 @@ func Open(conn *profile.Connection, options Options) (*Session, error) {
 	s.interval = cmp.Or(options.Interval, DefaultInterval)
 	s.store = job.NewStore(cmp.Or(options.StateDir, filepath.Join(xdg.StateHome, "ballast")))
 	s.store.SetTarget(s.target)
+	s.store.UseTopic(s.life, wire.Journal())
+	s.describe = client.Describe
 	s.seen.meter.Target = s.target
 	s.poller = watch.New(readerFunc(s.poll), s.interval)
 	s.hangUp = func() {

@@ -69,13 +69,14 @@ func Change(c cluster.SettingChange) string {
 	return cluster.Plain(text)
 }
 
+// settingLines spells out a few changes, and counts more. A preview lists all of them in a table.
 func settingLines(changes []cluster.SettingChange, suffix string) []string {
-	const spelled = 10
+	const spelled = 3
+	if len(changes) > spelled {
+		return []string{"Change " + units.Count(len(changes), "setting") + suffix}
+	}
 	var lines []string
-	for i, c := range changes {
-		if rest := len(changes) - i; i == spelled && rest > 1 {
-			return append(lines, "Change "+units.Count(rest, "more setting")+suffix)
-		}
+	for _, c := range changes {
 		lines = append(lines, Change(c)+suffix)
 	}
 	return lines

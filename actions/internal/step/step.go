@@ -60,6 +60,7 @@ type Visitor interface {
 	ProveEmpty(ProveEmpty)
 	RestoreSettings(RestoreSettings)
 	Unregister(Unregister)
+	MoveJournals(MoveJournals)
 }
 
 // Visit calls the visitor's method for the step's kind.

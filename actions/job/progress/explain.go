@@ -51,6 +51,9 @@ func Explain(cause Cause, broker cluster.BrokerID) Stall {
 	case ThrottleRejected:
 		stall.Summary = "the cluster rejects the throttle"
 		stall.Remedy = "`ballast jobs throttle off` goes on without one"
+	case NoLock:
+		stall.Summary = "the lock in topic " + cluster.JournalTopic + " cannot be used, so no new move is sent"
+		stall.Remedy = "start a broker that holds topic " + cluster.JournalTopic + "; or interrupt the job, and `ballast jobs resume --without-lock` goes on without the lock"
 	case DriverSilent:
 		stall.Summary = "the process that drives the job is not responding"
 		stall.Remedy = "continue or end that process; once it has ended, `ballast jobs resume` takes the job up"

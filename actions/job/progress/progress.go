@@ -74,6 +74,8 @@ const (
 	ThrottleRejected Cause = "throttle-rejected"
 	// DriverSilent is a job whose process holds it, and has stopped reporting.
 	DriverSilent Cause = "driver-silent"
+	// NoLock is a job whose lock, in the cluster's own topic, cannot be read or written.
+	NoLock Cause = "no-lock"
 )
 
 // Label is the cause in words, for a table's cell.
@@ -93,6 +95,7 @@ var labels = map[Cause]string{
 	Unreachable:      "no answer",
 	ThrottleRejected: "throttle rejected",
 	DriverSilent:     "driver not responding",
+	NoLock:           "lock unavailable",
 }
 
 // Stall is one cause that holds up some moves.

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 
 	"ballast/actions"
+	"ballast/actions/internal/plainjson"
 )
 
 // line frames a record, an order or a summary. The sum is the CRC-32 of the record's bytes.
@@ -30,7 +31,7 @@ func Encode[R any](value R) ([]byte, error) {
 	return fmt.Appendf(nil, `{"version":%d,"crc32":%d,"record":%s}`+"\n", version, crc32.ChecksumIEEE(data), data), nil
 }
 
-// Decode reads one line. Its error is worded to follow the line's name.
+// Decode reads one line, and strips its text of terminal escapes. Its error is worded to follow the line's name.
 func Decode[R any](data []byte) (value R, err error) {
 	var framed line
 	err = json.Unmarshal(data, &framed)
@@ -41,7 +42,8 @@ func Decode[R any](data []byte) (value R, err error) {
 		return value, errors.New("is not a journal line")
 	case crc32.ChecksumIEEE(framed.Record) != framed.Sum:
 		return value, errors.New("does not match its checksum")
-	case decodeStrictly(framed.Record, &value) == nil:
+	}
+	if framed.Record = plainjson.Clean(framed.Record); decodeStrictly(framed.Record, &value) == nil {
 		return value, nil
 	}
 	// A later release may add fields that do no harm unread, but a step must never be skipped.

@@ -27,8 +27,14 @@ type Steering struct {
 
 // CancelOrder is the order to cancel a job, with what the operator accepted when confirming it.
 func CancelOrder(confirmed actions.Request, by string) Order {
-	request := actions.Request{Kind: actions.Cancel, Accept: confirmed.Accept, SkipBlocked: confirmed.SkipBlocked, Alongside: true}
+	request := actions.Request{Kind: actions.Cancel, Reason: confirmed.Reason, Accept: confirmed.Accept, SkipBlocked: confirmed.SkipBlocked, Alongside: true}
 	return Order{Steering: Steering{By: by}, Cancel: &request}
+}
+
+// Valid reports an order that an operator could have given.
+func (o Order) Valid() bool {
+	return o.Throttle.Value >= 0 && o.MaxMoves.Or(1) >= 1 && o.MaxMovesPerBroker.Or(1) >= 1 &&
+		(o.Cancel == nil || o.Cancel.Kind == actions.Cancel && o.Cancel.Validate() == nil)
 }
 
 // Over lays the order's limits over a pace.
@@ -52,5 +58,8 @@ func (o Order) String() string {
 	add(o.Throttle == cluster.Known[int64](0), "throttle off")
 	add(o.MaxMoves.Known, "at most %d moves", o.MaxMoves.Value)
 	add(o.MaxMovesPerBroker.Known, "at most %d moves into a broker", o.MaxMovesPerBroker.Value)
+	if o.Cancel != nil {
+		add(o.Cancel.Reason != "", "with the reason: %s", o.Cancel.Reason)
+	}
 	return fmt.Sprintf("ordered by %s: %s", o.By, strings.Join(parts, ", "))
 }

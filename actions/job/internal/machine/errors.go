@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"ballast/actions"
+	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/progress"
 	"ballast/cluster"
 )
@@ -66,11 +67,21 @@ func firstOf(failed cluster.ResourceErrors) error {
 }
 
 func unreachable(err error) progress.Stall {
+	if errors.Is(err, journal.ErrNoLock) {
+		return LockStall(err)
+	}
 	stall := progress.Explain(progress.Unreachable, cluster.NoBroker)
 	stall.Summary = cluster.Plain(err.Error())
 	if errors.Is(err, cluster.ErrRetriable) {
 		stall.Remedy = "the server says that this will pass; ballast keeps trying"
 	}
+	return stall
+}
+
+// LockStall is the stall of a job whose lock cannot be used.
+func LockStall(err error) progress.Stall {
+	stall := progress.Explain(progress.NoLock, cluster.NoBroker)
+	stall.Summary = cluster.Plain(err.Error())
 	return stall
 }
 

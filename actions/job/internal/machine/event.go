@@ -77,6 +77,8 @@ type Journals interface {
 	Memory() (ledger.Memory, error)
 	// EndJob sees to it that a job has the order to cancel and a driver, and says at once how far it is.
 	EndJob(id string, order journal.Order) (OtherJob, error)
+	// MoveJournals takes the journals into the cluster's topic, or takes them out and deletes it.
+	MoveJournals(intoTopic bool) error
 }
 
 // OtherJob is a job that is being ended.

@@ -26,6 +26,9 @@ func queue(moves *ledger.Roster, snap *cluster.Snapshot) []*ledger.Task {
 		if topic, p := snap.Partition(t.PartitionID); p != nil {
 			list[i].risk, list[i].route.from = risk(snap, topic, p), p.Leader
 		}
+		if t.Topic == cluster.JournalTopic && list[i].risk == 0 {
+			list[i].risk = -1 // last, since a change of its leader holds up every other move
+		}
 		if t.Copies() {
 			list[i].route.to = t.Added[0]
 		}

@@ -305,3 +305,5 @@ func (w world) EndJob(id string, order journal.Order) (machine.OtherJob, error) 
 	}
 	return machine.OtherJob{}, nil
 }
+
+func (w world) MoveJournals(bool) error { return cluster.ErrUnsupported }

@@ -82,7 +82,7 @@ func (r *Runner) send(ctx context.Context, request *machine.Request) (machine.Ev
 		if err := r.Log.Sync(); err != nil {
 			return nil, err
 		}
-		switch err := r.Lease.Renew(); {
+		switch err := r.Lease.Confirm(); {
 		case errors.Is(err, journal.ErrLeaseLost):
 			return machine.LeaseLost{Cause: err}, nil
 		case err != nil:

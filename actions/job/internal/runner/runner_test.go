@@ -46,6 +46,8 @@ func (s *stand) Renew() error {
 	return s.onRenew()
 }
 
+func (s *stand) Confirm() error { return s.Renew() }
+
 func (s *stand) Orders(int) ([]journal.Order, error) {
 	if s.orders == nil {
 		return nil, nil

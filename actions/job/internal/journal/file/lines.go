@@ -16,23 +16,28 @@ type Lines[R any] struct {
 	Damage  error // the first line that is not sound, or nil
 }
 
-// readLines fails only if the file cannot be read. A last line without its end is a write that a crash cut short:
-// nothing was done on the strength of it, and it is ignored.
+// readLines fails only if the file cannot be read.
 func readLines[R any](path string) (Lines[R], error) {
 	data, err := retried(func() ([]byte, error) { return os.ReadFile(path) })
 	if err != nil {
 		return Lines[R]{}, err
 	}
+	return Parse[R](data, path), nil
+}
+
+// Parse reads framed lines, and names their place if one is damaged. A last line without its end is a write that a
+// crash cut short: nothing was done on the strength of it, and it is ignored.
+func Parse[R any](data []byte, place string) Lines[R] {
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	lines := Lines[R]{Length: int64(len(data))}
 	for text := range bytes.Lines(data) {
 		if record, err := journal.Decode[R](text); err == nil {
 			lines.Records = append(lines.Records, record)
 		} else if lines.Damage == nil {
-			lines.Damage = fmt.Errorf("line %d of %s %w", len(lines.Records)+1, path, err)
+			lines.Damage = fmt.Errorf("line %d of %s %w", len(lines.Records)+1, place, err)
 		}
 	}
-	return lines, nil
+	return lines
 }
 
 // Load reads a file of one line that can be rebuilt, and reports whether it is sound.

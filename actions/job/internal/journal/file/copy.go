@@ -1,0 +1,50 @@
+package file
+
+import (
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+)
+
+// A job that is shared through the cluster keeps its directory as a copy. The copy has a name, which its drivers put
+// into the topic. So a process can tell when the last driver wrote here, and the driver's lock then shows whether it lives.
+
+func (j Job) copyName() string { return filepath.Join(string(j), "copy") }
+
+// CopyName is the name of this copy of the job, or "".
+func (j Job) CopyName() string {
+	name, _ := os.ReadFile(j.copyName()) // a copy without a name is never taken for the last driver's
+	return string(name)
+}
+
+// NameCopy names this copy of the job.
+func (h *Held) NameCopy(name string) error {
+	if err := replace(h.job.copyName(), []byte(name)); err != nil {
+		return &WriteError{err}
+	}
+	return nil
+}
+
+// Lines returns what has been synced, from a byte offset on.
+func (h *Held) Lines(from int64) ([]byte, error) {
+	return io.ReadAll(io.NewSectionReader(h.log.file, from, math.MaxInt64-from))
+}
+
+// Replace makes the directory hold these lines and nothing else. A driver that still has the old one loses its lease.
+func (j Job) Replace(lines []byte) (*Held, error) {
+	stateDir := filepath.Dir(filepath.Dir(string(j.Cluster())))
+	if err := errors.Join(os.MkdirAll(stateDir, 0o700), j.Remove()); err != nil {
+		return nil, &WriteError{err}
+	}
+	return j.create(lines)
+}
+
+// Remove deletes the job's directory, and the digest that may count it.
+func (j Job) Remove() error {
+	if _, err := os.Stat(string(j)); err == nil {
+		_ = os.Remove(j.Cluster().Digest()) // it is made anew
+	}
+	return os.RemoveAll(string(j))
+}

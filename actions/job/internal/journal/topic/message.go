@@ -1,0 +1,105 @@
+// Package topic is the protocol by which several processes keep a cluster's jobs, and the lock on each, in one Kafka
+// partition. It does no I/O and has no clock.
+//
+// Nobody decides who holds a job. Each process appends a Message that states its conditions, reads the log back, and
+// folds it into a State by the same rules as every other reader. A message whose conditions no longer hold at its
+// place in the log changes nothing, so it does no harm when it arrives late or twice.
+package topic
+
+import (
+	"bytes"
+	"errors"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"ballast/actions/job/internal/journal"
+)
+
+// Message is one entry of the log. It has one of the parts, or Begin together with the job's first Write.
+type Message struct {
+	Job    string `json:"job,omitempty"`
+	Sender string `json:"sender,omitempty"` // names a holder, or tells one order from another
+
+	Begin  *Begin         `json:"begin,omitempty"`
+	Claim  *Claim         `json:"claim,omitempty"`
+	Write  *Write         `json:"write,omitempty"`
+	Order  *journal.Order `json:"order,omitempty"`
+	Retire []string       `json:"retire,omitempty"` // ended jobs that nothing needs any more
+	Close  *bool          `json:"close,omitempty"`  // true before the topic is deleted, and false if that has failed
+}
+
+// Begin adds a job, which its sender then holds in epoch 1.
+type Begin struct {
+	// Seen is the State.Next from which the job was checked. An exclusive job is void if another has begun since.
+	Seen int64 `json:"seen"`
+	// Replaces is the unfinished exclusive job that this one rolls back.
+	Replaces string `json:"replaces,omitempty"`
+	// Adopted marks a job that began outside the topic. It is a fact by now, so no other job stands in its way.
+	Adopted bool `json:"adopted,omitempty"`
+}
+
+// Claim asks for a job's next epoch. The first claim of an epoch wins it.
+type Claim struct {
+	Epoch int `json:"epoch"`
+	// Heard is the Job.Heard that the claimant saw. The claim is void if the holder has written since.
+	Heard int64 `json:"heard"`
+}
+
+// Write extends a job's journal. With no lines it is the holder's sign of life.
+type Write struct {
+	Epoch int    `json:"epoch"`
+	From  int64  `json:"from"` // the journal's length before the lines
+	Lines Packed `json:"lines,omitempty"`
+	Head  Head   `json:"head"` // after the lines
+	// Summary is the job's latest status, which only its readers decode.
+	Summary Packed `json:"summary,omitempty"`
+	Release bool   `json:"release,omitempty"`
+}
+
+// Head is what the protocol must know of a journal, so that no reader has to unpack it.
+type Head struct {
+	Length    int64  `json:"length"` // in bytes
+	Sum       uint32 `json:"crc32"`
+	Exclusive bool   `json:"exclusive,omitempty"`
+	Ended     bool   `json:"ended,omitempty"`
+	LastOrder int    `json:"last_order,omitempty"`
+}
+
+// MaxJournal is the most that one job's journal may hold, in bytes. A plan for 200,000 partitions takes a tenth of it.
+const MaxJournal = 512 << 20
+
+// Packed is compressed data.
+type Packed []byte
+
+var encoder = sync.OnceValue(func() *zstd.Encoder {
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)) // these options are valid
+	return e
+})
+
+// Pack compresses data.
+func Pack(data []byte) Packed {
+	if len(data) == 0 {
+		return nil
+	}
+	return encoder().EncodeAll(data, nil)
+}
+
+// Unpack joins the parts and expands them. It fails rather than return more than limit bytes.
+func Unpack(limit int64, parts ...Packed) ([]byte, error) {
+	var joined bytes.Buffer
+	for _, part := range parts {
+		joined.Write(part)
+	}
+	const leastWindow = 1 << 20
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(uint64(max(limit, leastWindow))))
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	data, err := decoder.DecodeAll(joined.Bytes(), nil)
+	if err == nil && int64(len(data)) > limit {
+		return nil, errors.New("it is larger than it claims to be")
+	}
+	return data, err
+}

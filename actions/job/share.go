@@ -1,0 +1,215 @@
+package job
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ballast/actions"
+	"ballast/actions/job/internal/journal"
+	"ballast/actions/job/internal/journal/file"
+	"ballast/actions/job/internal/journal/topic"
+	"ballast/actions/job/internal/ledger"
+	"ballast/actions/job/internal/shared"
+	"ballast/cluster"
+)
+
+// The topic keeps so many of the newest ended jobs, with journals of so many bytes in all, beyond those that it must.
+const (
+	keptJobs  = 50
+	keptBytes = 32 << 20
+)
+
+// turnsSharing reports a job that cannot live in the topic, because it creates or deletes it.
+func turnsSharing(kind actions.Kind) bool {
+	return kind == actions.ShareJobs || kind == actions.UnshareJobs
+}
+
+// unsent reports a job in the directory that the topic lacks in whole or in part, and that nobody is sending.
+func (e *entry) unsent() bool {
+	if e.driven || e.remote || e.unreadable != nil || e.Status.State == Damaged || !topic.ValidID(e.dir.ID()) {
+		return false
+	}
+	return !(turnsSharing(e.Status.Kind) && e.unfinished()) && (e.shared == nil || e.stamps.Journal.Size > e.shared.Length)
+}
+
+// expendable lists the old ended jobs without which the cluster's memory is the same.
+func (all jobs) expendable() []string {
+	old, count, size := map[*entry]bool{}, 0, int64(0)
+	for _, e := range all.entries {
+		if e.unfinished() || e.driven || e.unreadable != nil || e.Status.State == Damaged && !e.remote {
+			continue
+		}
+		if count, size = count+1, size+e.stamps.Journal.Size; e.remote {
+			size += e.shared.Length
+		}
+		old[e] = count > keptJobs || count > 1 && size > keptBytes
+	}
+	var ids []string
+	whole, kept := canonical(all.memory()), all.entries
+	for _, e := range slices.Backward(all.entries) {
+		if !old[e] {
+			continue
+		}
+		rest := slices.DeleteFunc(slices.Clone(kept), func(other *entry) bool { return other == e })
+		if bytes.Equal(canonical(jobs{entries: rest}.memory()), whole) {
+			ids, kept = append(ids, e.dir.ID()), rest
+		}
+	}
+	return ids
+}
+
+func canonical(m ledger.Memory) []byte {
+	data, _ := json.Marshal(m) // it holds nothing that JSON cannot
+	return data
+}
+
+// share sends the topic what it lacks of the directory's jobs, and has it drop those that nothing needs any more.
+func (s *Store) share(ctx context.Context, dir file.Cluster) error {
+	view := s.topic.View()
+	if view.State == nil || view.Err != nil {
+		return cmp.Or(view.Err, fmt.Errorf("%w: topic %s is not listed yet", cluster.ErrRetriable, cluster.JournalTopic))
+	}
+	s.renewCopies(dir, view.State)
+	all, err := s.recentShared(dir, view.State)
+	if err != nil {
+		return err
+	}
+	expendable := all.expendable()
+	for _, e := range slices.Backward(all.entries) {
+		if e.unsent() && (e.shared != nil || !slices.Contains(expendable, e.dir.ID())) {
+			if err := s.sendCopy(ctx, e.dir); err != nil {
+				return fmt.Errorf("sharing job %s: %w", e.dir.ID(), err)
+			}
+		}
+	}
+	if len(expendable) > 0 {
+		_, _, err = s.topic.Send(ctx, topic.Message{Retire: expendable})
+	}
+	return err
+}
+
+func (s *Store) sendCopy(ctx context.Context, dir file.Job) error {
+	var l *ledger.Ledger
+	held, err := dir.Take(func() (length int64, err error) {
+		l, length, err = replay(dir)
+		return length, err
+	})
+	if errors.Is(err, file.ErrLocked) {
+		return nil // its new driver sends it
+	} else if err != nil {
+		return err
+	}
+	defer held.Release()
+	holder := topic.Holder{Job: dir.ID(), Copy: cmp.Or(dir.CopyName(), shared.NewName()), Begin: &topic.Begin{Adopted: true}}
+	lines, err := held.Lines(0)
+	if err = cmp.Or(err, held.NameCopy(holder.Copy)); err != nil {
+		return err
+	}
+	lease := s.topic.Lease(ctx, holder)
+	lease.Extend(lines, headOf(l))
+	report(lease, summary{Status: statusOf(l, nil), Facts: l.Facts(), Journal: file.Stamp{Size: int64(len(lines))}})
+	if err := lease.Release(); !errors.Is(err, journal.ErrLeaseLost) { // then someone else has sent it, or gone on with it
+		return err
+	}
+	return nil
+}
+
+// renewCopies replaces each local copy of a job that someone else has finished. It would otherwise pass for an
+// interrupted job whenever the topic is away. A copy that cannot be replaced now is tried again the next time.
+func (s *Store) renewCopies(dir file.Cluster, state *topic.State) {
+	dirs, _ := dir.Jobs()
+	for _, local := range dirs {
+		switch job := state.Job(local.ID()); {
+		case job != nil && job.Ended:
+			_ = download(local, job)
+		case job == nil && state.Knows(local.ID()) && local.CopyName() != "":
+			if e := s.loadLocal(local); e.unfinished() && !e.driven {
+				_ = local.Remove()
+			}
+		}
+	}
+}
+
+// download makes the directory hold an ended job as the topic has it.
+func download(dir file.Job, job *topic.Job) error {
+	if file.StampOf(dir.Journal()).Size == job.Length || leads(dir, job) || dir.Driven() {
+		return nil
+	}
+	records, lines, err := unpackJournal(dir, job)
+	if err != nil {
+		return nil //nolint:nilerr // a damaged journal is of no use in the directory either
+	}
+	return dir.Cluster().Locked(10*time.Second, func() error {
+		held, err := dir.Replace(lines)
+		if err != nil {
+			return err
+		}
+		defer held.Release()
+		l := ledger.Replay(records)
+		return file.Save(dir.Summary(), summary{Status: statusOf(l, nil), Facts: l.Facts(), Journal: file.StampOf(dir.Journal())})
+	})
+}
+
+// unshare closes the topic to new jobs, copies its jobs to the directory, and deletes it. With force it deletes a
+// topic that cannot be read or closed.
+func (s *Store) unshare(ctx context.Context, dir file.Cluster, force bool) error {
+	view := s.topic.View()
+	if !view.On {
+		return view.Err
+	}
+	view, _, err := s.topic.Send(ctx, topic.Message{Close: new(true)})
+	if err == nil && !view.State.Closed {
+		err = errorf(ErrRefused, "job %s has not ended, so the topic stays", strings.Join(view.State.Unfinished(), ", "))
+	}
+	if err != nil && !force {
+		return err
+	}
+	if err = downloadAll(dir, view.State); err == nil {
+		err = s.topic.Delete(ctx)
+	}
+	if err != nil && !errors.Is(err, cluster.ErrOutcomeUnknown) {
+		_, _, _ = s.topic.Send(ctx, topic.Message{Close: new(false)}) // or else the next unshare finishes this one
+	}
+	if err != nil {
+		return err
+	}
+	return shared.Patiently(ctx, func() error {
+		if view, _ := s.topic.Sync(ctx); view.On {
+			return fmt.Errorf("%w: topic %s is still listed", cluster.ErrRetriable, cluster.JournalTopic)
+		}
+		return nil
+	})
+}
+
+func downloadAll(dir file.Cluster, state *topic.State) error {
+	if state == nil {
+		return nil
+	}
+	for _, job := range state.Jobs {
+		if err := download(dir.Job(job.ID), job); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *world) MoveJournals(intoTopic bool) error {
+	store, dir := w.job.store, w.job.dir.Cluster()
+	if store.topic == nil {
+		return fmt.Errorf("sharing is %w", cluster.ErrUnsupported)
+	}
+	if err := store.Refresh(w.ctx); err != nil {
+		return err
+	}
+	if intoTopic {
+		return store.share(w.ctx, dir)
+	}
+	return store.unshare(w.ctx, dir, w.job.withoutLock)
+}
