@@ -20,6 +20,7 @@ const (
 	BrokerUp          EventKind = "broker up"
 	BrokerGone        EventKind = "broker removed"
 	ControllerChanged EventKind = "controller changed"
+	NodeRestarting    EventKind = "restarting"
 	VoterDown         EventKind = "voter down"
 	VoterUp           EventKind = "voter up"
 	DirFailed         EventKind = "log directory failed"
@@ -56,6 +57,8 @@ func (e Event) String() string {
 		return "no leader for " + where
 	case BrokerDown:
 		return fmt.Sprintf("broker %d stopped", e.Broker)
+	case NodeRestarting:
+		return fmt.Sprintf("node %d stopped for its restart", e.Broker)
 	case BrokerUp:
 		return fmt.Sprintf("broker %d is up", e.Broker)
 	case BrokerGone:
@@ -110,8 +113,11 @@ func memberChanges(before, after *Snapshot, emit emitFunc) {
 		switch was := before.Alive(b.ID); {
 		case b.Alive && !was:
 			emit(BrokerUp, b.ID, PartitionID{})
+		case was && !b.Alive && after.IsRestarting(b.ID):
+			emit(NodeRestarting, b.ID, PartitionID{})
 		case was && !b.Alive:
 			emit(BrokerDown, b.ID, PartitionID{})
+		case after.IsRestarting(b.ID): // it falls silent and answers again, as it should
 		case before.Answers(b.ID) && !after.Answers(b.ID):
 			emit(BrokerSilent, b.ID, PartitionID{})
 		case !before.Answers(b.ID) && after.Answers(b.ID):
@@ -125,10 +131,14 @@ func memberChanges(before, after *Snapshot, emit emitFunc) {
 		if after.Can(BrokerQuorum) && before.Alive(v.ID) != after.Alive(v.ID) {
 			continue // the broker's own event says it
 		}
-		if v.Alive && slices.Contains(before.VotersDown(), v.ID) {
+		switch wasDown := slices.Contains(before.VotersDown(), v.ID); {
+		case v.Alive && wasDown:
 			emit(VoterUp, v.ID, PartitionID{})
-		} else if !v.Alive && !slices.Contains(before.VotersDown(), v.ID) {
+		case v.Alive || wasDown:
+		case !after.IsRestarting(v.ID):
 			emit(VoterDown, v.ID, PartitionID{})
+		case after.Broker(v.ID) == nil:
+			emit(NodeRestarting, v.ID, PartitionID{})
 		}
 	}
 	for _, b := range before.Brokers {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ballast/cluster/units"
@@ -50,7 +51,14 @@ func (s *Snapshot) faults(h *Health) []string {
 	if h.Brokers.Down > 0 {
 		faults = append(faults, units.Count(h.Brokers.Down, "broker")+" down")
 	}
-	for _, id := range s.VotersDown() {
+	for _, id := range s.Restarting {
+		if b := s.Broker(id); b != nil && !b.Alive {
+			faults = append(faults, fmt.Sprintf("broker %d is restarting", id))
+		} else if slices.Contains(s.VotersDown(), id) {
+			faults = append(faults, fmt.Sprintf("controller %d is restarting", id))
+		}
+	}
+	for _, id := range Without(s.VotersDown(), s.Restarting...) {
 		if b := s.Broker(id); b == nil || b.Alive || !s.Can(BrokerQuorum) { // where all brokers vote, that is said above
 			faults = append(faults, fmt.Sprintf("controller %d is down or behind", id))
 		}

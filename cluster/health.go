@@ -23,6 +23,8 @@ type BrokerCounts struct {
 	Alive   int `json:"alive"`
 	Down    int `json:"down"`
 	Retired int `json:"retired"` // stopped, and holding no replica
+	// Restarting counts those that a running job has stopped. They are not among Down.
+	Restarting int `json:"restarting,omitempty"`
 }
 
 // PartitionCounts counts the partitions in each state.
@@ -78,6 +80,10 @@ func (s *Snapshot) countBrokers() BrokerCounts {
 		b := &s.Brokers[i]
 		if b.Alive {
 			counts.Alive++
+			continue
+		}
+		if s.IsRestarting(b.ID) {
+			counts.Restarting++
 			continue
 		}
 		if loads == nil {

@@ -30,8 +30,11 @@ type Snapshot struct {
 	RatesOver time.Duration
 
 	// Controller is the active controller, or NoBroker while there is none. A dedicated controller is not in Brokers.
-	Controller Maybe[BrokerID]
-	Voters     []Voter // the controller quorum; empty where there is none to see, as with ZooKeeper
+	Controller  Maybe[BrokerID]
+	Voters      []Voter // the controller quorum; empty where there is none to see, as with ZooKeeper
+	MetadataLog MetadataLog
+	// Restarting lists the nodes that a running job is restarting. Kafka does not know this; the job journals do.
+	Restarting []BrokerID
 	// ControllerAssumed marks a file that does not name the controller, and so is of a cluster that has one.
 	ControllerAssumed bool
 

@@ -21,6 +21,8 @@ type snapshotFile struct {
 	Controller        optional[cluster.BrokerID] `json:"controller,omitzero"`
 	ControllerUnknown bool                       `json:"controller_unknown,omitzero"`
 	Voters            []voterEntry               `json:"voters,omitempty"`
+	MetadataLog       cluster.MetadataLog        `json:"metadata_log,omitzero"`
+	Restarting        []cluster.BrokerID         `json:"restarting,omitempty"`
 
 	DefaultMinISR           optional[int]  `json:"default_min_isr,omitzero"`
 	DefaultLeaderRate       int64          `json:"default_leader_throttle,omitzero"`

@@ -35,9 +35,12 @@ func (f *snapshotFile) model() *cluster.Snapshot {
 		ReportedUnderReplicated: f.ReportedUnderReplicated.maybe(), MovesUnknown: f.MovesUnknown, Rules: f.Rules,
 		Server:            plainServer(f.Server),
 		DefaultLeaderRate: f.DefaultLeaderRate, DefaultFollowerRate: f.DefaultFollowerRate,
-		Voters: models(f.Voters, (*voterEntry).model), Gaps: models(f.Gaps, (*gapEntry).model),
+		Voters: models(f.Voters, (*voterEntry).model), MetadataLog: f.MetadataLog, Restarting: f.Restarting, Gaps: models(f.Gaps, (*gapEntry).model),
 		Brokers: models(f.Brokers, (*brokerEntry).model), Topics: models(f.Topics, (*topicEntry).model),
 		Groups: models(f.Groups, (*groupEntry).model), GroupsAt: f.GroupsAt,
+	}
+	for i := range s.MetadataLog.Replicas {
+		s.MetadataLog.Replicas[i].Host = plain(s.MetadataLog.Replicas[i].Host)
 	}
 	if len(f.Lacks) > 0 {
 		s.Lacks = cluster.Lacks{}

@@ -17,7 +17,7 @@ func WriteSnapshot(w io.Writer, s *cluster.Snapshot) error {
 		ReportedUnderReplicated: optional[int](s.ReportedUnderReplicated),
 		MovesUnknown:            s.MovesUnknown, Rules: s.Rules, Server: s.Server, Lacks: s.Lacks,
 		DefaultLeaderRate: s.DefaultLeaderRate, DefaultFollowerRate: s.DefaultFollowerRate,
-		Voters: entries(s.Voters, voterEntryOf), Gaps: entries(s.Gaps, gapEntryOf),
+		Voters: entries(s.Voters, voterEntryOf), MetadataLog: s.MetadataLog, Restarting: s.Restarting, Gaps: entries(s.Gaps, gapEntryOf),
 		Brokers: entries(s.Brokers, func(b *cluster.Broker) brokerEntry { return brokerEntryOf(s, b) }),
 		Topics:  entries(s.Topics, topicEntryOf),
 		Groups:  entries(s.Groups, groupEntryOf), GroupsAt: s.GroupsAt.UTC(),

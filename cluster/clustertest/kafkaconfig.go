@@ -36,7 +36,7 @@ func (k *kafka) choosePorts() error {
 	const lowest, span, tries = 12000, 20000, 100
 	k.addrs = map[endpoint]string{}
 	for _, id := range slices.Concat(k.brokers, k.controllers) {
-		for _, listener := range k.listeners() {
+		for _, listener := range append(k.listeners(), Listener{Name: controllerListener}) {
 			var held net.Listener
 			var err error
 			for try := 0; held == nil; try++ {
@@ -72,7 +72,7 @@ func (k *kafka) prepareNodes() error {
 // format prepares a KRaft node's disk. A broker needs only its identity, and
 // writing that here saves starting a JVM for each.
 func (k *kafka) format(id int32, clusterID string) error {
-	if id >= firstController {
+	if id >= firstController || k.votes(id) {
 		command := k.release.java("kafka.tools.StorageTool", "format", "--cluster-id", clusterID, "--config", k.path(id, "properties"))
 		if k.options.NoELR && !k.release.before("4.1") {
 			command = append(command, "--feature", elrFeature+"=0")
@@ -142,6 +142,7 @@ func (k *kafka) settings(id int32) map[string]string {
 	if !k.release.zooKeeper { // a broker exits with the directory that holds its metadata log
 		settings["metadata.log.dir"] = k.path(id, "metadata")
 	}
+	k.combine(id, settings)
 	maps.Copy(settings, k.options.BrokerSettings)
 	maps.Copy(settings, k.options.NodeSettings[id])
 	return settings

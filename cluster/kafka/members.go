@@ -110,12 +110,6 @@ func (r *reading) recallDead(b *cluster.Broker, registrationKnown bool) {
 	}
 }
 
-// quorum is the controller and those that could replace it.
-type quorum struct {
-	leader cluster.BrokerID
-	voters []cluster.Voter
-}
-
 func (c *Client) describeQuorum(ctx context.Context) (quorum, error) {
 	req := kmsg.NewPtrDescribeQuorumRequest()
 	req.Topics = []kmsg.DescribeQuorumRequestTopic{{
@@ -133,31 +127,12 @@ func (c *Client) describeQuorum(ctx context.Context) (quorum, error) {
 	}
 	switch log := &resp.Topics[0].Partitions[0]; log.ErrorCode {
 	case 0:
-		return newQuorum(log), nil
+		return newQuorum(log, resp.Nodes), nil
 	case kerr.NotLeaderForPartition.Code: // the node that the broker takes for the controller says that it is not
 		return quorum{leader: cluster.NoBroker}, nil
 	default:
 		return quorum{}, c.answered(kmsg.DescribeQuorum, log.ErrorCode, log.ErrorMessage)
 	}
-}
-
-func newQuorum(log *kmsg.DescribeQuorumResponseTopicPartition) quorum {
-	// A voter fetches twice a second. The newest timestamp is the leader's own clock.
-	const behindMillis = 3000
-	var now int64
-	for _, v := range log.CurrentVoters {
-		now = max(now, v.LastFetchTimestamp)
-	}
-	q := quorum{leader: max(cluster.BrokerID(log.LeaderID), cluster.NoBroker)}
-	for _, v := range log.CurrentVoters {
-		alive := now-min(v.LastFetchTimestamp, v.LastCaughtUpTimestamp) < behindMillis
-		if now <= 0 {
-			alive = v.LogEndOffset >= log.HighWatermark
-		}
-		q.voters = append(q.voters, cluster.Voter{ID: cluster.BrokerID(v.ReplicaID), Alive: alive || v.ReplicaID == log.LeaderID})
-	}
-	slices.SortFunc(q.voters, func(a, b cluster.Voter) int { return cmp.Compare(a.ID, b.ID) })
-	return q
 }
 
 // addController names the real controller. Under KRaft, the one in Metadata is a random broker.
@@ -171,7 +146,7 @@ func (r *reading) addController(metadata listing, described *call[quorum]) {
 	}
 	switch q, err := described.wait(); {
 	case err == nil:
-		r.snap.Controller, r.snap.Voters = cluster.Known(q.leader), q.voters
+		r.snap.Controller, r.snap.Voters, r.snap.MetadataLog = cluster.Known(q.leader), q.voters, q.log
 	case errors.Is(err, kerr.NotController), errors.Is(err, kerr.RequestTimedOut):
 		// A broker says so once it has looked for a controller in vain. Mere silence is the default case.
 		r.snap.Controller = cluster.Known(cluster.NoBroker)

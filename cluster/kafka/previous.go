@@ -19,7 +19,7 @@ func (r *reading) reusePrevious() {
 		}
 	}
 	if reused&cluster.Members != 0 {
-		s.Version, s.Controller, s.Voters = previous.Version, previous.Controller, previous.Voters
+		s.Version, s.Controller, s.Voters, s.MetadataLog = previous.Version, previous.Controller, previous.Voters, previous.MetadataLog
 	}
 	s.SizedAt, s.DefaultMinISR = previous.SizedAt, previous.DefaultMinISR
 	s.DefaultLeaderRate, s.DefaultFollowerRate = previous.DefaultLeaderRate, previous.DefaultFollowerRate
