@@ -33,7 +33,7 @@ func (s *Snapshot) Loads() Loads {
 		rated = rated || p.WriteRate.Known
 		for position, id := range p.Replicas {
 			if load := tallies[id]; load != nil {
-				load.count(t, p, id, position == 0)
+				load.count(s, t, p, id, position == 0)
 			}
 		}
 	}
@@ -59,7 +59,7 @@ type loadTally struct {
 	unrated int // the partitions that it leads, and whose write rate is unknown
 }
 
-func (l *loadTally) count(t *Topic, p *Partition, id BrokerID, first bool) {
+func (l *loadTally) count(s *Snapshot, t *Topic, p *Partition, id BrokerID, first bool) {
 	l.Replicas++
 	if first {
 		l.Preferred++
@@ -73,7 +73,7 @@ func (l *loadTally) count(t *Topic, p *Partition, id BrokerID, first bool) {
 	if written := p.WriteRate; written.Known {
 		l.In, l.Out.Known = Known(l.In.Value+written.Value), true
 		if p.Leader == id {
-			l.Out.Value += p.OutRate(p.RF() - 1)
+			l.Out.Value += p.OutRate(s.runningFollowers(p))
 		}
 	} else if p.Leader == id {
 		l.unrated++

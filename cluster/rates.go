@@ -24,6 +24,7 @@ type RateMeter struct {
 
 	clusterID   string
 	topics      map[string]*topicHistory
+	commits     commitHistory
 	first, last time.Time // of the readings
 }
 
@@ -40,13 +41,17 @@ type logHistory struct {
 	offsets    OffsetRange
 	intervals  []interval // the oldest first
 	offsetSize float64    // the bytes that a new offset takes; zero if that was never seen
-	written    Maybe[int64]
+	// compacted says that the log keeps offsets whose bytes are gone, so that its average is too low to go by.
+	compacted bool
+	written   Maybe[int64]
+	read      consumption
 }
 
 // An interval is what happened to a log between two readings. A large cluster has millions, so they are small.
 type interval struct {
 	seconds, offsets float32
 	grown            float32 // bytes, or spoiled
+	size, held       float32 // the log's bytes and offsets at its end
 }
 
 // spoiled marks an interval in which the log's growth says nothing of what was written.
@@ -55,7 +60,8 @@ const spoiled = -1
 // fewestIntervals are kept however long they are, so that one deletion does not spoil all there is.
 const fewestIntervals = 3
 
-// Observe takes in a snapshot that was read with RateDetails. Topics that it lacks are forgotten.
+// Observe takes in a snapshot that was read with RateDetails. Topics that it lacks are forgotten. Read rates are known
+// once two such snapshots have had every group.
 func (m *RateMeter) Observe(s *Snapshot) {
 	if s.ClusterID != m.clusterID || m.first.IsZero() {
 		*m = RateMeter{Window: m.Window, clusterID: s.ClusterID, first: s.TakenAt}
@@ -83,6 +89,7 @@ func (m *RateMeter) Observe(s *Snapshot) {
 		topics[t.Name] = h
 	}
 	m.topics = topics
+	m.observeGroups(s, window)
 }
 
 // Measured is the time that the rates cover so far.
@@ -101,7 +108,9 @@ func (m *RateMeter) Fill(s *Snapshot) {
 		h := m.history(t)
 		for j := range t.Partitions {
 			if p, log := &t.Partitions[j], h.of(t.Partitions[j].ID); log != nil && p.Leader != NoBroker {
-				p.WriteRate = log.written
+				if p.WriteRate = log.written; m.commits.complete {
+					p.ReadRate = log.readRate()
+				}
 			}
 		}
 	}
@@ -135,14 +144,19 @@ func (h *logHistory) observe(s *Snapshot, p *Partition, window time.Duration) {
 	case h.at == 0 || offsets.End < h.offsets.End: // truncated, or created again on a server without topic ids
 		*h = logHistory{}
 	default:
-		last := interval{float32(time.Duration(at - h.at).Seconds()), float32(offsets.End - h.offsets.End), float32(size.Value - h.size)}
+		last := interval{
+			seconds: float32(time.Duration(at - h.at).Seconds()), offsets: float32(offsets.End - h.offsets.End),
+			grown: float32(size.Value - h.size), size: float32(size.Value), held: float32(offsets.End - offsets.Start),
+		}
 		if last.grown < 0 || p.Leader != h.leader || offsets.Start != h.offsets.Start {
 			last.grown = spoiled
 		}
 		h.remember(last, window)
 	}
 	h.at, h.leader, h.size, h.offsets = at, p.Leader, size.Value, offsets
-	h.written = h.estimate()
+	if len(h.intervals) > 0 {
+		h.written = h.estimate()
+	}
 }
 
 // remember adds an interval, and drops those that the window can do without.
@@ -155,37 +169,47 @@ func (h *logHistory) remember(last interval, window time.Duration) {
 }
 
 func (h *logHistory) estimate() Maybe[int64] {
-	if len(h.intervals) == 0 {
-		return Maybe[int64]{}
-	}
-	var average float64 // the bytes for each offset in the whole log
-	if held := h.offsets.End - h.offsets.Start; held > 0 {
-		average = float64(h.size) / float64(held)
-	}
-	h.offsetSize = cmp.Or(h.typicalOffsetSize(), h.offsetSize)
-	// Compaction keeps offsets and drops bytes. It can take less than was written meanwhile, and so go unseen.
-	compacted := average < h.offsetSize/2
-	var bytes, seconds float64
+	// The size and the offsets are read a moment apart, and a deletion between them must not decide the average.
+	var size, held float64
 	for _, i := range h.intervals {
-		switch offsetSize := cmp.Or(h.offsetSize, average); {
-		case i.grown != spoiled && !compacted:
-			bytes += float64(i.grown)
-		case offsetSize == 0 && i.offsets > 0:
-			continue // all that was written is gone already
-		default:
-			bytes += float64(i.offsets) * offsetSize
-		}
-		seconds += float64(i.seconds)
+		size, held = size+float64(i.size), held+float64(i.held)
 	}
-	if seconds == 0 {
+	average, typical := size/max(1, held), h.medianOffsetSize()
+	if typical > 0 {
+		h.compacted = held > 0 && average < typical/2
+	}
+	// A deletion can take less than was written meanwhile. Where there are any, an interval of small offsets is suspect.
+	least := 0.0
+	if h.compacted || slices.ContainsFunc(h.intervals, func(i interval) bool { return i.grown == spoiled }) {
+		least = 0.7 * typical
+	}
+	var seconds, grown, sound, unsound float64 // the last two count offsets
+	for _, i := range h.intervals {
+		seconds += float64(i.seconds)
+		if i.grown != spoiled && float64(i.grown) >= least*float64(i.offsets) {
+			grown, sound = grown+float64(i.grown), sound+float64(i.offsets)
+		} else {
+			unsound += float64(i.offsets)
+		}
+	}
+	// The log's own average has a say too, though no more than the offsets that it has to account for.
+	say := min(held, unsound)
+	if h.compacted || average > 2*typical {
+		say = 0
+	}
+	if typical > 0 && sound > 0 {
+		h.offsetSize = (grown + say*average) / (sound + say)
+	} else if held > 0 && !h.compacted {
+		h.offsetSize = average
+	}
+	if unsound > 0 && h.offsetSize == 0 {
 		return Maybe[int64]{}
 	}
-	return Known(int64(bytes/seconds + 0.5))
+	return Known(int64((grown+unsound*h.offsetSize)/seconds + 0.5))
 }
 
-// typicalOffsetSize is the bytes that an offset took in the intervals in which the log only grew, or zero if there was
-// none. It leans to the higher figures, since an unseen deletion can only lower one.
-func (h *logHistory) typicalOffsetSize() float64 {
+// medianOffsetSize is the bytes that an offset took in the intervals in which the log grew, or zero if there was none.
+func (h *logHistory) medianOffsetSize() float64 {
 	sizes := make([]float32, 0, 32)
 	for _, i := range h.intervals {
 		if i.grown > 0 && i.offsets > 0 {
@@ -196,7 +220,7 @@ func (h *logHistory) typicalOffsetSize() float64 {
 		return 0
 	}
 	slices.Sort(sizes)
-	return float64(sizes[2*len(sizes)/3])
+	return float64(sizes[len(sizes)/2])
 }
 
 // Rates is what producers add to one copy of the topic, and what all consumers read of it, in bytes a second. Each
@@ -234,4 +258,13 @@ func (l Loads) In() (sum Maybe[int64]) {
 		sum = plus(sum, load.In)
 	}
 	return sum
+}
+
+// runningFollowers counts the followers that fetch from the leader, once any open move has ended.
+func (s *Snapshot) runningFollowers(p *Partition) int {
+	running := p.RF()
+	if len(p.ISR) < len(p.Replicas) {
+		running -= len(slices.DeleteFunc(slices.Clone(p.Target()), s.Alive))
+	}
+	return max(0, running-1)
 }

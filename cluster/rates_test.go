@@ -43,6 +43,7 @@ func TestTheWriteRateOutlastsWhatSpoilsALogsGrowth(t *testing.T) {
 		"compaction goes unseen":     {{1, 5000, 0, 9000}, {1, 6000, 0, 9010}, {1, 6100, 0, 9020}, {1, 7100, 0, 9030}},
 		"a larger replica leads":     {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {2, 90000, 0, 70}},
 		"truncation":                 {{1, 9000, 0, 90}, {2, 5000, 0, 50}, {2, 6000, 0, 60}},
+		"a deletion tears a reading": {{1, 5000, 0, 50}, {1, 5000, 59, 60}, {1, 100, 20, 70}},
 		"offsets are read early":     {{1, 5000, 0, 50}, {1, 7000, 0, 50}, {1, 7000, 0, 70}},
 	} {
 		if got := metered(&RateMeter{}, readings...); got != Known[int64](1000) {
@@ -85,5 +86,51 @@ func TestRatesFollowTheWindow(t *testing.T) {
 	}
 	if kept := len(m.topics[readings[0].snapshot(0).Topics[0].Name].logs[0].intervals); kept != 5 {
 		t.Errorf("%d intervals are kept", kept)
+	}
+}
+
+func TestReadRatesComeFromCommits(t *testing.T) {
+	// Over ten seconds the log goes from offset 1,000 to 1,100, at 1,000 bytes a second.
+	type commits struct {
+		state         string
+		before, after int64
+	}
+	for name, test := range map[string]struct {
+		groups []commits
+		want   int64
+	}{
+		"no group":                       {nil, 0},
+		"commits that jump":              {[]commits{{"Stable", 951, 1100}, {"Stable", 1000, 1051}}, 2000},
+		"falling behind":                 {[]commits{{"Stable", 500, 525}}, 250},
+		"catching up":                    {[]commits{{"Stable", 100, 600}}, 5000},
+		"stuck":                          {[]commits{{"Stable", 500, 500}}, 0},
+		"stopped":                        {[]commits{{"Empty", 1000, 1000}}, 0},
+		"rewound":                        {[]commits{{"Empty", 1000, 0}}, 0},
+		"reset to the end":               {[]commits{{"Empty", 0, 1100}}, 1000},
+		"picking its partitions by hand": {[]commits{{"Empty", 990, 1080}}, 1000},
+		"a first commit":                 {[]commits{{"Stable", NoOffset, 1100}}, 0},
+	} {
+		var m RateMeter
+		before, after := logAt{1, 100_000, 0, 1000}.snapshot(0), logAt{1, 110_000, 0, 1100}.snapshot(10)
+		for _, s := range []*Snapshot{before, after} {
+			s.GroupsAt = s.TakenAt
+			for i, g := range test.groups {
+				offset := GroupOffset{Committed: g.before, End: s.Topics[0].Partitions[0].Offsets.Value.End}
+				if s == after {
+					offset.Committed = g.after
+				}
+				topics := []GroupTopic{{s.Topics[0].Name, []GroupOffset{offset}}}
+				s.Groups = append(s.Groups, Group{Name: string(rune('a' + i)), State: g.state, ReadAt: s.TakenAt, Topics: topics})
+			}
+			m.Observe(s)
+		}
+		if m.Fill(after); after.Topics[0].Partitions[0].ReadRate != Known(test.want) {
+			t.Errorf("%s: got %v", name, after.Topics[0].Partitions[0].ReadRate)
+		}
+		after.Gaps, after.Topics[0].Partitions[0].ReadRate = []Gap{{Detail: Groups}}, Maybe[int64]{}
+		m.Observe(after)
+		if m.Fill(after); after.Topics[0].Partitions[0].ReadRate.Known {
+			t.Errorf("%s: the rate is known although some groups are not", name)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -108,8 +109,10 @@ func TestFullSnapshotSetsEveryField(t *testing.T) {
 	for _, name := range []string{"minimal", "hurt", "disks", "groups"} {
 		walk("Snapshot", reflect.ValueOf(readSnapshot(t, fixture(t, "snapshot-v1-"+name+".json"))))
 	}
+	// A file holds the rates, and not the readings that they were measured from.
+	readings := regexp.MustCompile(`\.(Partitions\.Offsets|OffsetsAt|OffsetsTook|RatesOver)\b`)
 	for path, isSet := range set {
-		if !isSet {
+		if !isSet && !readings.MatchString(path) {
 			t.Errorf("no fixture sets %s", path)
 		}
 	}

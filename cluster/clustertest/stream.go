@@ -13,7 +13,7 @@ import (
 )
 
 // Stream writes to a topic at a steady rate until the test ends.
-type Stream struct{ written atomic.Int64 }
+type Stream struct{ written, records atomic.Int64 }
 
 // Stream starts writing about this many bytes a second to each partition of a topic, uncompressed and with acks=all.
 // The records share 16 keys, so compaction leaves few of them. It returns after the first acknowledgement.
@@ -22,7 +22,7 @@ func (c *Cluster) Stream(t testing.TB, topic string, bytesPerSecond int) *Stream
 	const ticks, keys = 20, 16
 	s, partitions := &Stream{}, len(c.Partitions(t, topic))
 	client, err := c.newClient(kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ProducerLinger(0), kgo.WithHooks(batchCounter{&s.written}))
+		kgo.ProducerLinger(0), kgo.WithHooks(batchCounter{s}))
 	must(t, "create a producer", err)
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -54,9 +54,13 @@ func (c *Cluster) Stream(t testing.TB, topic string, bytesPerSecond int) *Stream
 // Written is the bytes that have reached one copy of the topic's logs.
 func (s *Stream) Written() int64 { return s.written.Load() }
 
-type batchCounter struct{ bytes *atomic.Int64 }
+// RecordSize is the bytes that an average record takes in the log, with its share of its batch's header.
+func (s *Stream) RecordSize() float64 { return float64(s.written.Load()) / float64(s.records.Load()) }
+
+type batchCounter struct{ *Stream }
 
 func (b batchCounter) OnProduceBatchWritten(_ kgo.BrokerMetadata, _ string, _ int32, batch kgo.ProduceBatchMetrics) {
 	const header = 61
-	b.bytes.Add(int64(header + batch.CompressedBytes))
+	b.records.Add(int64(batch.NumRecords))
+	b.written.Add(int64(header + batch.CompressedBytes))
 }

@@ -1,6 +1,7 @@
 package kafka_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -40,7 +41,7 @@ func TestWriteRatesAreNearWhatReachedTheLog(t *testing.T) {
 	kinds := map[string][]string{
 		"plain":           nil,
 		"compacted":       {"cleanup.policy=compact", "segment.ms=1000", "min.cleanable.dirty.ratio=0.01"},
-		"short retention": {"retention.ms=1000", "segment.ms=1000"},
+		"short retention": {"retention.ms=2000", "segment.ms=1000"},
 	}
 	topics, streams := map[string]string{}, map[string]*clustertest.Stream{}
 	for kind, configs := range kinds {
@@ -58,26 +59,26 @@ func TestWriteRatesAreNearWhatReachedTheLog(t *testing.T) {
 	})
 
 	var meter cluster.RateMeter
-	var s *cluster.Snapshot
-	var began time.Time
-	before := map[string]int64{}
-	for tick := time.Tick(time.Second); meter.Measured() < 9*time.Second; {
-		<-tick
-		var err error
-		if s, err = client.Read(t.Context(), query); err != nil {
-			t.Fatal(err)
-		}
-		if meter.Observe(s); began.IsZero() {
-			began = time.Now()
-			for kind, stream := range streams {
-				before[kind] = stream.Written()
+	var first, last *cluster.Snapshot
+	for tick := time.Tick(time.Second); meter.Measured() < 9*time.Second; <-tick {
+		last = readUntil(t, client, query, "a reading", func(s *cluster.Snapshot) error {
+			// On a starved host, sizes and offsets can be read a good part of an interval apart.
+			if took := time.Since(s.TakenAt); len(s.Gaps) > 0 || took > 200*time.Millisecond {
+				return fmt.Errorf("it took %v, and the gaps are %v", took, s.Gaps)
 			}
-		}
+			return nil
+		})
+		meter.Observe(last)
+		first = cmp.Or(first, last)
 	}
-	meter.Fill(s)
+	meter.Fill(last)
 	for kind, stream := range streams {
-		truth := float64(stream.Written()-before[kind]) / time.Since(began).Seconds()
-		written, _ := s.Topic(topics[kind]).Rates()
+		var truth float64 // the records that reached the logs, at the size that the producer gave them
+		for i, p := range last.Topic(topics[kind]).Partitions {
+			records := p.Offsets.Value.End - first.Topic(topics[kind]).Partitions[i].Offsets.Value.End
+			truth += float64(records) * stream.RecordSize() / last.Broker(p.Leader).OffsetsAt.Sub(first.Broker(p.Leader).OffsetsAt).Seconds()
+		}
+		written, _ := last.Topic(topics[kind]).Rates()
 		ratio := float64(written.Value) / truth
 		if t.Logf("%s: %.3f of %.0f bytes a second", kind, ratio, truth); math.Abs(ratio-1) > 0.15 {
 			t.Errorf("the %s topic is measured at %v, and was written at %.0f", kind, written, truth)

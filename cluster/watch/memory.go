@@ -64,6 +64,8 @@ func (m *memory) advance(v *View, now *cluster.Snapshot) {
 func (m *memory) measureWrites(v *View) {
 	now := v.Snapshot
 	switch {
+	case now.RatesOver > 0 && now.Rated():
+		v.WriteRate, m.sized = v.Loads.In(), now
 	case now.SizedAt.IsZero():
 		v.WriteRate = cluster.Maybe[int64]{}
 	case m.sized == nil:

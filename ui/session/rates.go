@@ -61,19 +61,21 @@ func (s *shared) Measure(ctx context.Context, sample time.Duration) error {
 	if s.store == nil || s.rates.lacking(sample) <= sample/100 {
 		return nil
 	}
+	// Commits are read only at the start and the end: a large cluster has many, and they need no intervals.
+	query := cluster.Query{Want: cluster.RateDetails | cluster.Groups}
 	for {
 		began := time.Now()
-		if _, err := s.read(ctx, cluster.Query{Want: cluster.RateDetails}); err != nil {
+		if _, err := s.read(ctx, query); err != nil {
 			return err
 		}
 		left, took := s.rates.lacking(sample), time.Since(began)
-		if left <= sample/100 {
+		if left <= sample/100 && query.Wants(cluster.Groups) {
 			return nil
 		}
 		// A slow cluster gets as much rest as its answers take, but the last reading is not put off for that.
 		interval := max(sample/sampleIntervals, shortestInterval, 2*took)
-		if left < interval*3/2 {
-			interval = left
+		if query.Want = cluster.RateDetails; left < interval*3/2 {
+			interval, query.Want = left, query.Want|cluster.Groups
 		}
 		select {
 		case <-ctx.Done():
