@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 
 	"ballast/actions/internal/step"
 	"ballast/actions/job/internal/journal"
@@ -48,6 +49,33 @@ func clearsELR(snap *cluster.Snapshot, key override.Key) string {
 		return ""
 	}
 	return "no in-sync replica of " + step.Few(ids) + " is running, and a change of min ISR would make Kafka forget which replicas may lead"
+}
+
+// stopsWrites lists the partitions that take acks=all writes now, and would not after a change of min ISR.
+func stopsWrites(snap *cluster.Snapshot, change cluster.SettingChange) (ids []cluster.PartitionID) {
+	if change.Name != cluster.MinISRKey {
+		return nil
+	}
+	value, err := strconv.Atoi(change.Value)
+	for _, t := range snap.Topics {
+		after := t
+		switch own := t.Name == change.Resource.Topic; {
+		case own && change.Edit == cluster.Delete:
+			after.MinISR, after.MinISRSource = snap.DefaultMinISR, cluster.FromDefault
+		case err == nil && (own || change.Resource.Topic == "" && t.MinISRSource != cluster.FromTopic):
+			after.MinISR, after.MinISRSource = cluster.Known(value), cluster.FromTopic
+		default:
+			continue
+		}
+		for i := range t.Partitions {
+			p := &t.Partitions[i]
+			was, _ := snap.State(&t, p)
+			if is, _ := snap.State(&after, p); (is &^ was).Has(cluster.UnderMinISR) {
+				ids = append(ids, t.IDOf(p))
+			}
+		}
+	}
+	return ids
 }
 
 // minISRMustStay says why a lowered min ISR cannot be put back yet, or is "".

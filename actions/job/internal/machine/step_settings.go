@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"ballast/actions"
 	"ballast/actions/internal/step"
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/override"
@@ -58,6 +59,12 @@ func (c *configurer) send(s seen) next {
 				continue
 			}
 			return fail(Errorf(ErrRefused, "the min ISR of %s is not changed: %s", key.Resource, reason))
+		}
+		// A resumed job may write long after it was checked.
+		if r := c.Plan.Request; r.Kind == actions.Configure && !slices.Contains(r.Accept, actions.WriteOutage) {
+			if ids := stopsWrites(s.snap, change); len(ids) > 0 {
+				return fail(Errorf(ErrRefused, "the min ISR of %s is not changed: %s would refuse acks=all writes, since too few replicas are in sync now", key.Resource, step.Few(ids)))
+			}
 		}
 		if change.Edit == cluster.Append && s.values[key].Value == "" {
 			change.Edit = cluster.Set // before 3.3, Kafka breaks a list that is appended to while empty

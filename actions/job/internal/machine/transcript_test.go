@@ -117,6 +117,11 @@ var scenarios = map[string]func(*sim){
 		s.runFor(time.Minute)
 		s.event("the network is back", func() { s.cutOff = false })
 	},
+	"min-isr-resumed-after-a-stop": func(s *sim) {
+		s.create("t", 4*mib, ids{1, 2})
+		s.kill(s.begin(actions.Request{Kind: actions.Configure, Settings: []cluster.SettingChange{actions.MinISRChange("t", 2)}}, nil))
+		s.event("broker 2 stops", func() { s.stop(2) })
+	},
 	"lease-lost": func(s *sim) {
 		s.create("t", 40*mib, ids{1}).settings[cluster.MinISRKey] = "2"
 		p := s.move(unthrottled, ids{1, 2})
