@@ -72,6 +72,7 @@ linters:
         pure-machine:
           list-mode: strict
           files:
+            - "**/actions/internal/roll/*.go"
             - "**/actions/internal/step/*.go"
             - "**/actions/job/internal/journal/*.go"
             - "**/actions/job/internal/ledger/*.go"
@@ -92,6 +93,7 @@ linters:
             - time$
             - ballast/actions$
             - ballast/actions/internal/plainjson$
+            - ballast/actions/internal/roll$
             - ballast/actions/internal/step$
             - ballast/actions/job/internal/journal$
             - ballast/actions/job/internal/ledger$

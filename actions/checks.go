@@ -27,8 +27,9 @@ func (p *planner) checkCluster() {
 	if p.r.Kind == ShareJobs || p.r.Kind == UnshareJobs || p.r.Kind == CreateTopic || p.r.Kind == Configure {
 		return
 	}
+	p.checkRoll()
 	gap := p.s.Gap(cluster.Moves)
-	reassigns := len(p.moves)+len(p.plan.Steps.Empty) > 0 || p.r.Kind == Cancel
+	reassigns := len(p.moves)+len(p.plan.Steps.Empty) > 0 || p.r.Kind == Cancel || p.r.Kind == Restart
 	switch {
 	case gap != nil && gap.Denied:
 		// Alter on Cluster implies Describe, so whoever may not list moves may not make one.
@@ -53,7 +54,7 @@ func (p *planner) checkAlone() {
 			owned[id] = true
 		}
 		if p.r.Undo == nil || p.r.Undo.Job != job.ID {
-			p.refuseForJob("and one job moves data at a time")
+			p.refuseForJob(p.exclusion())
 		}
 	}
 	for _, id := range p.plan.Steps.Cancels {

@@ -90,6 +90,8 @@ func (r Request) command() (c command, ok bool) {
 	case Rebalance:
 		c.verb = words{"rebalance"}.text("--onto", ids).when(r.MaxMove.Known, "--max-move", exactSize(r.MaxMove.Value)).when(r.LeadersOnly, "--leaders-only")
 		c.flags = sel.patternFlags().when(r.Tolerance.Known, "--tolerance", percent(r.Tolerance.Value))
+	case Restart:
+		c = r.restartCommand()
 	case Cancel, Rollback:
 		if r.Undo != nil {
 			c.verb = words{"jobs", string(r.Kind), r.Undo.Job}

@@ -25,23 +25,27 @@ type History struct {
 	Unfinished *UnfinishedJob
 	// Sharing says whether the cluster itself holds the journals.
 	Sharing Sharing
+	// RestartsItself says that this process has a restart command.
+	RestartsItself bool
 	// Target leads a suggested command to these journals and their cluster.
 	Target Target
 }
 
 // UnfinishedJob names a job and the moves that it has sent.
 type UnfinishedJob struct {
-	ID, Title string
-	Moves     []cluster.PartitionID
-	Draining  []cluster.BrokerID // the brokers that it decommissions
-	Undriven  bool               // no process carries it out
+	ID, Title  string
+	Moves      []cluster.PartitionID
+	Draining   []cluster.BrokerID // the brokers that it decommissions
+	Undriven   bool               // no process carries it out
+	Roll       bool               // it is a rolling restart
+	Restarting []cluster.BrokerID // the nodes that it is restarting now
 }
 
 // Mark returns the snapshot with the leaving brokers shown as Draining, and the demoted ones as Demoted.
 // It shares the topics of s. A broker that died
 // cordoned, or was unregistered, keeps that standing, because Kafka goes on refusing lists that name it.
 func (h History) Mark(s *cluster.Snapshot) *cluster.Snapshot {
-	return withMembership(h.markDemoted(s), h.Leaving, func(b *cluster.Broker) cluster.Membership {
+	return withMembership(h.markRestarting(h.markDemoted(s)), h.Leaving, func(b *cluster.Broker) cluster.Membership {
 		if b.Membership == cluster.Unregistered || b.Membership == cluster.Cordoned && !b.Alive {
 			return b.Membership
 		}
@@ -60,6 +64,16 @@ func withMembership(s *cluster.Snapshot, ids []cluster.BrokerID, standing func(*
 			b.Membership = standing(b)
 		}
 	}
+	return &changed
+}
+
+// markRestarting leaves out the nodes of a job that nothing drives, since nobody is waiting for those to return.
+func (h History) markRestarting(s *cluster.Snapshot) *cluster.Snapshot {
+	if s == nil || h.Unfinished == nil || h.Unfinished.Undriven || len(h.Unfinished.Restarting) == 0 {
+		return s
+	}
+	changed := *s
+	changed.Restarting = h.Unfinished.Restarting
 	return &changed
 }
 

@@ -130,6 +130,7 @@ type Steps struct {
 	// Empty lists brokers to scan, and drain again, until they are proven to hold nothing.
 	Empty      []cluster.BrokerID `json:"empty,omitempty"`
 	Unregister []cluster.BrokerID `json:"unregister,omitempty"` // each once it has stopped
+	Restarts   Restarts           `json:"restarts,omitzero"`
 	// Share copies the state directory's jobs to the cluster's topic. Unshare copies them back, and deletes the topic.
 	Share   bool `json:"share,omitempty"`
 	Unshare bool `json:"unshare,omitempty"`

@@ -32,6 +32,7 @@ var operations = map[Kind]operation{
 	Apply:        {(*planner).apply, nativePlanner.apply, forCopying},
 	Cancel:       {(*planner).undo, nativePlanner.undo, forReordering | cluster.Configs | cluster.Eligible},
 	Rollback:     {(*planner).undo, nativePlanner.undo, forCopying | cluster.Eligible},
+	Restart:      {(*planner).restart, nativePlanner.restart, forRestarting},
 	CreateTopic:  {(*planner).createTopic, nativePlanner.createTopic, cluster.Members | cluster.Throttles},
 	ShareJobs:    {(*planner).share, nativePlanner.share, cluster.Members | cluster.Throttles},
 	UnshareJobs:  {(*planner).unshare, nativePlanner.unshare, cluster.Members},
@@ -88,9 +89,12 @@ func prepare(p *planner) (*Plan, error) {
 	p.plan = &Plan{ClusterID: p.s.ClusterID, Request: p.r, Checks: []Check{}, PlannedAt: p.s.TakenAt, Brokers: brokerStates(p.s)}
 	p.r.Brokers, p.r.ReplaceWith = distinct(p.r.Brokers), distinct(p.r.ReplaceWith)
 
-	if op := operations[p.r.Kind]; p.s.Can(cluster.ServerPlacement) {
+	switch op := operations[p.r.Kind]; {
+	case p.r.Undo != nil && p.r.Undo.Roll:
+		p.undoRoll()
+	case p.s.Can(cluster.ServerPlacement):
 		op.native(nativePlanner{p})
-	} else {
+	default:
 		op.plan(p)
 	}
 	if !p.plan.Preview.Estimate {

@@ -27,6 +27,7 @@ const (
 	Apply        Kind = "apply"
 	Cancel       Kind = "cancel"
 	Rollback     Kind = "rollback"
+	Restart      Kind = "restart"
 	CreateTopic  Kind = "create-topic"
 	Configure    Kind = "configure"
 	ShareJobs    Kind = "share"
@@ -39,7 +40,7 @@ type Request struct {
 	// Reason is the operator's own words on why, such as a ticket's number. It is kept with the job.
 	Reason string `json:"reason,omitempty"`
 
-	// Brokers are those to decommission, recommission, unregister, demote or promote, or to rebalance onto.
+	// Brokers are those to decommission, recommission, unregister, demote, promote or restart, or to rebalance onto.
 	Brokers     []cluster.BrokerID `json:"brokers,omitempty"`
 	ReplaceWith []cluster.BrokerID `json:"replace_with,omitempty"`
 	Unregister  bool               `json:"unregister,omitempty"` // after the drain, once the broker has stopped
@@ -52,6 +53,8 @@ type Request struct {
 	Unclean    bool      `json:"unclean,omitempty"`
 	// Leader is the replica to elect, in place of each partition's preferred one.
 	Leader cluster.Maybe[cluster.BrokerID] `json:"leader,omitzero"`
+
+	Roll Roll `json:"roll,omitzero"` // of a restart, which also reads Select.Exclude
 
 	MaxMove     cluster.Maybe[int64] `json:"max_move,omitzero"`
 	LeadersOnly bool                 `json:"leaders_only,omitempty"`
@@ -99,6 +102,8 @@ type Undo struct {
 	Cordoned []cluster.BrokerID `json:"cordoned,omitempty"` // the brokers that it was draining
 	// Settings holds the edits that put back the settings which it changed for good.
 	Settings []cluster.SettingChange `json:"settings,omitempty"`
+	// Roll says that it is a rolling restart.
+	Roll bool `json:"roll,omitempty"`
 	// Native holds what it may have asked the server to do by itself.
 	Native Native `json:"native,omitzero"`
 }

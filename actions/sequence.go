@@ -24,6 +24,7 @@ type (
 		Elections, UncleanElections []cluster.PartitionID
 		Native                      Native
 		Empty, Unregister           []cluster.BrokerID
+		Restarts                    Restarts
 		Share, Unshare              bool
 	}
 	sequencedNative struct {
@@ -39,6 +40,9 @@ type (
 // Sequence lists the plan's steps in the order in which a job takes them.
 func (p *Plan) Sequence() []Step {
 	s, native, kind := sequenced(p.Steps), sequencedNative(p.Steps.Native), p.Request.Kind
+	if s.Restarts.End {
+		return []Step{step.EndRoll{}}
+	}
 	var steps []Step
 	add := func(needed bool, one Step) {
 		if needed {
@@ -73,6 +77,7 @@ func (p *Plan) Sequence() []Step {
 	add(moves && kind == Scale, step.ScaleNewPartitions{RF: p.Request.RF})
 	add(len(s.Empty) > 0, step.ProveEmpty{Brokers: s.Empty})
 	add(moves || byServer || native.Rebalance, step.RestoreSettings{EndsJob: cancels})
+	add(len(s.Restarts.Turns) > 0, step.Restart{Turns: s.Restarts.Turns})
 	add(len(s.Unregister) > 0, step.Unregister{Brokers: s.Unregister})
 	add(s.Share || s.Unshare, step.MoveJournals{IntoTopic: s.Share})
 	return steps

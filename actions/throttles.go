@@ -107,7 +107,7 @@ func lowerRate(leader, follower int64) string {
 // checkStrangers warns of throttles and cordons that these journals do not explain. They may belong to the job of an
 // operator with another state directory, which between two batches has no move open.
 func (p *planner) checkStrangers() {
-	if p.running || p.h.Unfinished != nil || !p.plan.MovesData() {
+	if p.running || p.h.Unfinished != nil || !p.plan.MovesData() || p.r.Kind == Restart {
 		return
 	}
 	if removals := throttleRemovals(p.s, p.h); len(removals) > 0 {

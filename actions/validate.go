@@ -69,6 +69,8 @@ func (r Request) validateKind() error {
 		if t := r.Tolerance.Value; !(t >= 0 && t <= 1) {
 			return errors.New("the tolerance must be from 0% to 100%")
 		}
+	case Restart:
+		return r.validateRestart()
 	case Apply:
 		return validateAssignments(r.Assignments)
 	case Rollback:

@@ -27,6 +27,7 @@ type driver struct {
 	tell             func(*Status)
 	published, saved time.Time
 	savedState       State
+	savedRestarting  int
 }
 
 // drive makes this process the job's driver, and shows that at once.
@@ -50,7 +51,7 @@ func (j *Job) driverName() string {
 func (d *driver) prepare(options Options) {
 	d.tell = options.OnStatus
 	d.runner = runner.Runner{
-		Machine: machine.New(d.ledger, machine.Options{Interval: options.Interval, Patience: options.Patience}), Ledger: d.ledger,
+		Machine: machine.New(d.ledger, machine.Options{Interval: options.Interval, Patience: options.Patience, Restarts: options.Restart != nil}), Ledger: d.ledger,
 		Log: d.held, Lease: d.held, Inbox: d.held, Publish: d.publish, Heartbeat: min(options.Interval, time.Second),
 	}
 }
@@ -106,7 +107,7 @@ func (d *driver) lastStatus() *Status {
 
 // publish shows the status to this process a few times a second, and to others once a second.
 func (d *driver) publish() {
-	changed := stateOf(d.ledger) != d.savedState
+	changed := stateOf(d.ledger) != d.savedState || len(d.ledger.Roll.In(journal.NodeAsked)) != d.savedRestarting
 	if !changed && time.Since(d.published) < 100*time.Millisecond {
 		return
 	}
@@ -123,6 +124,6 @@ func (d *driver) publish() {
 }
 
 func (d *driver) save(s *Status) {
-	d.saved, d.savedState = time.Now(), stateOf(d.ledger)
+	d.saved, d.savedState, d.savedRestarting = time.Now(), stateOf(d.ledger), len(d.ledger.Roll.In(journal.NodeAsked))
 	d.held.save(d.job.dir, s)
 }

@@ -111,7 +111,8 @@ func (s *Store) History(clusterID string) (actions.History, error) {
 	h.Sharing = s.sharing(all)
 	for _, e := range slices.Backward(all.entries) {
 		if e.exclusive() {
-			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: e.Facts.Open, Draining: e.Facts.Leaving, Undriven: !e.driven}
+			h.Unfinished = &actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Moves: e.Facts.Open, Draining: e.Facts.Leaving,
+				Roll: e.Status.Kind == actions.Restart, Restarting: e.Facts.Restarting, Undriven: !e.driven}
 		}
 		if e.Status.State == Damaged { // it cannot be resumed to put its settings back
 			h.Damaged = append(h.Damaged, e.Status.ID)

@@ -32,6 +32,8 @@ type Options struct {
 	// Patience is how long to wait out what a restart would cure, such as a target that is down, before planning
 	// around it or giving it up. It is 30 seconds by default.
 	Patience time.Duration
+	// Restart restarts the nodes of a rolling restart. Without it, the job asks the operator to.
+	Restart RestartFunc
 	// OnStatus is given each new status, the last one included, on the goroutine of Run.
 	OnStatus func(*Status)
 }
@@ -71,6 +73,7 @@ func (j *Job) withDefaults(options Options) Options {
 	tell := options.OnStatus
 	return Options{
 		Interval: cmp.Or(options.Interval, time.Second), Patience: cmp.Or(options.Patience, 30*time.Second),
+		Restart: options.Restart,
 		OnStatus: func(s *Status) {
 			s = j.store.present(s, nil)
 			if j.status.Store(s); tell != nil {

@@ -30,6 +30,8 @@ func (s *Store) Send(clusterID, id string, o Order) error {
 		return s.spelled(err)
 	case !e.unfinished():
 		return errorf(ErrRefused, "job %s has ended (%s), and takes no more orders", e.Status.ID, e.Status.State)
+	case len(e.Status.Nodes) > 0 && !o.Paused.Known:
+		return errorf(ErrRefused, "job %s restarts nodes and copies nothing, so it has no throttle and no limits", e.Status.ID)
 	case e.Status.ServerPaced && (o.Paused.Value || o.MaxMoves.Known || o.MaxMovesPerBroker.Known):
 		return errorf(ErrRefused, "Redpanda schedules the moves of job %s itself, and cannot pause or limit them: "+
 			"lower the throttle, or cancel the job", e.Status.ID)

@@ -23,7 +23,7 @@ func statusOf(l *ledger.Ledger, queue []*ledger.Task) *Status {
 		ID: l.ID, State: stateOf(l), ClusterID: l.Plan.ClusterID, Title: l.Plan.Title, Kind: l.Plan.Request.Kind,
 		By: l.By, Reason: l.Plan.Request.Reason, Started: l.Started, Updated: l.Updated, Ended: l.EndedAt, Pace: l.Pace, ServerPaced: l.Needs.ServerPaced,
 		Partitions: Counts(l.Moves.Count()), Moves: listMoves(&l.Moves, queue), Error: l.End.Error,
-		Skipped: l.Reasons(journal.Skipped), Undone: l.Undone(),
+		Skipped: l.Reasons(journal.Skipped), Undone: l.Undone(), Nodes: listNodes(&l.Roll, nil),
 	}
 	if s.Partitions.Total == 0 {
 		s.Partitions = Counts(l.Leaders.Count())
@@ -48,6 +48,7 @@ func statusOf(l *ledger.Ledger, queue []*ledger.Task) *Status {
 func liveStatus(l *ledger.Ledger, view *machine.View) *Status {
 	s := statusOf(l, view.Queue)
 	s.Phase, s.Rate, s.Left, s.ThrottleInForce = view.Phase, view.Pacing.Rate, view.Pacing.Left, view.Throttle
+	s.Nodes = listNodes(&l.Roll, view.Nodes)
 	if view.Others != nil {
 		s.Alongside = new(OtherMoves(*view.Others))
 	}
@@ -66,8 +67,12 @@ func liveStatus(l *ledger.Ledger, view *machine.View) *Status {
 	for i := range s.Moves {
 		s.Moves[i].Amount = s.Moves[i].Within(s.Left)
 	}
-	if l.Paused {
+	switch {
+	case !l.Paused:
+	case len(s.Nodes) == 0:
 		s.Phase = "paused: no new move is sent"
+	case len(l.Roll.In(journal.NodeAsked, journal.NodeRestarted)) == 0:
+		s.Phase = "paused: no further node is restarted"
 	}
 	return s
 }
@@ -155,6 +160,10 @@ func (s *Status) markNotResponding(silence time.Duration) {
 // dropRates takes out all that is true only while it is being measured.
 func (s *Status) dropRates() {
 	s.Amount, s.Stalls, s.ThrottleInForce, s.Alongside = progress.Amount{Copied: s.Copied, Total: s.Total}, nil, nil, nil
+	for i := range s.Nodes {
+		n := &s.Nodes[i]
+		n.Note, n.CatchUp = journal.Evidence(n.Evidence).Explain(), nil
+	}
 	for i := range s.Moves {
 		move := &s.Moves[i]
 		move.Amount, move.Stalled = progress.Amount{Copied: move.Copied, Total: move.Total}, ""

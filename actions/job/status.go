@@ -60,6 +60,8 @@ type Status struct {
 	// Moves lists all open moves, then the next few hundred to be sent, then as many of the latest to end.
 	Moves  []MoveStatus     `json:"moves,omitempty"`
 	Stalls []progress.Stall `json:"stalls,omitempty"`
+	// Nodes lists those of a rolling restart, in its order.
+	Nodes []NodeStatus `json:"nodes,omitempty"`
 
 	Skipped    []actions.Blocked       `json:"skipped,omitempty"`    // no longer needed, as when a topic is deleted
 	Undone     []actions.Blocked       `json:"undone,omitempty"`     // needed, and not done
@@ -90,6 +92,9 @@ type Counts struct {
 func (s *Status) Share() float64 {
 	if s.State == Done {
 		return 1
+	}
+	if len(s.Nodes) > 0 {
+		return float64(s.NodesDone()) / float64(len(s.Nodes))
 	}
 	if s.State.Ended() { // the bytes of the moves that it gave up are no longer in its total
 		return float64(s.Partitions.Done) / float64(max(1, s.Partitions.Total))

@@ -17,6 +17,8 @@ type world struct {
 	job     *Job
 	options Options
 	other   *otherRun // the cancel of the job that this one rolls back
+
+	commands map[cluster.BrokerID]*command
 }
 
 func (w *world) Read(q cluster.Query) (*cluster.Snapshot, error) { return w.cluster.Read(w.ctx, q) }

@@ -22,6 +22,8 @@ type Connection struct {
 	Bootstrap []string
 	ReadOnly  bool
 	Theme     string
+	// RestartCommand is the shell command that restarts a node, or "". Only a profile or a flag gives it, never a client file.
+	RestartCommand string
 	// ClusterID is the id that the cluster must have, if not empty.
 	ClusterID string
 	// AddressMap gives the host:port to dial in place of an advertised one.

@@ -22,6 +22,8 @@ type Profile struct {
 	ClusterID  string            `yaml:"cluster-id,omitempty"`
 	AddressMap map[string]string `yaml:"address-map,omitempty"`
 	Admin      Addresses         `yaml:"admin,omitempty"`
+	// Exec is the shell command with which a rolling restart restarts a node.
+	Exec string `yaml:"exec,omitempty"`
 }
 
 // Addresses is a list of host:port, which a config file may also give as one string.

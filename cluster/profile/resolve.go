@@ -58,7 +58,7 @@ func Resolve(sources Sources) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{Name: name, ReadOnly: sources.ReadOnly || p.ReadOnly, Theme: p.Theme, Timeout: sources.Timeout, Warnings: sources.Store.exposure(name, p)}
+	c := &Connection{Name: name, ReadOnly: sources.ReadOnly || p.ReadOnly, Theme: p.Theme, RestartCommand: p.Exec, Timeout: sources.Timeout, Warnings: sources.Store.exposure(name, p)}
 	redirected := given.get(keyBootstrap) != "" && merged.get(keyBootstrap) != "" && given.get(keyBootstrap) != merged.get(keyBootstrap)
 	// rpk's file names whichever cluster rpk was last pointed at.
 	redirected = redirected || merged[keyProtocol].name == rpkKafkaAPI && p.ClusterID == "" && len(p.Bootstrap) == 0

@@ -59,6 +59,7 @@ can also be a variable: BALLAST_ and its long name in capitals, like BALLAST_REA
 		}),
 	}
 	look.addFlags(command)
+	a.addExecFlag(command)
 	return command
 }
 
@@ -96,11 +97,11 @@ func (a *app) runConsole(ctx context.Context, look look, s *session.Session, fir
 	return console.Run(ctx, options)
 }
 
-// otherClusters lets the console switch. The flags that hold credentials do not follow it: those meant for one
+// otherClusters lets the console switch. The flags that hold credentials or the restart command do not follow it: those meant for one
 // cluster must not be sent to another.
 func (a *app) otherClusters() *console.Clusters {
 	connect := func(sources profile.Sources) (*console.Cluster, error) {
-		s, conn, err := a.target.open(sources)
+		s, conn, err := a.target.open(sources, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -86,7 +86,11 @@ func (a *app) follow(ctx context.Context, s *session.Session, running *session.J
 }
 
 func (a *app) explainUnfinished(s *session.Session, status *job.Status) {
-	a.say("No new move is sent from here. Open moves go on, and any throttle, cordon or lowered min ISR stays in place.")
+	if status.Kind == actions.Restart {
+		a.say("No further node is restarted from here, and a restart command that is running goes on. The journal keeps no command, so give any --exec again.")
+	} else {
+		a.say("No new move is sent from here. Open moves go on, and any throttle, cordon or lowered min ISR stays in place.")
+	}
 	a.sayHowToResume(s, status.ID)
 }
 
@@ -135,6 +139,9 @@ func (d *logbook) show(status *job.Status, now time.Time) {
 	news := fmt.Sprint(status.State, status.ThrottleInForce, status.Alongside != nil)
 	for _, stall := range status.Stalls {
 		news += fmt.Sprint(" ", stall.Cause, stall.Broker)
+	}
+	for _, n := range status.Nodes {
+		news += " " + string(n.Stage)
 	}
 	const soonest, latest = 5 * time.Second, time.Minute
 	if news == d.news && now.Sub(d.last) < min(latest, max(soonest, now.Sub(d.began)/10)) {

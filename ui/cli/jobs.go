@@ -89,6 +89,7 @@ paused in another process, that one goes on and this one follows.`,
 	}
 	pace.addThrottle(command.Flags(), "")
 	pace.addLimits(command.Flags(), actions.Pace{})
+	a.addExecFlag(command)
 	return a.control(command, func(ctx context.Context, s *session.Session, args []string) error {
 		return a.resume(ctx, s, jobID(args), pace)
 	})

@@ -50,8 +50,8 @@ func (a *app) addProfileCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "add NAME",
 		Short: "Save the connection flags under a name",
-		Long: `Save -b, -F, -X, --read-only, --admin-api and --address-map under a name. Variables are
-not saved, and neither is a secret: write one as ${env:NAME} or ${file:PATH}.`,
+		Long: `Save -b, -F, -X, --read-only, --admin-api, --address-map and --exec under a name. Variables
+are not saved, and neither is a secret: write one as ${env:NAME} or ${file:PATH}.`,
 		Example: `  ballast profile add prod -F client.properties --read-only --theme high-contrast
   ballast profile add staging -b kafka-1:9093 -F scram.properties -X 'sasl.password=${env:STAGING}'`,
 		Args:        takes(1, 1),
@@ -64,7 +64,7 @@ not saved, and neither is a secret: write one as ${env:NAME} or ${file:PATH}.`,
 			if err != nil {
 				return badInput(err)
 			}
-			p.ClusterID = clusterID
+			p.ClusterID, p.Exec = clusterID, a.target.exec
 			if p.Theme, err = portableTheme(theme); err != nil {
 				return badInput(err)
 			}
@@ -73,6 +73,7 @@ not saved, and neither is a secret: write one as ${env:NAME} or ${file:PATH}.`,
 		}),
 	}
 	addThemeFlag(command, &theme)
+	a.addExecFlag(command)
 	command.Flags().Var(word(&clusterID, "ID"), "cluster-id", "refuse to work if the cluster has another id")
 	command.Flags().BoolVar(&replace, "replace", false, "replace a profile of this name")
 	return command

@@ -57,6 +57,7 @@ operators. With --read-only every key is a viewer.`,
 	flags.Var(word(&config.HostKey, "FILE"), "host-key", "the server's own key, made on first use")
 	flags.Var(word(&config.Metrics, "ADDR"), "metrics", "serve Prometheus metrics at this address")
 	addThemeFlag(command, &config.Theme)
+	a.addExecFlag(command)
 	return command
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ballast/actions/job"
+	"ballast/actions/job/progress"
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/cli/internal/report"
@@ -51,9 +52,10 @@ Exits 0 if it is, 3 if it is not, and 1 if that cannot be told.`,
 // a cluster that does not answer is one more thing to wait for.
 func (a *app) awaitHealth(ctx context.Context, s *session.Session, wait time.Duration) (*cluster.Snapshot, error) {
 	deadline, lastSaid := time.Now().Add(wait), ""
-	for {
+	recovery := catchUpLog{app: a}
+	for query := cluster.HealthQuery(); ; query.Want |= cluster.Lag {
 		began := time.Now()
-		snapshot, err := s.Read(ctx, cluster.HealthQuery())
+		snapshot, err := s.Read(ctx, query)
 		left := time.Until(deadline)
 		if left <= 0 || !s.Live() || ctx.Err() != nil || errors.Is(err, cluster.ErrDenied) {
 			return snapshot, err
@@ -70,9 +72,30 @@ func (a *app) awaitHealth(ctx context.Context, s *session.Session, wait time.Dur
 			lastSaid = obstacle
 			a.say("Waiting (" + units.Duration(left) + " left): " + obstacle)
 		}
+		if err == nil && query.Wants(cluster.Lag) {
+			recovery.show(snapshot)
+		}
 		// A slow read lengthens the pause, so a struggling cluster is not kept busy.
 		if err := pause(ctx, min(left, max(a.target.interval, time.Since(began)))); err != nil {
 			return nil, err
+		}
+	}
+}
+
+// catchUpLog says every few seconds how fast brokers are catching up, and how long they have left.
+type catchUpLog struct {
+	app    *app
+	meter  progress.CatchUpMeter
+	saidAt time.Time
+}
+
+func (l *catchUpLog) show(snapshot *cluster.Snapshot) {
+	const every = 5 * time.Second
+	due := time.Since(l.saidAt) >= every
+	for _, c := range l.meter.Observe(snapshot) {
+		if due && c.Rate.Known {
+			l.saidAt = time.Now()
+			l.app.say(fmt.Sprintf("Broker %d is catching up: %s", c.Broker, c))
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ballast/actions"
+	"ballast/actions/job"
 	"ballast/cluster"
 	"ballast/cluster/clusterfile"
 	"ballast/cluster/profile"
@@ -29,7 +30,7 @@ type target struct {
 	properties                       []string
 	admin, addresses                 string
 	readOnly                         bool
-	stateDir                         string
+	stateDir, exec                   string
 	interval, timeout                time.Duration
 
 	namedByFlag bool // and not only by variables
@@ -68,13 +69,13 @@ func (t *target) sources() profile.Sources {
 }
 
 // open prepares a session on a live cluster. It does not touch the network.
-func (t *target) open(sources profile.Sources) (*session.Session, *profile.Connection, error) {
+func (t *target) open(sources profile.Sources, restart job.RestartFunc) (*session.Session, *profile.Connection, error) {
 	sources.ReadOnly, sources.Timeout = t.readOnly, t.timeout
 	conn, err := profile.Resolve(sources)
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := session.Open(conn, session.Options{StateDir: t.stateDir, Interval: t.interval, Target: t.spell(sources, conn)})
+	s, err := session.Open(conn, session.Options{StateDir: t.stateDir, Interval: t.interval, Restart: restart, Target: t.spell(sources, conn)})
 	return s, conn, err
 }
 
@@ -128,7 +129,7 @@ func (a *app) open() (s *session.Session, theme string, err error) {
 		}
 		return session.Offline(absolute(a.target.from), snapshot), "", nil
 	}
-	s, conn, err := a.target.open(a.target.sources())
+	s, conn, err := a.target.open(a.target.sources(), job.Shell(a.target.exec))
 	if errors.Is(err, profile.ErrNoCluster) {
 		return nil, "", badInput(fmt.Errorf("%w, or --from for a snapshot; 'ballast demo' starts one to try", err))
 	} else if err != nil {

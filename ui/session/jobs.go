@@ -85,7 +85,7 @@ func (s *Session) drive(handle *job.Job) *Job {
 	s.running[j] = struct{}{}
 	s.mu.Unlock()
 	s.background(func(ctx context.Context) {
-		j.err = handle.Run(ctx, s.writer, job.Options{Interval: s.interval})
+		j.err = handle.Run(ctx, s.writer, job.Options{Restart: s.restart, Interval: s.interval})
 		if ctx.Err() == nil {
 			s.mu.Lock()
 			delete(s.running, j)

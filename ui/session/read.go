@@ -85,7 +85,7 @@ func (s *shared) History() (actions.History, error) {
 		return actions.History{Target: s.target}, nil
 	}
 	history, err := s.store.History(id)
-	history.Target = s.target
+	history.Target, history.RestartsItself = s.target, s.restart != nil
 	return history, err
 }
 

@@ -34,6 +34,8 @@ const closeTimeout = 1200 * time.Millisecond
 type Options struct {
 	StateDir string // where job journals lie
 	Interval time.Duration
+	// Restart restarts a node in a rolling restart. Nil takes the connection's restart command, if it has one.
+	Restart job.RestartFunc
 	// Target holds the flags that lead a suggested command to this cluster and these journals.
 	Target actions.Target
 }
@@ -58,6 +60,7 @@ type shared struct {
 	polling  sync.Once
 	rates    rates
 	hangUp   func()
+	restart  job.RestartFunc
 	// describe reads settings. It is nil for a snapshot from a file.
 	describe      func(context.Context, []cluster.Resource, ...string) ([]cluster.Described, error)
 	askedForTopic atomic.Bool // for that of the shared journals, by its name
@@ -80,6 +83,9 @@ func Open(conn *profile.Connection, options Options) (*Session, error) {
 	client := redpanda.New(wire, redpanda.Options{Admin: conn.Admin, ReadOnly: conn.ReadOnly, Timeout: conn.Timeout, Dial: conn.Dial})
 	s := newSession(conn.Name, client)
 	s.target = options.Target
+	if s.restart = options.Restart; s.restart == nil {
+		s.restart = job.Shell(conn.RestartCommand)
+	}
 	s.interval = cmp.Or(options.Interval, DefaultInterval)
 	s.store = job.NewStore(cmp.Or(options.StateDir, filepath.Join(xdg.StateHome, "ballast")))
 	s.store.SetTarget(s.target)

@@ -60,6 +60,8 @@ type Visitor interface {
 	ProveEmpty(ProveEmpty)
 	RestoreSettings(RestoreSettings)
 	Unregister(Unregister)
+	Restart(Restart)
+	EndRoll(EndRoll)
 	MoveJournals(MoveJournals)
 }
 

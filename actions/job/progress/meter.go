@@ -20,6 +20,8 @@ type Meter struct {
 	outOf  Targets // by leader, whose throttle may be the one that decides
 	ended  int64   // bytes of the moves that have completed since the cluster was last at rest
 	last   Report
+
+	catchUps CatchUpMeter
 }
 
 // track is what is remembered of one move.
@@ -62,6 +64,7 @@ func (m *Meter) Observe(s *cluster.Snapshot) Report {
 		m.retire(s, id, tr)
 	}
 	m.last = m.report(s, open)
+	m.last.CatchUps = m.catchUps.Observe(s)
 	return m.last
 }
 

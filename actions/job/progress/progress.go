@@ -72,6 +72,8 @@ const (
 	Unreachable Cause = "unreachable"
 	// ThrottleRejected is a throttle that the cluster will not set, and without which no move is sent.
 	ThrottleRejected Cause = "throttle-rejected"
+	// RestartDue is a rolling restart that waits for the operator to restart a node.
+	RestartDue Cause = "restart-due"
 	// DriverSilent is a job whose process holds it, and has stopped reporting.
 	DriverSilent Cause = "driver-silent"
 	// NoLock is a job whose lock, in the cluster's own topic, cannot be read or written.
@@ -94,6 +96,7 @@ var labels = map[Cause]string{
 	Unplaceable:      "no broker can take it",
 	Unreachable:      "no answer",
 	ThrottleRejected: "throttle rejected",
+	RestartDue:       "restart it now",
 	DriverSilent:     "driver not responding",
 	NoLock:           "lock unavailable",
 }
@@ -113,4 +116,6 @@ type Report struct {
 	Amount
 	Moves  []Move  `json:"moves"` // in the snapshot's order
 	Stalls []Stall `json:"stalls"`
+	// CatchUps lists the brokers whose replicas are catching up, apart from any move.
+	CatchUps []CatchUp `json:"-"`
 }

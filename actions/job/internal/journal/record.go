@@ -22,6 +22,7 @@ type Record struct {
 	Planned *actions.Steps `json:"planned,omitempty"` // moves, elections and overrides, added or replaced
 	Moves   *Staging       `json:"moves,omitempty"`
 	Leaders *Staging       `json:"leaders,omitempty"`
+	Roll    *Roll          `json:"roll,omitempty"`
 
 	Overrides []override.Note `json:"loans,omitempty"` // settings about to be changed for a while
 	Restored  []override.Key  `json:"repaid,omitempty"`

@@ -16,6 +16,7 @@ type Facts struct {
 	Cancelling bool                  `json:"cancelling,omitempty"`
 	LastOrder  int                   `json:"orders,omitempty"`
 	Open       []cluster.PartitionID `json:"open,omitempty"`
+	Restarting []cluster.BrokerID    `json:"restarting,omitempty"`
 
 	Leaving      []cluster.BrokerID                  `json:"leaving,omitempty"`
 	Returned     []cluster.BrokerID                  `json:"returned,omitempty"`
@@ -34,6 +35,7 @@ func (l *Ledger) Facts() Facts {
 		Exclusive: l.Needs.Exclusive, Cancelling: l.Cancel != nil,
 		LastOrder: l.LastOrder, Open: IDs(l.Moves.In(journal.Open)), Unregistered: l.Unregistered,
 	}
+	f.Restarting = NodeIDs(l.Roll.In(journal.NodeAsked))
 	l.brokerFacts(&f)
 	for key, note := range l.Changed {
 		if key.Name == cluster.CordonKey && l.Overrides[key] == nil {

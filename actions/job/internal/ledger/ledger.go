@@ -36,6 +36,7 @@ type Ledger struct {
 	Finished map[journal.Mark]bool
 	Moves    Roster
 	Leaders  Roster
+	Roll     Roll
 
 	Pace       actions.Pace
 	Paused     bool
@@ -77,6 +78,7 @@ func Replay(records []journal.Record) *Ledger {
 
 func (l *Ledger) adopt(plan *actions.Plan) {
 	l.Plan, l.Steps, l.After, l.Needs = plan, plan.Steps, nil, step.NeedsOf(plan.Sequence())
+	l.Roll = newRoll(plan.Steps.Restarts.Turns)
 	l.enlist(plan.Steps)
 }
 
@@ -89,6 +91,7 @@ func (l *Ledger) Apply(r journal.Record) {
 	l.applyCourse(r)
 	l.Moves.stage(r.Moves, r.At)
 	l.Leaders.stage(r.Leaders, r.At)
+	l.Roll.apply(r.Roll)
 	l.applySettings(r)
 	l.Unregistered = append(l.Unregistered, r.Unregistered...)
 	if r.Afterwards != "" && !slices.Contains(l.Afterwards, r.Afterwards) {
@@ -177,7 +180,7 @@ func (l *Ledger) Draining() []cluster.BrokerID {
 
 // Undo is what cancel and rollback work from.
 func (l *Ledger) Undo() *actions.Undo {
-	undo := &actions.Undo{Job: l.ID, Moves: []actions.Move{}, Cordoned: l.Draining()}
+	undo := &actions.Undo{Job: l.ID, Moves: []actions.Move{}, Cordoned: l.Draining(), Roll: len(l.Roll.Nodes) > 0}
 	if l.Finished[journal.ServerAsked] {
 		undo.Native = l.Plan.Steps.Native
 	}
@@ -196,7 +199,7 @@ func (l *Ledger) Undo() *actions.Undo {
 
 // Underway reports whether the job may have moved anything.
 func (l *Ledger) Underway() bool {
-	return l.Cancelling || l.Finished[journal.ServerAsked] || slices.ContainsFunc(l.Moves.All, func(t *Task) bool { return t.Sends > 0 })
+	return l.Cancelling || l.Finished[journal.ServerAsked] || l.Roll.Begun() || slices.ContainsFunc(l.Moves.All, func(t *Task) bool { return t.Sends > 0 })
 }
 
 // Incomplete reports a job that cannot meet its whole goal.

@@ -36,6 +36,7 @@ type Answer struct {
 	Resources  cluster.ResourceErrors
 	Drains     []cluster.DrainStatus
 	Other      OtherJob
+	Findings   []Finding
 }
 
 func (Wake) event()      {}
@@ -55,6 +56,7 @@ type Request struct {
 type World interface {
 	Cluster
 	Server
+	Restarter
 	Journals
 }
 

@@ -27,6 +27,8 @@ type sim struct {
 
 	cutOff         bool // no request gets through
 	loseNextAnswer bool
+	restarts       bool // drivers have a restart command
+	wrap           func(world) machine.World
 	transcript     *strings.Builder // nil unless someone is to read it
 }
 
@@ -38,7 +40,7 @@ type violation string
 
 func newSim(seed uint64) *sim {
 	m := newModel()
-	return &sim{model: m, random: rand.New(rand.NewPCG(seed, 13)), began: m.now}
+	return &sim{model: m, random: rand.New(rand.NewPCG(seed, 13)), began: m.now, wrap: func(w world) machine.World { return w }}
 }
 
 func (s *sim) happens(perMille int) bool { return perMille > 0 && s.random.IntN(1000) < perMille }
@@ -122,10 +124,10 @@ func (s *sim) step(p *process) {
 	var event machine.Event = machine.Wake{}
 	if p.machine == nil {
 		p.ledger = ledger.Replay(p.records)
-		p.machine = machine.New(p.ledger, machine.Options{Interval: time.Second, Patience: 5 * time.Second})
+		p.machine = machine.New(p.ledger, machine.Options{Interval: time.Second, Patience: 5 * time.Second, Restarts: s.restarts})
 	} else if p.request != nil {
 		p.writing = p.request.Writes
-		if event = p.request.Send(world{sim: s, proc: p}); p.writing && s.happens(s.odds.kill) {
+		if event = p.request.Send(s.wrap(world{sim: s, proc: p})); p.writing && s.happens(s.odds.kill) {
 			s.kill(p)
 			return
 		}
@@ -196,6 +198,13 @@ func describeRecord(r journal.Record) string {
 	}
 	add(len(r.Overrides)+len(r.Changed) > 0, "%d earlier values", len(r.Overrides)+len(r.Changed))
 	add(len(r.Restored) > 0, "%d restored", len(r.Restored))
+	if r.Roll != nil {
+		for _, n := range r.Roll.Nodes {
+			add(true, "node %d %s, marker %d, away %t", n.ID, n.Stage, n.Marker, n.Away)
+		}
+		add(len(r.Roll.Leads) > 0, "%d leads", len(r.Roll.Leads))
+		add(r.Roll.Returned, "leads returned")
+	}
 	add(r.Cancel != nil, "the steps of the cancel")
 	add(r.Finished != "", "finished %s", r.Finished)
 	add(r.Unproven != "", "unproven: %s", r.Unproven)

@@ -26,6 +26,7 @@ type View struct {
 	Throttle *progress.Limit // one in force on an open move, if it is not the job's own
 	Others   *OtherMoves
 	Server   *ServerProgress
+	Nodes    map[cluster.BrokerID]NodeView // of a rolling restart's current turn
 
 	outage *progress.Stall
 	stalls []progress.Stall // of the step as a whole
@@ -57,6 +58,7 @@ type job struct {
 	surveyed time.Time         // when progress was last measured; zero asks for a survey now
 	logged   map[string]bool
 
+	roller    *roller
 	throttles throttleState
 	applied   map[override.Key]bool // the plan's overrides that this driver has made
 	restoring map[override.Key]bool // overrides whose earlier value this driver has written, and not yet read back

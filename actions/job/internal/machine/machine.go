@@ -47,6 +47,7 @@ func (s State) String() string {
 type Options struct {
 	Interval time.Duration // between measurements of progress
 	Patience time.Duration // for what a restart would cure
+	Restarts bool          // the driver has a restart command
 }
 
 // Ready is what the driver must do after an event, in the order of the fields.

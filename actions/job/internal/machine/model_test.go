@@ -23,6 +23,7 @@ type model struct {
 	hidesRates bool // as 2.4 does
 	controller bool
 	alive      [brokerCount + 1]bool
+	racks      [brokerCount + 1]string
 	brokers    [brokerCount + 1]map[string]string
 	topics     []*topic // ascending by name
 	created    int
@@ -324,7 +325,7 @@ func (m *model) current() *view {
 	}
 	for i := range s.Brokers {
 		id, b := cluster.BrokerID(i+1), &s.Brokers[i]
-		*b = cluster.Broker{ID: id, Alive: m.alive[id], Stored: cluster.Maybe[cluster.Storage]{Value: cluster.Storage{Replicas: stored[id]}, Known: m.alive[id]}}
+		*b = cluster.Broker{ID: id, Rack: m.racks[id], Alive: m.alive[id], Stored: cluster.Maybe[cluster.Storage]{Value: cluster.Storage{Replicas: stored[id]}, Known: m.alive[id]}}
 		if m.cordoned(id) {
 			b.Membership = cluster.Cordoned
 		}

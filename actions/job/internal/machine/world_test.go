@@ -26,7 +26,8 @@ var errAnswerLost = fmt.Errorf("%w: %w", cluster.ErrOutcomeUnknown, cluster.ErrU
 // world is the model as one process reaches it, over a line that may be bad. It checks each write against the
 // invariants before the model sees it.
 type world struct {
-	machine.Server // no plan here has a step for it
+	machine.Server    // no plan here has a step for it
+	machine.Restarter // see rollWorld
 	*sim
 	proc *process
 }

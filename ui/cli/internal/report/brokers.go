@@ -41,6 +41,7 @@ type broker struct {
 	Rack        cluster.Maybe[string] `json:"rack"`
 	Alive       bool                  `json:"alive"`
 	Retired     bool                  `json:"retired"`
+	Restarting  bool                  `json:"restarting"` // a running job has stopped it
 	Controller  cluster.Maybe[bool]   `json:"controller"`
 	Membership  string                `json:"membership"`
 	Demoted     bool                  `json:"demoted"`
@@ -70,7 +71,7 @@ func NewBrokers(s *cluster.Snapshot) Brokers {
 		load := loads[b.ID]
 		rows[i] = broker{
 			ID: b.ID, Host: unlessZero(b.Host), Port: unlessZero(b.Port), Rack: unlessZero(b.Rack),
-			Alive: b.Alive, Retired: b.Retired(load), Membership: b.Membership.String(),
+			Alive: b.Alive, Retired: b.Retired(load), Restarting: s.IsRestarting(b.ID) && !s.Answers(b.ID), Membership: b.Membership.String(),
 			Controller: cluster.Maybe[bool]{Value: s.Controller == cluster.Known(b.ID), Known: s.Controller.Known},
 			carrying:   newCarrying(load, verdicts.Brokers[b.ID], b.Alive),
 			DiskTotal:  b.DiskTotal, DiskUsed: b.DiskUsed(load), OfflineDirs: b.OfflineDirs,
@@ -104,6 +105,8 @@ func (b broker) state() text.Span {
 	switch {
 	case b.Retired:
 		words, tone = []string{"retired"}, text.Muted
+	case b.Restarting:
+		words, tone = []string{"restarting"}, text.Accent
 	case !b.Alive:
 		words, tone = []string{"DOWN"}, text.Danger
 	case b.Unreachable.Known:

@@ -69,6 +69,9 @@ type Job struct{ *job.Status }
 func (r Job) Print(p *text.Page) {
 	p.Line(text.Strong.Of(r.Title))
 	table, limits, tally := facts(), text.Plain(pace(r.Pace, r.ServerPaced)), text.Plain(Tally(r.Status))
+	if len(r.Nodes) > 0 {
+		limits = text.Span{}
+	}
 	if r.State == job.Damaged {
 		limits, tally = unknown, unknown
 	}
@@ -90,6 +93,7 @@ func (r Job) Print(p *text.Page) {
 	if open, _ := openMoves(r.Status, len(r.Moves)); r.Partitions.Open > 0 {
 		section(p, "Open moves", open)
 	}
+	allNodes(p, r.Status)
 	if len(r.Stalls) > 0 {
 		p.Line()
 		Stalls(p, r.Stalls)
@@ -161,6 +165,9 @@ func Surroundings(p *text.Page, s *job.Status) {
 // Tally is a job's progress on one line.
 func Tally(s *job.Status) string {
 	parts := []string{units.Percent(s.Share())}
+	if len(s.Nodes) > 0 {
+		return parts[0] + "  " + nodesDone(s)
+	}
 	if s.Partitions.Total > 0 {
 		parts = append(parts, units.Number(s.Partitions.Done+s.Partitions.Skipped)+" of "+units.Count(s.Partitions.Total, "partition"))
 	}
@@ -180,6 +187,10 @@ func Progress(p *text.Page, s *job.Status, lines int) {
 	Surroundings(p, s)
 	Stalls(p, s.Stalls)
 	const around, perStall, most = 10, 5, 12
+	if room := min(most, lines-around-perStall*len(s.Stalls)); len(s.Nodes) > 0 && room > 0 {
+		p.Line()
+		p.Table(nodeTable(s, room))
+	}
 	table, shown := openMoves(s, min(most, lines-around-perStall*len(s.Stalls)))
 	if shown > 0 {
 		p.Line()
@@ -217,6 +228,9 @@ func ending(p *text.Page, s *job.Status) {
 	if s.Partitions.Total > 0 {
 		summary += ", " + units.Number(s.Partitions.Done) + " of " + units.Count(s.Partitions.Total, "partition")
 	}
+	if len(s.Nodes) > 0 {
+		summary += ", " + nodesDone(s)
+	}
 	if s.Copied.Value > 0 {
 		summary += ", " + units.Bytes(s.Copied.Value) + " copied"
 	}
@@ -227,6 +241,7 @@ func ending(p *text.Page, s *job.Status) {
 	if s.State.Ended() && !strings.EqualFold(s.Phase, string(s.State)) {
 		detail(p, 2, "", s.Phase)
 	}
+	allNodes(p, s)
 	leftovers(p, s)
 }
 

@@ -12,11 +12,12 @@ import (
 // Status is a cluster's health.
 type Status struct {
 	cluster.Health
+	Quorum   cluster.Quorum `json:"quorum"`
 	snapshot *cluster.Snapshot
 }
 
 // NewStatus sums a snapshot up.
-func NewStatus(s *cluster.Snapshot) Status { return Status{s.Health(), s} }
+func NewStatus(s *cluster.Snapshot) Status { return Status{s.Health(), s.Quorum(), s} }
 
 // Obstacles says in a phrase what keeps the cluster from being known to be healthy.
 func (r Status) Obstacles() string {
@@ -80,8 +81,11 @@ func (r Status) controller() text.Span {
 		return text.Danger.Of("none")
 	}
 	cell := maybe(r.Controller, cluster.BrokerID.String)
-	if down, voters := r.snapshot.VotersDown(), len(r.snapshot.Voters); len(down) > 0 {
-		return text.Danger.Of(fmt.Sprintf("%s; %d of %d voters caught up", cell.Text, voters-len(down), voters))
+	if down, voters := r.snapshot.VotersDown(), len(r.snapshot.Voters); r.Quorum.CanLose.Known {
+		cell.Text += fmt.Sprintf("; %d of %s caught up, can lose %d", voters-len(down), units.Count(voters, "voter"), r.Quorum.CanLose.Value)
+		if len(down) > 0 {
+			return text.Danger.Of(cell.Text)
+		}
 	}
 	return cell
 }
@@ -109,14 +113,16 @@ func (r Status) brokers() text.Span {
 		var down []string
 		loads := r.snapshot.Loads()
 		for _, b := range r.snapshot.Brokers {
-			if !b.Alive && !b.Retired(loads[b.ID]) {
+			if !b.Alive && !b.Retired(loads[b.ID]) && !r.snapshot.IsRestarting(b.ID) {
 				down = append(down, strings.TrimSuffix("broker "+b.ID.String()+" in rack "+b.Rack, " in rack "))
 			}
 		}
 		summary = text.Danger.Of(fmt.Sprintf("%s, %d down (%s)", summary.Text, r.Brokers.Down, Some(down)))
 	}
 	for _, b := range r.snapshot.Brokers {
-		if b.Alive && b.Unreachable != "" {
+		if r.snapshot.IsRestarting(b.ID) && !r.snapshot.Answers(b.ID) {
+			summary.Text += fmt.Sprintf(", broker %d restarting", b.ID)
+		} else if b.Alive && b.Unreachable != "" {
 			summary = text.Warning.Of(fmt.Sprintf("%s, broker %d not answering", summary.Text, b.ID))
 		}
 		if b.Demoted {

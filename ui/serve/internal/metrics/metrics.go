@@ -75,6 +75,7 @@ func (e *Exporter) Collect(metrics chan<- prometheus.Metric) {
 	if !stale {
 		out.health(view)
 		out.brokers(view)
+		out.quorum(view.Snapshot)
 		out.lag(view)
 		out.traffic(view)
 	}
