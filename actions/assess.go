@@ -121,6 +121,7 @@ func assess(s *cluster.Snapshot, brokers []*cluster.Broker, sizing Sizing) Asses
 			c.Verdict = Note
 		}
 	}
+	w.weighFullestDisk(&a.Concerns[slices.IndexFunc(a.Concerns, func(c Concern) bool { return c.Name == "disk" })], s, brokers, a.Target)
 	cost := Concern{Name: "cost", Verdict: Note, Detail: "Unknown: give the price of a broker (--cost).", Flag: "--cost"}
 	if w.Cost.Known {
 		a.Saving = cluster.Known(float64(a.Brokers-a.Target) * w.Cost.Value)

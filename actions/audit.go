@@ -69,7 +69,9 @@ func (a *auditor) run() []Finding {
 	}
 	a.racks()
 	a.fullDisks()
+	a.fullDirs()
 	a.failedDirs()
+	a.lostReplicas()
 	a.skew()
 	a.membership()
 	a.unrestored()

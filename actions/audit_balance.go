@@ -55,10 +55,7 @@ func (a *auditor) fullDisks() {
 	a.addImbalance(imbalance{
 		find: (*auditor).filling, tries: a.rebalances(), fix: "Rebalance onto the brokers that have room, or shorten retention.",
 		otherwise: "Shorten retention, add disk space, or add a broker and rebalance.",
-		word: func(n int) Finding {
-			return Finding{Name: "disk-full", Severity: Warning, Summary: counted(n, "disk", "is", "are") + " at least " + units.Percent(diskFilling) + " full.",
-				Consequence: "A broker whose disk fills up stops, and its replicas with it."}
-		},
+		word:      fullDisksFinding,
 	})
 }
 
@@ -66,7 +63,7 @@ func (a *auditor) filling() []culprit {
 	var found []culprit
 	for i := range a.s.Brokers {
 		b := &a.s.Brokers[i]
-		if share := b.DiskShare(a.loads[b.ID]).Value; share >= diskFilling {
+		if share := b.DiskShare(a.loads[b.ID]).Value; share >= diskFilling && len(a.s.DirsOf(b.ID)) < 2 {
 			found = append(found, culprit{name: brokersNamed(b.ID), figure: units.Percent(share), dangerous: share >= placement.DefaultDiskLimit})
 		}
 	}

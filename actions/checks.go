@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"ballast/actions/placement"
 	"ballast/cluster"
 	"ballast/cluster/units"
 )
@@ -99,36 +98,12 @@ func (p *planner) checkCost() {
 		return
 	}
 	p.checkDiskRoom()
-	p.checkSmallRacks()
+	if slices.ContainsFunc(p.moves, copies) {
+		p.checkSmallRacks()
+	}
 	p.checkThrottle()
 	if v.Time.Value >= longJob && !p.s.Can(cluster.ServerPlacement) {
 		p.note("long-job", "This takes about "+units.Duration(v.Time.Value)+". Run it in tmux or under `ballast serve`: if the terminal is lost, no new move starts until you resume.")
-	}
-}
-
-func (p *planner) checkDiskRoom() {
-	var unknown []cluster.BrokerID
-	var fullest *BrokerChange
-	for i := range p.plan.Preview.Brokers {
-		switch b := &p.plan.Preview.Brokers[i]; {
-		case !p.receives(b.ID):
-		case !b.After.Disk.Known:
-			unknown = append(unknown, b.ID)
-		case fullest == nil || b.After.Disk.Value > fullest.After.Disk.Value:
-			fullest = b
-		}
-	}
-	switch {
-	case len(unknown) > 0:
-		remedy := "Check the free space yourself."
-		if gap := p.s.Gap(cluster.Sizes); gap != nil {
-			remedy = sentence(gap.Reason)
-		}
-		p.warn("disk-room", "Disk room could not be checked on "+units.Count(len(unknown), "broker")+": a size is unknown.", remedy, brokerNames(unknown)...)
-	case fullest != nil && fullest.After.Disk.Value > placement.DefaultDiskLimit:
-		p.warn("disk-room", fmt.Sprintf("The disk of broker %d ends at %s, which leaves little room for new writes.", fullest.ID, units.Percent(fullest.After.Disk.Value)), "Watch it while the job runs.")
-	case fullest != nil && len(p.blocked[noRoom].partitions) == 0:
-		p.pass("disk-room", fmt.Sprintf("The copies fit: the fullest target ends at %s of its disk (broker %d).", units.Percent(fullest.After.Disk.Value), fullest.ID))
 	}
 }
 

@@ -88,10 +88,13 @@ func (r Request) command() (c command, ok bool) {
 			c.names = slices.Concat(sel.Topics, partitionNames(sel.Partitions))
 		}
 	case Rebalance:
-		c.verb = words{"rebalance"}.text("--onto", ids).when(r.MaxMove.Known, "--max-move", exactSize(r.MaxMove.Value)).when(r.LeadersOnly, "--leaders-only")
+		c.verb = words{"rebalance"}.text("--onto", ids).when(r.MaxMove.Known, "--max-move", exactSize(r.MaxMove.Value)).when(r.LeadersOnly, "--leaders-only").
+			when(r.Disks, "--disks")
 		c.flags = sel.patternFlags().when(r.Tolerance.Known, "--tolerance", percent(r.Tolerance.Value))
 	case Restart:
 		c = r.restartCommand()
+	case DrainDir:
+		c.verb = words{"disks", "drain", r.Dir.String()}
 	case Cancel, Rollback:
 		if r.Undo != nil {
 			c.verb = words{"jobs", string(r.Kind), r.Undo.Job}
@@ -166,7 +169,7 @@ func settingsCommand(changes []cluster.SettingChange) (c command, ok bool) {
 func ReplicationSettings() []string {
 	return []string{
 		cluster.MinISRKey, cluster.UncleanElectionKey, cluster.LeaderRateKey, cluster.FollowerRateKey,
-		cluster.LeaderThrottledKey, cluster.FollowerThrottledKey, cluster.CordonKey, cluster.RecoveryRateKey,
+		cluster.LeaderThrottledKey, cluster.FollowerThrottledKey, cluster.DirRateKey, cluster.CordonKey, cluster.RecoveryRateKey,
 	}
 }
 

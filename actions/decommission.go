@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -65,6 +66,7 @@ func (p *planner) placeDrain(leaving []cluster.BrokerID) bool {
 
 func (p *planner) drain(leaving []cluster.BrokerID) {
 	p.checkHidden(leaving)
+	p.checkStrays(func(dir cluster.DirID) bool { return slices.Contains(leaving, dir.Broker) })
 	if p.drained(leaving) {
 		p.note("nothing-to-move", brokersAre(leaving...)+" already empty.")
 		return
@@ -85,7 +87,9 @@ func (p *planner) drain(leaving []cluster.BrokerID) {
 // drained reports that an earlier decommission has done all that this one would.
 func (p *planner) drained(leaving []cluster.BrokerID) bool {
 	return len(p.moves) == 0 && !slices.ContainsFunc(leaving, func(id cluster.BrokerID) bool {
-		return !slices.Contains(p.h.Leaving, id) || ProvenEmpty(p.s, id) != nil
+		err := ProvenEmpty(p.s, id)
+		_, onlyStrays := errors.AsType[*StrayLogsError](err)
+		return !slices.Contains(p.h.Leaving, id) || err != nil && !onlyStrays
 	})
 }
 
@@ -102,6 +106,12 @@ func (p *planner) checkHidden(leaving []cluster.BrokerID) {
 		case b.Stored.Value.Unseen > 0:
 			p.skippable(Check{Name: name, AtFault: []string{brokersNamed(id)}, Remedy: "Use an account with Describe on every topic.",
 				Summary: fmt.Sprintf("Broker %d holds %s of topics that this user cannot see.", id, units.Count(b.Stored.Value.Unseen, "replica"))})
+		case b.Alive && b.OfflineDirs > 0 && len(p.s.FailedDirs(id)) > 0 && !hidesTopics(p.s):
+			p.note("failed-disk", fmt.Sprintf("Broker %d has %s. What it has lost is rebuilt from the other copies, and it counts as empty once no partition names it and its working directories list nothing.",
+				id, p.s.FailedDirsInWords(b)))
+		case b.Alive && b.OfflineDirs > 0:
+			p.warn(name, fmt.Sprintf("Broker %d has %s, so it cannot be proven empty while it runs.", id, p.s.FailedDirsInWords(b)),
+				"Once its replicas have moved, stop it and decommission it again, as a user who can see every topic.")
 		case b.Alive && !b.Stored.Known && gap != nil:
 			p.warn(name, fmt.Sprintf("The log directories of broker %d could not be read. It cannot be proven empty until they can.", id), sentence(gap.Reason))
 		case !b.Alive && hidesTopics(p.s):

@@ -1,35 +1,101 @@
 package actions
 
-import "ballast/cluster"
+import (
+	"slices"
+
+	"ballast/actions/internal/diskroom"
+	"ballast/cluster"
+)
 
 // diskLedger tracks how full each disk will be once the open moves and those booked so far are done. Space that a
 // move frees is not counted, since it comes only when that move ends.
 type diskLedger struct {
-	s     *cluster.Snapshot
-	limit float64
-	used  map[cluster.BrokerID]int64 // filled on first use
+	s        *cluster.Snapshot
+	limit    float64
+	copyRate int64
+	// asPlanned says that the moves are past planning, so Kafka picks the directory of a copy that names none.
+	asPlanned bool
+
+	used map[cluster.BrokerID]int64 // filled on first use
+	jbod diskroom.Brokers
 }
 
-// book reserves room for a move's new replicas, or returns the broker that has none.
-func (l *diskLedger) book(m Move) (full cluster.BrokerID, ok bool) {
-	adding := m.Adding()
-	if len(adding) > 0 && l.used == nil {
-		l.open()
+func newDiskLedger(s *cluster.Snapshot, r Request) *diskLedger {
+	return &diskLedger{s: s, limit: r.diskLimit(), copyRate: r.Pace.Throttle}
+}
+
+// booking is the room that one copy takes. It has no dir on a broker with one disk, or where Kafka picks among them.
+type booking struct {
+	broker cluster.BrokerID
+	dir    *diskroom.Dir
+	need   int64
+}
+
+// book reserves room for a move's copies and gives its new replicas their directories, or returns the broker that has
+// no room.
+func (l *diskLedger) book(m *Move) (full cluster.BrokerID, ok bool) {
+	receivers := m.Receivers()
+	if len(receivers) == 0 {
+		return cluster.NoBroker, true
 	}
-	for _, id := range adding {
-		b := l.s.Broker(id)
-		if b != nil && b.DiskTotal.Value > 0 && float64(l.used[id]+m.Size.Value) > l.limit*float64(b.DiskTotal.Value) {
+	l.open()
+	_, p := l.s.Partition(m.PartitionID)
+	bookings := make([]booking, len(receivers))
+	for i, id := range receivers {
+		b := &bookings[i]
+		*b = booking{broker: id, need: diskroom.Need(p, m.Size.Value, l.copyRate)}
+		if log := p.Log(id); log.Future != nil {
+			b.need = 0 // it is under way, and so counted already
+		} else if log.Size.Known && slices.Contains(m.From, id) {
+			b.need = diskroom.Need(p, log.Size.Value, l.copyRate)
+		}
+		if !l.fit(b, m.dirOn(id)) {
 			return id, false
 		}
 	}
-	for _, id := range adding {
-		l.used[id] += m.Size.Value
+	for _, b := range bookings {
+		switch dirs := l.jbod[b.broker]; {
+		case dirs == nil:
+			l.used[b.broker] += b.need
+		case b.dir == nil:
+			dirs.BookAnywhere(b.need)
+		default:
+			if b.dir.Book(b.need); m.dirOn(b.broker) == "" {
+				m.Dirs = append(slices.Clip(m.Dirs), DirChange{Broker: b.broker, To: b.dir.Path})
+			}
+		}
 	}
 	return cluster.NoBroker, true
 }
 
+// fit finds a booking its directory, which is the one with this path if there is one, and reports whether it has room.
+func (l *diskLedger) fit(b *booking, path string) bool {
+	switch dirs := l.jbod[b.broker]; {
+	case dirs == nil:
+		broker := l.s.Broker(b.broker)
+		return broker == nil || broker.DiskTotal.Value <= 0 || float64(l.used[b.broker]+b.need) <= l.limit*float64(broker.DiskTotal.Value)
+	case path != "":
+		b.dir = dirs.Dir(path)
+		return b.dir != nil && b.need <= b.dir.Room()
+	case l.asPlanned || !dirs.Steered:
+		return b.need <= dirs.RoomAnywhere()
+	default:
+		b.dir = dirs.Best(b.need, "")
+		return b.dir != nil
+	}
+}
+
+// dirs returns the directories of a broker that has several, or nil.
+func (l *diskLedger) dirs(id cluster.BrokerID) *diskroom.Broker {
+	l.open()
+	return l.jbod[id]
+}
+
 func (l *diskLedger) open() {
-	l.used = make(map[cluster.BrokerID]int64, len(l.s.Brokers))
+	if l.used != nil {
+		return
+	}
+	l.used, l.jbod = make(map[cluster.BrokerID]int64, len(l.s.Brokers)), diskroom.Open(l.s, l.limit)
 	measured := make(map[cluster.BrokerID]bool, len(l.s.Brokers))
 	for i := range l.s.Brokers {
 		if b := &l.s.Brokers[i]; b.DiskTotal.Known && b.DiskFree.Known {

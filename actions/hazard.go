@@ -30,6 +30,8 @@ const (
 	changesRF
 	leaderUnknown
 	cannotLead
+	closedDir
+	lostReplica
 )
 
 // obstacles words each obstacle. The reason follows a partition's name, or "3 partitions are blocked:".
@@ -52,6 +54,8 @@ var obstacles = [...]struct{ check, reason, remedy string }{
 	changedSince:      {"changed-since", "the replicas were changed again after that job", "Set them as you want with a reassignment file (apply)."},
 	changesRF:         {"supported", "Redpanda cannot change RF by reassignment", "Scale the topic instead."},
 	leaderUnknown:     {"leader-unknown", "the broker that was asked cannot name the leader", "Give every broker the listener that this client uses, or connect through one that all of them have."},
+	closedDir:         {"log-dirs", "the target directory has failed, is cordoned or is gone", "Choose another directory, or lift its cordon."},
+	lostReplica:       {"failed-disk", "Kafka cannot bring back a replica that was lost with a directory before its broker restarts", "Replace that disk and restart the broker, or use another broker."},
 	cannotLead:        {"in-sync", "the chosen broker is not a running, in-sync replica", "Choose one of the replicas that are in sync."},
 }
 

@@ -25,11 +25,16 @@ func ProvenEmpty(s *cluster.Snapshot, id cluster.BrokerID) error {
 	if !s.Alive(id) {
 		return seesEveryTopic(s, id)
 	}
+	strays := straysWhere(s, func(dir cluster.DirID) bool { return dir.Broker == id })
 	switch b := s.Broker(id); {
+	case b.OfflineDirs > 0:
+		return emptyBesideFailedDirs(s, id)
 	case !b.Stored.Known:
 		return unreadDirs(s, id)
 	case b.Stored.Value.Unseen > 0:
 		return fmt.Errorf("broker %d holds %s of topics that this user cannot see", id, units.Count(b.Stored.Value.Unseen, "replica"))
+	case b.Stored.Value.Replicas > 0 && b.Stored.Value.Replicas <= len(strays):
+		return &StrayLogsError{brokersNamed(id), strays}
 	case b.Stored.Value.Replicas > 0:
 		return fmt.Errorf("the log directories of broker %d still hold %s", id, units.Count(b.Stored.Value.Replicas, "replica"))
 	}

@@ -41,8 +41,9 @@ func (p *planner) place(result placement.Result) {
 	if p.confirmed != nil {
 		result.Changes, disks = p.keepConfirmed(result.Changes), p.disks()
 	}
+	dirsOf := p.placedDirs()
 	for _, c := range result.Changes {
-		p.propose(c.Topic, c.Partition, c.To, disks)
+		p.proposeIn(c.Topic, c.Partition, c.To, dirsOf(c), disks)
 	}
 	for _, b := range result.Blocked {
 		p.block(b.PartitionID, placementObstacles[b.Reason], b.Broker)
@@ -72,17 +73,22 @@ var placementObstacles = map[placement.Reason]obstacle{
 // propose adds a move to the plan, with the election that settles its leader, unless something blocks it. disks is
 // nil where the placement has already seen to disk room.
 func (p *planner) propose(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, disks *diskLedger) {
-	m := Move{PartitionID: t.IDOf(part), TopicUID: t.UID, From: part.Replicas, To: to, Size: part.Size}
+	p.proposeIn(t, part, to, nil, disks)
+}
+
+// proposeIn is propose with directories for some of the replicas.
+func (p *planner) proposeIn(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, dirs []DirChange, disks *diskLedger) {
+	m := Move{PartitionID: t.IDOf(part), TopicUID: t.UID, From: part.Replicas, To: to, Size: part.Size, Dirs: dirs}
 	if part.Move != nil {
 		p.block(m.PartitionID, alreadyMoving, cluster.NoBroker)
 		return
 	}
-	if why, broker := hazard(p.s, t, part, to); why != none {
+	if why, broker := moveHazard(p.s, t, part, m); why != none {
 		p.block(m.PartitionID, why, broker)
 		return
 	}
 	if disks != nil {
-		if full, ok := disks.book(m); !ok {
+		if full, ok := disks.book(&m); !ok {
 			p.block(m.PartitionID, noRoom, full)
 			return
 		}
@@ -117,6 +123,10 @@ func (p *planner) checkBlocked() {
 			c.AtFault = p.withReplication(topicsOf(b.partitions))
 			left := len(cluster.Without(usableBrokers(p.s), p.r.Brokers...))
 			c.Summary = fmt.Sprintf("%s more brokers than the %d that could take replicas.", counted(len(c.AtFault), "topic", "needs", "need"), left)
+			if p.r.Kind == DrainDir {
+				c.Summary = fmt.Sprintf("%s a replica on every other broker that could take one.", counted(len(b.partitions), "partition", "has", "have"))
+				c.Remedy = "Add a broker or disk space. A failed disk can also be replaced: its broker copies the replicas again after a restart."
+			}
 			if p.r.Kind == Scale {
 				c.Summary = fmt.Sprintf("RF %d needs more brokers than the %d that can take replicas.", p.r.RF, left)
 			}

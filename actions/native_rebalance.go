@@ -13,6 +13,8 @@ func (p nativePlanner) rebalance() {
 	p.plan.Title = "Rebalance"
 	balancer := p.s.Server.Balancer
 	switch {
+	case p.r.Disks:
+		p.refuseOneDir("Leave --disks out, to even out the brokers.")
 	case p.r.LeadersOnly:
 		p.refuse("supported", "Redpanda balances leaders by itself all the time, and has no run to ask for.", "See its setting enable_leader_balancer.")
 	case len(p.r.Brokers) > 0 || p.r.MaxMove.Known:

@@ -19,7 +19,7 @@ func (p *planner) checkPlacement() {
 		if t.Constraint != "" {
 			constrained = append(constrained, m.PartitionID)
 		}
-		if slices.ContainsFunc(m.To, func(id cluster.BrokerID) bool { return onFailedDisk(p.s, part, id) }) {
+		if slices.ContainsFunc(m.To, func(id cluster.BrokerID) bool { return p.s.OnFailedDisk(part, id) }) {
 			keepLost = append(keepLost, m.PartitionID)
 		}
 	}
@@ -42,14 +42,4 @@ func (p *planner) checkPlacement() {
 		p.warn("silent-broker", brokersAre(silent...)+" listed as running but not answering, so no new replica goes there.",
 			sentence(p.s.Broker(silent[0]).Unreachable), brokerNames(silent)...)
 	}
-}
-
-// onFailedDisk reports a replica of a running broker that is lost with its log directory. A snapshot that does not
-// list offline replicas shows only that it is out of sync.
-func onFailedDisk(s *cluster.Snapshot, p *cluster.Partition, id cluster.BrokerID) bool {
-	b := s.Broker(id)
-	if b == nil || !b.Alive || !p.Has(id) {
-		return false
-	}
-	return slices.Contains(p.OfflineReplicas, id) || b.OfflineDirs > 0 && !p.InSync(id) && !p.Log(id).Size.Known
 }

@@ -44,7 +44,7 @@ func (p *Plan) MovesData() bool { return step.NeedsOf(p.Sequence()).Exclusive }
 func (p *Plan) Assignments() []cluster.Assignment {
 	assignments := make([]cluster.Assignment, len(p.Steps.Moves))
 	for i, m := range p.Steps.Moves {
-		assignments[i] = cluster.Assignment{PartitionID: m.PartitionID, Replicas: m.To}
+		assignments[i] = cluster.Assignment{PartitionID: m.PartitionID, Replicas: m.To, LogDirs: m.logDirs()}
 	}
 	return assignments
 }
@@ -127,6 +127,8 @@ type Steps struct {
 	Elections        []cluster.PartitionID `json:"elections,omitempty"`
 	UncleanElections []cluster.PartitionID `json:"unclean_elections,omitempty"`
 	Native           Native                `json:"native,omitzero"`
+	// EmptyDirs lists log directories to scan, and drain again, until they are proven to have no replica.
+	EmptyDirs []cluster.DirID `json:"empty_dirs,omitempty"`
 	// Empty lists brokers to scan, and drain again, until they are proven to hold nothing.
 	Empty      []cluster.BrokerID `json:"empty,omitempty"`
 	Unregister []cluster.BrokerID `json:"unregister,omitempty"` // each once it has stopped
@@ -169,6 +171,8 @@ type Move struct {
 	From     []cluster.BrokerID   `json:"from"`
 	To       []cluster.BrokerID   `json:"to"`
 	Size     cluster.Maybe[int64] `json:"size_bytes"` // of one replica
+	// Dirs names log directories, on brokers that have several: for new replicas, and for those that change disks.
+	Dirs []DirChange `json:"dirs,omitempty"`
 }
 
 // Adding lists the brokers that get a new copy.
@@ -187,6 +191,8 @@ type Preview struct {
 	LeastBytes cluster.Maybe[int64]         `json:"least_bytes"` // that any plan with this goal must copy
 	Time       cluster.Maybe[time.Duration] `json:"time_ns"`     // at the chosen throttle
 	Brokers    []BrokerChange               `json:"brokers,omitempty"`
+	// Disks lists the log directories of the brokers that have several, where the plan changes any.
+	Disks []DiskChange `json:"disks,omitempty"`
 	// CrowdedBefore and CrowdedAfter count partitions that are spread over racks worse than they could be.
 	CrowdedBefore int        `json:"crowded_before"`
 	CrowdedAfter  int        `json:"crowded_after"`

@@ -29,6 +29,7 @@ var operations = map[Kind]operation{
 	Demote:       {(*planner).demote, nativePlanner.demote, forReordering},
 	Promote:      {(*planner).promote, nativePlanner.promote, forReordering},
 	Rebalance:    {(*planner).rebalance, nativePlanner.rebalance, forCopying},
+	DrainDir:     {(*planner).drainDir, nativePlanner.drainDir, forCopying},
 	Apply:        {(*planner).apply, nativePlanner.apply, forCopying},
 	Cancel:       {(*planner).undo, nativePlanner.undo, forReordering | cluster.Configs | cluster.Eligible},
 	Rollback:     {(*planner).undo, nativePlanner.undo, forCopying | cluster.Eligible},
@@ -42,6 +43,9 @@ var operations = map[Kind]operation{
 // Query says what a snapshot must hold for Prepare to judge the request, and no more.
 func (r Request) Query() cluster.Query {
 	q := cluster.Query{Want: operations[r.Kind].wants}
+	if r.Undo.choosesDirs() {
+		q.Want |= cluster.Sizes
+	}
 	if r.Kind == Elect && r.Unclean {
 		q.Want |= cluster.Eligible | cluster.Lag
 		q.Focus = r.Select.named()
@@ -104,6 +108,7 @@ func prepare(p *planner) (*Plan, error) {
 	p.checkLaggards()
 	p.checkWriteOutage()
 	p.checkPlacement()
+	p.checkChosenDirs()
 	p.preview()
 	p.previewSettings()
 	p.previewTraffic()
@@ -121,10 +126,10 @@ func prepare(p *planner) (*Plan, error) {
 func (v Verdict) gravity() int { return slices.Index([]Verdict{Pass, Note, Warn, Refuse}, v) }
 
 func (p *planner) rules() placement.Rules {
-	return placement.Rules{Leaving: p.h.Leaving, DiskLimit: p.r.diskLimit(), Demoted: slices.Sorted(maps.Keys(p.h.Demoted))}
+	return placement.Rules{Leaving: p.h.Leaving, DiskLimit: p.r.diskLimit(), CopyRate: p.r.Pace.Throttle, Demoted: slices.Sorted(maps.Keys(p.h.Demoted))}
 }
 
-func (p *planner) disks() *diskLedger { return &diskLedger{s: p.s, limit: p.r.diskLimit()} }
+func (p *planner) disks() *diskLedger { return newDiskLedger(p.s, p.r) }
 
 func (p *planner) add(c Check) { p.plan.Checks = append(p.plan.Checks, c) }
 

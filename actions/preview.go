@@ -14,6 +14,7 @@ type tally struct {
 	grows        int64 // bytes gained, less bytes dropped
 	unsized      bool  // it gains or drops a replica of unknown size
 	sends, takes int64
+	shifts       int64 // bytes that move between its own disks
 }
 
 type tallies map[cluster.BrokerID]*tally
@@ -55,9 +56,10 @@ func (p *planner) preview() {
 	for i := range p.s.Brokers {
 		b := &p.s.Brokers[i]
 		t := brokers[b.ID]
-		busiest = max(busiest, t.sends, t.takes)
+		busiest = max(busiest, t.sends, t.takes, t.shifts)
 		v.Brokers = append(v.Brokers, t.finish(b))
 	}
+	p.previewDisks()
 	p.total(busiest)
 }
 
@@ -164,6 +166,7 @@ func (p *planner) countMove(m Move, brokers tallies) {
 	case Scale:
 		needed = max(0, len(m.To)-len(m.From))
 	}
+	p.countShifts(m, part, brokers)
 	v.Copies += added
 	v.Bytes.Value += int64(added) * m.Size.Value
 	v.LeastBytes.Value += int64(needed) * m.Size.Value

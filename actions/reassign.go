@@ -10,6 +10,10 @@ import (
 )
 
 func (p *planner) rebalance() {
+	if p.r.Disks {
+		p.rebalanceDisks()
+		return
+	}
 	p.plan.Title = "Rebalance"
 	if p.r.LeadersOnly {
 		p.plan.Title += " leaders"
@@ -57,15 +61,19 @@ func (p *planner) apply() {
 	if !p.require(cluster.Reassigning) {
 		return
 	}
-	if topics, known := p.requireTopics(nil, ids), p.requireBrokers(brokers); !topics || !known {
+	if topics, known := p.requireTopics(nil, ids), p.requireBrokers(brokers); !topics || !known || !p.requireAssignedDirs() {
 		return
 	}
 	disks := p.disks()
 	already := 0
 	for _, a := range p.r.Assignments {
 		t, part := p.s.Partition(a.PartitionID)
-		switch {
-		case part == nil:
+		if part == nil {
+			continue
+		}
+		switch dirs := p.assignedDirs(part, a); {
+		case len(dirs) > 0:
+			p.assignIn(t, part, a.Replicas, dirs, disks)
 		case slices.Equal(part.Target(), a.Replicas), !p.s.Can(cluster.PreferredLeaders) && sameSet(part.Target(), a.Replicas):
 			already++
 		default:
@@ -80,6 +88,11 @@ func (p *planner) apply() {
 
 // assign proposes replicas that no placement has vetted.
 func (p *planner) assign(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, disks *diskLedger) {
+	p.assignIn(t, part, to, nil, disks)
+}
+
+// assignIn is assign with directories for some of the replicas.
+func (p *planner) assignIn(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, dirs []DirChange, disks *diskLedger) {
 	dead := slices.IndexFunc(to, func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
 	switch {
 	case !p.s.Can(cluster.ReassigningRF) && len(to) != part.RF():
@@ -89,7 +102,7 @@ func (p *planner) assign(t *cluster.Topic, part *cluster.Partition, to []cluster
 	case p.r.Kind == Apply && len(to) != part.RF() && len(to) < strictestMinISR(p.s, t).Value:
 		p.block(t.IDOf(part), belowMinISR, cluster.NoBroker)
 	default:
-		p.propose(t, part, to, disks)
+		p.proposeIn(t, part, to, dirs, disks)
 	}
 }
 

@@ -35,13 +35,15 @@ type Ruling struct {
 type Rechecker struct {
 	s     *cluster.Snapshot
 	r     Request
-	disks diskLedger
+	disks *diskLedger
 }
 
 // NewRechecker starts a round of checks for the job that carries out r.
 func NewRechecker(s *cluster.Snapshot, r Request) *Rechecker {
 	s = r.Undo.restoring(s, cluster.Draining)
-	return &Rechecker{s: s, r: r, disks: diskLedger{s: s, limit: r.diskLimit()}}
+	disks := newDiskLedger(s, r)
+	disks.asPlanned = true
+	return &Rechecker{s: s, r: r, disks: disks}
 }
 
 // Check judges a move.
@@ -58,12 +60,14 @@ func (c *Rechecker) Check(m Move) Ruling {
 		return Ruling{Foreign, "someone else is moving it to " + cluster.JoinIDs(p.Target())}
 	case c.s.MovesUnknown:
 		return Ruling{Foreign, "open moves cannot be listed, so one could be overwritten"}
+	case choosesDirs(m) && slices.Equal(p.Replicas, m.To), m.WithinBrokers() && sameSet(p.Replicas, m.To):
+		return c.checkDirs(t, p, m)
 	case slices.Equal(p.Replicas, m.To), !c.s.Can(cluster.PreferredLeaders) && sameSet(p.Replicas, m.To):
 		return Ruling{Done, "it has its new replicas"}
 	case !sameSet(p.Replicas, m.From) && !sameSet(p.Replicas, m.To):
 		return Ruling{Changed, fmt.Sprintf("its replicas are now %s, not %s", cluster.JoinIDs(p.Replicas), cluster.JoinIDs(m.From))}
 	}
-	if why, broker := hazard(c.s, t, p, m.To); why != none {
+	if why, broker := moveHazard(c.s, t, p, m); why != none {
 		return Ruling{outcomeOf(why), reasonFor(why, broker)}
 	}
 	if i := slices.IndexFunc(m.To, func(id cluster.BrokerID) bool { return !c.s.Answers(id) }); i >= 0 && c.s.Can(cluster.ServerPlacement) {
@@ -80,7 +84,7 @@ func (c *Rechecker) Check(m Move) Ruling {
 	if p.Size.Known {
 		m.Size = p.Size
 	}
-	if full, ok := c.disks.book(m); !ok {
+	if full, ok := c.disks.book(&m); !ok {
 		return Ruling{NoRoom, reasonFor(noRoom, full)}
 	}
 	return Ruling{Outcome: Send}
@@ -92,8 +96,10 @@ func recreated(t *cluster.Topic, m Move) bool {
 
 func outcomeOf(why obstacle) Outcome {
 	switch why {
-	case deadTarget, leavingTarget, keepsCordoned, keepsUnregistered:
+	case deadTarget, leavingTarget, keepsCordoned, keepsUnregistered, closedDir, lostReplica:
 		return TargetDown
+	case alreadyMoving:
+		return Foreign
 	case dropsLastCopy:
 		return DropsLastCopy
 	case dropsInSync:

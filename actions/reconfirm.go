@@ -97,7 +97,8 @@ func (c Check) covers(other Check) bool {
 func sameSteps(confirmed, now *Plan) bool {
 	a, b := confirmed.Steps, now.Steps
 	sameMoves := slices.EqualFunc(a.Moves, b.Moves, func(x, y Move) bool {
-		return x.PartitionID == y.PartitionID && x.TopicUID == y.TopicUID && slices.Equal(x.From, y.From) && slices.Equal(x.To, y.To)
+		return x.PartitionID == y.PartitionID && x.TopicUID == y.TopicUID && slices.Equal(x.From, y.From) && slices.Equal(x.To, y.To) &&
+			slices.Equal(x.Dirs, y.Dirs)
 	})
 	a.Moves, b.Moves = nil, nil
 	return sameMoves && sameJSON(a, b) && confirmed.TypeToConfirm == now.TypeToConfirm

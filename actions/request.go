@@ -30,6 +30,7 @@ const (
 	Restart      Kind = "restart"
 	CreateTopic  Kind = "create-topic"
 	Configure    Kind = "configure"
+	DrainDir     Kind = "drain-disk"
 	ShareJobs    Kind = "share"
 	UnshareJobs  Kind = "unshare"
 )
@@ -58,6 +59,9 @@ type Request struct {
 
 	MaxMove     cluster.Maybe[int64] `json:"max_move,omitzero"`
 	LeadersOnly bool                 `json:"leaders_only,omitempty"`
+	// Disks has a rebalance even out each broker's own disks. Its Tolerance is then a share of a disk.
+	Disks bool          `json:"disks,omitempty"`
+	Dir   cluster.DirID `json:"dir,omitzero"` // to drain
 	// Tolerance is the share of the mean by which a rebalance leaves a broker above it.
 	Tolerance cluster.Maybe[float64] `json:"tolerance,omitzero"`
 

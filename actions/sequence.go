@@ -23,6 +23,7 @@ type (
 		Moves                       []Move
 		Elections, UncleanElections []cluster.PartitionID
 		Native                      Native
+		EmptyDirs                   []cluster.DirID
 		Empty, Unregister           []cluster.BrokerID
 		Restarts                    Restarts
 		Share, Unshare              bool
@@ -51,7 +52,7 @@ func (p *Plan) Sequence() []Step {
 	}
 	cancels := s.EndJob != "" && kind == Cancel
 	// Moves can turn up that the plan does not list: a scan finds them, or a cancel meets them still open.
-	moves := len(s.Moves)+len(s.Empty) > 0 || cancels
+	moves := len(s.Moves)+len(s.Empty)+len(s.EmptyDirs) > 0 || cancels
 	rescales := make([]step.TopicRF, len(native.Rescale))
 	for i, r := range native.Rescale {
 		rescales[i] = step.TopicRF(r)
@@ -75,6 +76,9 @@ func (p *Plan) Sequence() []Step {
 	add(moves, p.reassignStep())
 	add(moves || len(s.Elections)+len(s.UncleanElections)+len(native.Transfers) > 0, p.electStep())
 	add(moves && kind == Scale, step.ScaleNewPartitions{RF: p.Request.RF})
+	for _, dir := range s.EmptyDirs {
+		add(true, step.ProveDirEmpty{Dir: dir})
+	}
 	add(len(s.Empty) > 0, step.ProveEmpty{Brokers: s.Empty})
 	add(moves || byServer || native.Rebalance, step.RestoreSettings{EndsJob: cancels})
 	add(len(s.Restarts.Turns) > 0, step.Restart{Turns: s.Restarts.Turns})
@@ -84,10 +88,17 @@ func (p *Plan) Sequence() []Step {
 }
 
 func (p *Plan) reassignStep() step.Reassign {
+	reassigned := 0
+	for _, m := range p.Steps.Moves {
+		if !m.WithinBrokers() {
+			reassigned++
+		}
+	}
 	return step.Reassign{
-		Partitions: len(p.Steps.Moves), Overrides: p.Steps.Borrowed,
-		MovesData: slices.ContainsFunc(p.Steps.Moves, func(m Move) bool { return !sameSet(m.From, m.To) }),
-		Replans:   p.Request.Kind == Decommission || p.Request.Kind == Scale,
+		Partitions: reassigned, Overrides: p.Steps.Borrowed,
+		Shifts: countShifts(p.Steps.Moves), ChoosesDirs: slices.ContainsFunc(p.Steps.Moves, choosesDirs),
+		MovesData: slices.ContainsFunc(p.Steps.Moves, func(m Move) bool { return !sameSet(m.From, m.To) || choosesDirs(m) }),
+		Replans:   p.Request.Kind == Decommission || p.Request.Kind == Scale || p.Request.Kind == DrainDir,
 	}
 }
 

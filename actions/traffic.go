@@ -99,25 +99,30 @@ func (q copyQueue) with(bytes, writes int64) copyQueue {
 // timeUnderWrites is the time of the slowest throttle, of which the writes to the moves that are open take a part. It
 // is unknown if they take all.
 func (p *planner) timeUnderWrites() cluster.Maybe[time.Duration] {
-	into, outOf := map[cluster.BrokerID]copyQueue{}, map[cluster.BrokerID]copyQueue{}
+	into, outOf, within := map[cluster.BrokerID]copyQueue{}, map[cluster.BrokerID]copyQueue{}, map[cluster.BrokerID]copyQueue{}
 	copying := 0
 	for _, m := range p.moves {
 		added := m.Adding()
-		if len(added) == 0 {
+		if len(m.Receivers()) == 0 {
 			continue
 		}
 		copying++
 		_, part := p.s.Partition(m.PartitionID)
 		onTarget, onLeader := p.throttledWrites(m)
-		outOf[part.Leader] = outOf[part.Leader].with(m.Size.Value*int64(len(added)), onLeader)
+		for _, id := range cluster.Without(m.Receivers(), added...) {
+			within[id] = within[id].with(m.Size.Value, onTarget)
+		}
+		if len(added) > 0 {
+			outOf[part.Leader] = outOf[part.Leader].with(m.Size.Value*int64(len(added)), onLeader)
+		}
 		for _, id := range added {
 			into[id] = into[id].with(m.Size.Value, onTarget)
 		}
 	}
 	pace, usual := p.r.Pace, DefaultPace()
-	atOnce := min(copying, cmp.Or(pace.MaxMoves, usual.MaxMoves), len(into)*cmp.Or(pace.MaxMovesPerBroker, usual.MaxMovesPerBroker))
+	atOnce := min(copying, cmp.Or(pace.MaxMoves, usual.MaxMoves), (len(into)+len(within))*cmp.Or(pace.MaxMovesPerBroker, usual.MaxMovesPerBroker))
 	var slowest float64
-	for _, queues := range []map[cluster.BrokerID]copyQueue{into, outOf} {
+	for _, queues := range []map[cluster.BrokerID]copyQueue{into, outOf, within} {
 		for _, q := range queues {
 			if q.bytes == 0 {
 				continue
@@ -139,7 +144,7 @@ func (p *planner) timeUnderWrites() cluster.Maybe[time.Duration] {
 // outpaced lists the partitions whose writes alone use up the throttle.
 func (p *planner) outpaced() (ids []cluster.PartitionID) {
 	for _, m := range p.moves {
-		if _, onLeader := p.throttledWrites(m); copies(m) && onLeader >= p.r.Pace.Throttle {
+		if onTarget, onLeader := p.throttledWrites(m); copies(m) && onLeader >= p.r.Pace.Throttle || m.WithinBrokers() && onTarget >= p.r.Pace.Throttle {
 			ids = append(ids, m.PartitionID)
 		}
 	}

@@ -33,6 +33,7 @@ func (p *planner) undo() {
 		p.plan.Title = "Roll back job " + u.Job
 	}
 	p.liftCordons(u)
+	p.liftDirCordons(u)
 	disks := p.disks()
 	finished, gone := 0, 0
 	for _, m := range netMoves(u.Moves) {
@@ -40,6 +41,10 @@ func (p *planner) undo() {
 		switch {
 		case part == nil || recreated(t, m):
 			gone++
+		case m.WithinBrokers() && p.r.Kind == Rollback:
+			p.reverse(t, part, m, disks)
+		case m.WithinBrokers() && m.Placed(part):
+			finished++
 		case part.Move != nil && sameSet(part.Target(), m.To):
 			p.cancelAndRestore(t, part, m.From, disks)
 		case slices.Equal(part.Target(), m.From):
@@ -50,13 +55,14 @@ func (p *planner) undo() {
 		case !sameSet(part.Target(), m.To) && !sameSet(part.Target(), m.From):
 			p.block(m.PartitionID, changedSince, cluster.NoBroker)
 		default:
-			p.assign(t, part, m.From, disks)
+			p.reverse(t, part, m, disks)
 		}
 	}
 	if p.r.Kind == Rollback {
 		p.restoreSettings(u.Settings)
 	}
 	p.noteCancels()
+	p.noteDirCancels(u)
 	p.checkRFChanges()
 	if finished > 0 {
 		p.note("finished-moves", counted(finished, "finished move", "stays", "stay")+". A rollback would reverse "+agree(finished, "it", "them")+" too.")

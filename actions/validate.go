@@ -62,7 +62,13 @@ func (r Request) validateKind() error {
 		if r.Leader.Known && (r.Unclean || r.Leader.Value < 0 || len(r.Select.named()) == 0) {
 			return errors.New("--leader needs a broker id and the topics or partitions that it should lead, and cannot go with --unclean")
 		}
+	case DrainDir:
+		_, err := ParseDir(r.Dir.String())
+		return err
 	case Rebalance:
+		if r.Disks && (r.LeadersOnly || len(r.Brokers) > 0) {
+			return errors.New("--disks moves replicas only within each broker, so it cannot go with --onto or --leaders-only")
+		}
 		if r.LeadersOnly && len(r.Brokers) > 0 {
 			return errors.New("filling a broker copies data, so --onto cannot go with --leaders-only")
 		}
@@ -111,6 +117,8 @@ func validateAssignments(assignments []cluster.Assignment) error {
 			return fmt.Errorf("%s is listed twice: keep one entry", name)
 		case len(a.Replicas) == 0:
 			return fmt.Errorf("%s has no replicas: list at least one broker", name)
+		case a.LogDirs != nil && len(a.LogDirs) != len(a.Replicas):
+			return fmt.Errorf("%s needs one log directory for each replica, or none", name)
 		case slices.Min(a.Replicas) < 0:
 			return fmt.Errorf("%s names broker %d: ids start at 0", name, slices.Min(a.Replicas))
 		case len(distinct(a.Replicas)) < len(a.Replicas):
@@ -165,7 +173,7 @@ func validateValue(c cluster.SettingChange) error {
 		if n, err := strconv.ParseInt(c.Value, 10, 32); err != nil || n < 1 || c.Edit != cluster.Set {
 			return fmt.Errorf("%q is not a min ISR: give a whole number from 1, or inherit", c.Value)
 		}
-	case cluster.LeaderRateKey, cluster.FollowerRateKey:
+	case cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.DirRateKey:
 		if n, err := strconv.ParseInt(c.Value, 10, 64); err != nil || n < 0 || c.Edit != cluster.Set {
 			return fmt.Errorf("%q is not a throttle rate: give a whole number of bytes a second, or inherit", c.Value)
 		}

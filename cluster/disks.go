@@ -145,6 +145,16 @@ func (d *Disk) FullIn() Maybe[time.Duration] {
 	return Known(time.Duration(min(seconds, century.Seconds()) * float64(time.Second)))
 }
 
+// MayShareWith lists the paths of those other disks that may be the same file system.
+func (d *Disk) MayShareWith(disks []Disk) (paths []string) {
+	for i := range disks {
+		if other := &disks[i]; other.Broker == d.Broker && other.Volume == d.Volume && other.Path != d.Path {
+			paths = append(paths, other.Path)
+		}
+	}
+	return paths
+}
+
 // Disks adds up what each log directory holds. They are in the order of LogDirs.
 func (s *Snapshot) Disks() []Disk {
 	disks := make([]Disk, len(s.LogDirs))
@@ -303,10 +313,10 @@ type TopicShare struct {
 }
 
 // Contents lists the topics in each of these log directories, the largest first.
-func (s *Snapshot) Contents(dirs ...DirID) map[DirID][]TopicShare {
-	contents, brokers := make(map[DirID][]TopicShare, len(dirs)), map[BrokerID]bool{}
-	for _, dir := range dirs {
-		contents[dir], brokers[dir.Broker] = nil, true
+func (s *Snapshot) Contents(disks []Disk) map[DirID][]TopicShare {
+	contents, brokers := make(map[DirID][]TopicShare, len(disks)), map[BrokerID]bool{}
+	for i := range disks {
+		contents[disks[i].ID()], brokers[disks[i].Broker] = nil, true
 	}
 	for t, p := range s.Partitions() {
 		for _, id := range p.Replicas {

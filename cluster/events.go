@@ -90,7 +90,7 @@ func Changes(before, after *Snapshot) iter.Seq[Event] {
 		emit := func(kind EventKind, broker BrokerID, partition PartitionID) {
 			e := Event{At: after.TakenAt, Kind: kind, Broker: broker, Partition: partition}
 			if kind == DirFailed {
-				e.Note = after.FailedDirsInWords(after.Broker(broker))
+				e.Note = after.failureAndCost(after.Broker(broker))
 			}
 			more = more && yield(e)
 		}

@@ -42,6 +42,24 @@ func (s *Snapshot) FailedDirsInWords(b *Broker) string {
 	return text
 }
 
+// failureAndCost is FailedDirsInWords with the partitions that have lost a replica by it.
+func (s *Snapshot) failureAndCost(b *Broker) string {
+	const named = 3
+	lost := s.LostOn(b.ID)
+	if len(lost) == 0 {
+		return s.FailedDirsInWords(b)
+	}
+	var names []string
+	for _, id := range lost[:min(named, len(lost))] {
+		names = append(names, id.String())
+	}
+	text := s.FailedDirsInWords(b) + " and has lost its replica of " + strings.Join(names, ", ")
+	if len(lost) > named {
+		text += " and " + units.Number(len(lost)-named) + " more"
+	}
+	return text
+}
+
 // faults names everything that is known to make the cluster unhealthy, the gravest first.
 func (s *Snapshot) faults(h *Health) []string {
 	faults := []string{}
@@ -65,7 +83,7 @@ func (s *Snapshot) faults(h *Health) []string {
 	}
 	for i := range s.Brokers {
 		if b := &s.Brokers[i]; b.Alive && b.OfflineDirs > 0 {
-			faults = append(faults, fmt.Sprintf("broker %d has %s", b.ID, s.FailedDirsInWords(b)))
+			faults = append(faults, fmt.Sprintf("broker %d has %s", b.ID, s.failureAndCost(b)))
 		}
 	}
 	for _, state := range States {

@@ -108,7 +108,7 @@ func listMoves(roster *ledger.Roster, queue []*ledger.Task) []MoveStatus {
 	}
 	moves := make([]MoveStatus, len(tasks))
 	for i, t := range tasks {
-		move := progress.Move{PartitionID: t.PartitionID, From: t.From, To: t.To, Amount: t.Progress(), Stalled: t.Stall.Cause}
+		move := progress.Move{PartitionID: t.PartitionID, From: t.From, To: t.To, Dirs: t.Dirs, Amount: t.Progress(), Stalled: t.Stall.Cause}
 		moves[i] = MoveStatus{Move: move, Stage: Stage(t.Stage), Note: t.Note}
 	}
 	return moves

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"ballast/actions/internal/diskroom"
 	"ballast/cluster"
 )
 
@@ -22,6 +23,7 @@ type node struct {
 	demoted  bool // goes last in every list
 	leaving  bool
 	room     int64 // bytes that may still be copied in. Replicas that leave give none back, as they go last.
+	jbod     *jbod // nil unless it has several log directories
 	weight   float64
 	written  float64 // bytes a second that its replicas take in
 	replicas int
@@ -39,6 +41,7 @@ type draft struct {
 	topic    *cluster.Topic
 	perNode  []int32 // replicas of the topic on each node, shared by the topic's drafts
 	weight   float64
+	need     int64   // the room that a copy takes
 	load     load    // of one seat, once a gauge has been made
 	from, to []*node // a nil in to is a seat that is yet to be filled
 	blocked  Reason
@@ -48,17 +51,18 @@ type draft struct {
 // layout is the plan so far. The loads of the nodes always match the drafts' to lists and the untouched partitions,
 // because only lift and put change a seat.
 type layout struct {
-	nodes   []*node // ascending by id
-	byID    map[cluster.BrokerID]*node
-	drafts  []*draft // in the snapshot's order
-	notes   []Note
-	typical float64 // the weight of an average replica, and so of one whose size is unknown
-	copied  int64
-	rated   bool // there is traffic enough to plan by
+	nodes    []*node // ascending by id
+	byID     map[cluster.BrokerID]*node
+	drafts   []*draft // in the snapshot's order
+	notes    []Note
+	typical  float64 // the weight of an average replica, and so of one whose size is unknown
+	copied   int64
+	copyRate int64
+	rated    bool // there is traffic enough to plan by
 }
 
 func newLayout(s *cluster.Snapshot, rules Rules) *layout {
-	l := &layout{byID: make(map[cluster.BrokerID]*node, len(s.Brokers)), typical: typicalWeight(s)}
+	l := &layout{byID: make(map[cluster.BrokerID]*node, len(s.Brokers)), typical: typicalWeight(s), copyRate: rules.CopyRate}
 	racks := rackNumbers{}
 	for i := range s.Brokers {
 		b := &s.Brokers[i]
@@ -72,6 +76,7 @@ func newLayout(s *cluster.Snapshot, rules Rules) *layout {
 	for _, n := range l.nodes {
 		n.room = room(n.Broker, cmp.Or(rules.DiskLimit, DefaultDiskLimit), held[n.index], arriving[n.ID])
 	}
+	l.openDirs(s, cmp.Or(rules.DiskLimit, DefaultDiskLimit))
 	return l
 }
 
@@ -146,6 +151,7 @@ func (l *layout) draft(t *cluster.Topic, p *cluster.Partition) *draft {
 	target := p.Target()
 	seats := make([]*node, 2*len(target))
 	d := &draft{Partition: p, topic: t, weight: l.weigh(p), from: seats[:len(target):len(target)], to: seats[len(target):]}
+	d.need = diskroom.Need(p, p.Size.Value, l.copyRate)
 	for i, id := range target {
 		d.from[i] = l.byID[id]
 	}
@@ -200,7 +206,7 @@ func (l *layout) book(s seat, n *node, sign int) {
 		n.leaders += sign
 	}
 	if !slices.Contains(s.from, n) {
-		n.room -= int64(sign) * s.Size.Value
+		n.bookRoom(s.draft, sign)
 		l.copied += int64(sign) * s.Size.Value
 	}
 }
@@ -220,7 +226,7 @@ func (l *layout) assign(d *draft, to []*node) {
 
 // admits reports whether a node may fill an empty seat of the draft: rule 1.
 func (d *draft) admits(n *node) bool {
-	return !slices.Contains(d.to, n) && (n.open && d.Size.Value <= n.room || slices.Contains(d.from, n))
+	return !slices.Contains(d.to, n) && (n.open && d.need <= n.room || slices.Contains(d.from, n))
 }
 
 // block takes back all that was planned for a draft.
@@ -267,6 +273,10 @@ func (l *layout) blockUnfilled(d *draft, candidates []*node) {
 func (l *layout) result() Result {
 	result := Result{Notes: l.notes}
 	for _, d := range l.drafts {
+		dirs, full := d.chosenDirs()
+		if full != nil {
+			l.block(d, NoRoom, full)
+		}
 		switch {
 		case d.blocked != "":
 			blocked := Blocked{PartitionID: d.topic.IDOf(d.Partition), Reason: d.blocked, Broker: cluster.NoBroker}
@@ -280,7 +290,7 @@ func (l *layout) result() Result {
 			for i, n := range d.to {
 				to[i] = n.ID
 			}
-			result.Changes = append(result.Changes, Change{Topic: d.topic, Partition: d.Partition, To: to})
+			result.Changes = append(result.Changes, Change{Topic: d.topic, Partition: d.Partition, To: to, Dirs: dirs})
 		}
 	}
 	return result

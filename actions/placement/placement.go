@@ -4,7 +4,7 @@
 // The rules are ranked, and a lower one never breaks a higher one:
 //
 //  1. No duplicate replica, and no new one on a broker that is dead, silent, leaving, cordoned or short of disk.
-//     A broker with a failed log directory is the last resort.
+//     A broker with a failed log directory is the last resort. Room is that of one log directory, never their sum.
 //  2. Only what must be copied is copied.
 //  3. Lowering RF drops dead and out-of-sync replicas first, and keeps the leader.
 //  4. Each partition is spread over racks as evenly as its kept replicas allow.
@@ -28,6 +28,7 @@ const DefaultDiskLimit = 0.85
 type Rules struct {
 	Leaving   []cluster.BrokerID // these take no new replica, like brokers that the snapshot shows as draining
 	Demoted   []cluster.BrokerID // these are given no leadership that another replica could take
+	CopyRate  int64              // bytes a second, for the growth of a partition while it is copied; zero leaves that out
 	DiskLimit float64            // zero means DefaultDiskLimit
 }
 
@@ -47,6 +48,7 @@ type Change struct {
 	Topic     *cluster.Topic
 	Partition *cluster.Partition
 	To        []cluster.BrokerID
+	Dirs      []cluster.DirID // for the new replicas on brokers that have several
 }
 
 // Reason is why a partition cannot be handled.

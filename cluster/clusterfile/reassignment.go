@@ -3,6 +3,7 @@ package clusterfile
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"ballast/cluster"
@@ -25,7 +26,7 @@ type assignmentEntry struct {
 func WriteReassignment(w io.Writer, assignments []cluster.Assignment) error {
 	file := reassignmentFile{Version: given(formatVersion), Partitions: make([]assignmentEntry, len(assignments))}
 	for i, a := range assignments {
-		file.Partitions[i] = assignmentEntry{Topic: given(a.Topic), Partition: given(a.Partition), Replicas: idlist.Convert[brokerID](a.Replicas)}
+		file.Partitions[i] = assignmentEntry{Topic: given(a.Topic), Partition: given(a.Partition), Replicas: idlist.Convert[brokerID](a.Replicas), LogDirs: a.LogDirs}
 	}
 	return write(w, &file)
 }
@@ -65,6 +66,9 @@ func (f *reassignmentFile) assignments() ([]cluster.Assignment, *fault) {
 		}
 		first[id] = i
 		assignments[i] = cluster.Assignment{PartitionID: id, Replicas: idlist.Convert[cluster.BrokerID](entry.Replicas)}
+		if slices.ContainsFunc(entry.LogDirs, func(dir string) bool { return dir != cluster.AnyDir }) {
+			assignments[i].LogDirs = entry.LogDirs
+		}
 	}
 	return assignments, nil
 }
@@ -84,11 +88,11 @@ func (e *assignmentEntry) check() *fault {
 	case len(e.Replicas) == 0:
 		return faultAt("replicas", "is empty: list at least one broker")
 	case e.LogDirs != nil && len(e.LogDirs) != len(e.Replicas):
-		return faultAt("log_dirs", fmt.Sprintf(`must have one "any" for each of the %d replicas, or be left out`, len(e.Replicas)))
+		return faultAt("log_dirs", fmt.Sprintf(`must have a path or "any" for each of the %d replicas, or be left out`, len(e.Replicas)))
 	}
 	for i, dir := range e.LogDirs {
-		if dir != "any" {
-			return faultAt("", `must be "any": ballast does not choose log directories, so remove log_dirs, or use Kafka's own tool`).within("log_dirs", i)
+		if dir == "" || dir != cluster.Plain(dir) {
+			return faultAt("", `must be the path of a log directory, or "any"`).within("log_dirs", i)
 		}
 	}
 	return repeats("replicas", e.Replicas)

@@ -74,8 +74,8 @@ func TestReassignmentFaults(t *testing.T) {
 		{with(`{"topic":"t","partition":0,"replicas":[1,null]}`), "line 2, column 42: partitions[0].replicas[1] must be a broker id (a whole number from 0 to 2147483647), not null"},
 		{with(`{"topic":"t","partition":0,"replicas":[-1]}`), "not -1"},
 		{with(`{"topic":"t","partition":0,"replicas":[1,2,1]}`), "replicas[2] repeats broker 1"},
-		{with(`{"topic":"t","partition":0,"replicas":[1,2],"log_dirs":["any"]}`), `log_dirs must have one "any" for each of the 2 replicas`},
-		{with(`{"topic":"t","partition":0,"replicas":[1],"log_dirs":["/data"]}`), `log_dirs[0] must be "any"`},
+		{with(`{"topic":"t","partition":0,"replicas":[1,2],"log_dirs":["any"]}`), `log_dirs must have a path or "any" for each of the 2 replicas`},
+		{with(`{"topic":"t","partition":0,"replicas":[1],"log_dirs":[null]}`), `log_dirs[0] must be the path of a log directory, or "any"`},
 	} {
 		if got, err := ReadReassignment(strings.NewReader(c[0])); got != nil || err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%s\n got %v\nwant %s", c[0], err, c[1])

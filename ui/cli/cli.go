@@ -114,7 +114,8 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group(groupRun, "Consoles:", a.demoCommand(), a.serveCommand())
-	group(groupView, "Look at a cluster:", a.statusCommand(), a.sampling(a.brokersCommand()), a.sampling(a.racksCommand()), a.sampling(a.topicsCommand()),
+	group(groupView, "Look at a cluster:", a.statusCommand(), a.sampling(a.brokersCommand()), a.sampling(a.disksCommand()),
+		a.sampling(a.racksCommand()), a.sampling(a.topicsCommand()),
 		a.sampling(a.partitionsCommand()), a.groupsCommand(), a.movesCommand(), a.quorumCommand(), a.sampling(a.whatifCommand()), a.sampling(a.auditCommand()), a.assessCommand(), a.sampling(a.snapshotCommand()))
 	group(groupChange, "Change it:", a.restartCommand(), a.decommissionCommand(), a.recommissionCommand(), a.unregisterCommand(),
 		a.scaleCommand(), a.electCommand(), a.demoteCommand(), a.promoteCommand(), a.rebalanceCommand(), a.applyCommand(),

@@ -70,6 +70,12 @@ func Start(opts Options) (*Cluster, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if opts.Twin != nil && !opts.Empty {
+		if err := mirrorDirs(brokers, opts.Twin); err != nil {
+			brokers.Close()
+			return nil, OptionError{err}
+		}
+	}
 	c := &Cluster{brokers: brokers, throttle: watchableThrottle(config), about: about}
 	if !opts.Empty && opts.Twin == nil {
 		if c.traffic, err = startTraffic(brokers.Addrs()); err != nil {
@@ -104,7 +110,7 @@ func (opts Options) config() (config broker.Config, described about, err error) 
 	if opts.Empty {
 		return config, about{"demo", summary + ", with no topics."}, nil
 	}
-	config.Topics = shopTopics(nodes)
+	config.Topics, config.Dirs = shopTopics(nodes), shopDirs(config.Nodes)
 	return config, about{"demo", summary + ", with " + units.Count(len(config.Topics), "topic") + ", a producer and two consumer groups."}, nil
 }
 

@@ -29,7 +29,10 @@ func Faults() []Fault {
 		{"start-rack", "RACK", "start them again", (*broker.Cluster).StartRack},
 		{"slow", "ID", "make a broker's copying crawl", onBroker((*broker.Cluster).Slow)},
 		{"heal", "ID", "let it copy at full speed again", onBroker((*broker.Cluster).Heal)},
-		{"wipe", "ID", "empty a broker's disk", onBroker((*broker.Cluster).Wipe)},
+		{"wipe", "ID", "empty a broker's disks", onBroker((*broker.Cluster).Wipe)},
+		{"fill", dirOperand, "fill a disk to 92% with other files", fillTo(nearlyFull)},
+		{"free", dirOperand, "delete those files again", fillTo(0)},
+		{"fail", dirOperand, "fail a disk, until its broker restarts", onDir((*broker.Cluster).FailDir)},
 		{"add", "RACK", "add an empty broker", addBroker},
 		{"controller", "ID|none", "move the controller, or take it away", moveController},
 	}

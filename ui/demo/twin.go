@@ -26,6 +26,7 @@ func mirror(config *broker.Config, s *cluster.Snapshot, memory int64) (about, er
 	for i := range s.Topics {
 		config.Topics[i] = twinTopic(s, &s.Topics[i], divisor)
 	}
+	config.Dirs = twinDirs(s, config, divisor)
 	return about{"twin 1:" + units.Number(divisor), census.describe(s, divisor)}, nil
 }
 
@@ -102,7 +103,7 @@ func twinTopic(s *cluster.Snapshot, t *cluster.Topic, divisor int64) broker.Topi
 	for i := range t.Partitions {
 		p := &t.Partitions[i]
 		topic.Partitions[i] = broker.Partition{
-			Replicas: nodeIDs(p.Origin()), ISR: nodeIDs(twinISR(s, p)), Bytes: p.Size.Value / divisor,
+			Replicas: nodeIDs(p.Origin()), ISR: nodeIDs(twinISR(s, p)), Bytes: p.Size.Value / divisor, Dirs: twinPaths(s, p),
 		}
 	}
 	return topic

@@ -26,14 +26,17 @@ func (s CancelMoves) accept(v Visitor)   { v.CancelMoves(s) }
 
 // Reassign makes the job's moves, and any that later steps add.
 type Reassign struct {
-	Partitions int
-	Overrides  []cluster.SettingChange // in force only while their topic is copied
-	MovesData  bool                    // it adds or drops replicas, and does not only reorder them
-	Replans    bool
+	Partitions  int
+	Overrides   []cluster.SettingChange // in force only while their topic is copied
+	MovesData   bool                    // it adds or drops replicas, and does not only reorder them
+	Replans     bool
+	Shifts      int  // replicas that move between the disks of their broker
+	ChoosesDirs bool // it names a log directory for some replica
 }
 
 func (s Reassign) Describe() []string {
-	return append(settingLines(s.Overrides, ", until the copy ends"), counted("Reassign %s", s.Partitions, "partition")...)
+	return slices.Concat(settingLines(s.Overrides, ", until the copy ends"), counted("Reassign %s", s.Partitions, "partition"),
+		counted("Move %s between disks", s.Shifts, "replica"))
 }
 
 func (s Reassign) Needs() Needs {

@@ -58,6 +58,7 @@ type Visitor interface {
 	Elect(Elect)
 	ScaleNewPartitions(ScaleNewPartitions)
 	ProveEmpty(ProveEmpty)
+	ProveDirEmpty(ProveDirEmpty)
 	RestoreSettings(RestoreSettings)
 	Unregister(Unregister)
 	Restart(Restart)
@@ -110,9 +111,11 @@ func counted(format string, n int, noun string) []string {
 // InFirstRelease reports a kind of step that a reader of version 1 journals carries out, or may safely leave out. The
 // list is closed: any kind that is added later makes its journal newer.
 func InFirstRelease(s Step) bool {
-	switch s.(type) {
+	switch s := s.(type) {
+	case Reassign:
+		return !s.ChoosesDirs
 	case EndJob, CancelMoves, Uncordon, CreateTopics, ChangeSettings, Cordon, Undrain, Maintenance, Drain, Rescale,
-		FollowServer, Reassign, Elect, ScaleNewPartitions, ProveEmpty, RestoreSettings, Unregister:
+		FollowServer, Elect, ScaleNewPartitions, ProveEmpty, RestoreSettings, Unregister:
 		return true
 	}
 	return false

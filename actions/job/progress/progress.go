@@ -5,6 +5,7 @@ package progress
 import (
 	"time"
 
+	"ballast/actions"
 	"ballast/cluster"
 )
 
@@ -42,6 +43,8 @@ type Move struct {
 	cluster.PartitionID
 	From []cluster.BrokerID `json:"from"`
 	To   []cluster.BrokerID `json:"to"`
+	// Dirs is the log directories that a job has named for the move.
+	Dirs []actions.DirChange `json:"dirs,omitempty"`
 	Amount
 	Stalled Cause `json:"stalled,omitempty"`
 	Stall   Stall `json:"-"` // the cause in full, for one move

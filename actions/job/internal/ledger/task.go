@@ -36,6 +36,8 @@ type Observed struct {
 	Acknowledged bool // the cluster has accepted the request
 	Throttled    bool // its replicas are in the throttled lists
 	Failures     int
+	DirsNamed    time.Time // when its brokers were last told its directories
+	Renamings    int       // how often a replica was found in another
 
 	// A read can be stale, so a problem must last before anything follows from it.
 	Problem      Problem
@@ -60,7 +62,14 @@ func (o *Observed) ClearProblem() { o.Problem, o.ReplanAt, o.RetryAt = "", time.
 
 // String is how the log shows a move.
 func (t *Task) String() string {
-	return fmt.Sprintf("%s [%s] to [%s]", t.PartitionID, cluster.JoinIDs(t.From), cluster.JoinIDs(t.To))
+	text := t.PartitionID.String()
+	if !t.WithinBrokers() {
+		text += fmt.Sprintf(" [%s] to [%s]", cluster.JoinIDs(t.From), cluster.JoinIDs(t.To))
+	}
+	for _, c := range t.Dirs {
+		text += " " + c.String()
+	}
+	return text
 }
 
 // Active reports a task that has not ended.
@@ -68,6 +77,19 @@ func (t *Task) Active() bool { return t.Stage == journal.Waiting || t.Stage == j
 
 // Copies reports a move that adds a replica.
 func (t *Task) Copies() bool { return len(t.Added) > 0 }
+
+// Shifts counts the replicas that move between the disks of their broker.
+func (t *Task) Shifts() (n int) {
+	for _, c := range t.Dirs {
+		if c.From != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// Transfers reports a move that copies anything, to another broker or to another disk.
+func (t *Task) Transfers() bool { return t.Copies() || len(t.Dirs) > 0 }
 
 // Small reports a partition that does not count towards a broker's limit.
 func (t *Task) Small() bool { return t.Size.Known && t.Size.Value < smallPartition }
@@ -78,10 +100,10 @@ func (t *Task) Reorders() bool { return !t.Copies() && len(t.From) == len(t.To) 
 // Progress is how far the move has come, as last measured or else as planned.
 func (t *Task) Progress() progress.Amount {
 	amount := progress.Amount{Copied: cluster.Known(int64(0)), Total: t.Amount.Total}
-	if !t.Copies() {
+	if !t.Transfers() {
 		amount.Total = cluster.Known(int64(0))
 	} else if !amount.Total.Known {
-		amount.Total = cluster.Maybe[int64]{Value: t.Size.Value * int64(len(t.Added)), Known: t.Size.Known}
+		amount.Total = cluster.Maybe[int64]{Value: t.Size.Value * int64(len(t.Added)+t.Shifts()), Known: t.Size.Known}
 	}
 	switch {
 	case t.Stage == journal.Done:

@@ -57,6 +57,7 @@ type World interface {
 	Cluster
 	Server
 	Restarter
+	Dirs
 	Journals
 }
 

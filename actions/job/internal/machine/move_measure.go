@@ -15,6 +15,7 @@ import (
 type gauges struct {
 	*job
 	meter       progress.Meter
+	shifts      shiftGauges
 	whole, rest progress.Gauge // of the job's moves, and of everyone else's
 	into, outOf progress.Targets
 	leaders     map[*ledger.Task]cluster.BrokerID // from which each move was last seen to copy
@@ -31,6 +32,7 @@ func (g *gauges) measure(snap *cluster.Snapshot, replans bool) {
 			others = append(others, move)
 		}
 	}
+	g.shifts.measure(g.job, snap)
 	g.measureJob(snap.TakenAt)
 	if g.view.Others = nil; len(others) > 0 && g.Plan.Request.Alongside {
 		copied, total := cluster.Known(int64(0)), cluster.Known(int64(0))
@@ -72,7 +74,7 @@ func (g *gauges) measureJob(at time.Time) {
 	waiting, gaining := false, false
 	for _, t := range g.Moves.All {
 		if t.Active() || t.Stage == journal.Done {
-			g.into.Add(t.Added, t.Progress())
+			g.into.Add(t.Receivers(), t.Progress())
 			if leader, seen := g.leaders[t]; seen {
 				g.outOf.Add([]cluster.BrokerID{leader}, t.Progress())
 			}

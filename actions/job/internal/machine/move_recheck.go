@@ -83,7 +83,7 @@ func stallOf(snap *cluster.Snapshot, t *ledger.Task, ruling actions.Ruling) prog
 		lagging := firstWhere(cluster.Without(t.To, t.Added...), func(id cluster.BrokerID) bool { return !p.InSync(id) })
 		return progress.Explain(progress.KeptOutOfSync, lagging)
 	case actions.TargetDown:
-		switch silent := firstWhere(t.Added, func(id cluster.BrokerID) bool { return !snap.Serves(id) }); {
+		switch silent := firstWhere(t.Receivers(), func(id cluster.BrokerID) bool { return !snap.Serves(id) }); {
 		case silent == cluster.NoBroker:
 			stall = progress.Explain(progress.Unplaceable, cluster.NoBroker)
 		case snap.Alive(silent):
@@ -92,7 +92,7 @@ func stallOf(snap *cluster.Snapshot, t *ledger.Task, ruling actions.Ruling) prog
 			return progress.Explain(progress.TargetDown, silent)
 		}
 	case actions.NoRoom:
-		stall = progress.Explain(progress.DiskFull, fullest(snap, t.Added))
+		stall = progress.Explain(progress.DiskFull, fullest(snap, t.Receivers()))
 	default:
 		stall = progress.Explain(progress.Unsafe, cluster.NoBroker)
 	}
@@ -101,10 +101,10 @@ func stallOf(snap *cluster.Snapshot, t *ledger.Task, ruling actions.Ruling) prog
 }
 
 func fullest(snap *cluster.Snapshot, ids []cluster.BrokerID) cluster.BrokerID {
-	worst, share := cluster.NoBroker, -1.0
+	worst, share, loads := cluster.NoBroker, -1.0, snap.Loads()
 	for _, id := range ids {
-		if b := snap.Broker(id); b != nil && b.DiskShare(cluster.Load{}).Value > share {
-			worst, share = id, b.DiskShare(cluster.Load{}).Value
+		if b := snap.Broker(id); b != nil && b.DiskShare(loads[id]).Value > share {
+			worst, share = id, b.DiskShare(loads[id]).Value
 		}
 	}
 	return worst

@@ -98,7 +98,7 @@ func (r *rerouter) follow(plan *actions.Plan, stuck []*ledger.Task, then func() 
 			r.keepOrGiveUp(t, reason)
 		case !planned && t.Stage == journal.Waiting:
 			r.stage(journal.Skipped, "someone else has made the change", t)
-		case !planned, slices.Equal(move.To, t.To) && sameSet(move.From, t.From):
+		case !planned, slices.Equal(move.To, t.To) && sameSet(move.From, t.From) && (t.Stage == journal.Open || slices.Equal(move.Dirs, t.Dirs)):
 		case t.Stage == journal.Open:
 			t.Listed, open = false, append(open, t.PartitionID)
 		default:

@@ -29,6 +29,10 @@ func settle(j *job, snap *cluster.Snapshot, open []*ledger.Task) {
 			if t.NoteProblem(gone, j.now) >= staleness {
 				j.stage(journal.Skipped, "the topic was deleted", t)
 			}
+		case awaitsDirs(j, p, t):
+			t.ClearProblem()
+		case t.WithinBrokers():
+			done = append(done, t)
 		case p.Move != nil && sameSet(p.Target(), t.To):
 			watchTargets(j, snap, t)
 		case t.RestoresOrder && !t.Acknowledged && j.since(t.Since) < staleness:

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"ballast/actions"
-	"ballast/actions/internal/step"
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/ledger"
 	"ballast/cluster"
@@ -72,10 +71,10 @@ func (w *window) pick() []*ledger.Task {
 	free, incoming := cmp.Or(w.Pace.MaxMoves, actions.DefaultPace().MaxMoves), map[cluster.BrokerID]int{}
 	limit := cmp.Or(w.Pace.MaxMovesPerBroker, actions.DefaultPace().MaxMovesPerBroker)
 	book := func(t *ledger.Task) {
-		if !t.Reorders() {
+		if !instant(t) {
 			free--
 		}
-		for _, id := range t.Added {
+		for _, id := range t.Receivers() {
 			if !t.Small() {
 				incoming[id]++
 			}
@@ -91,7 +90,7 @@ func (w *window) pick() []*ledger.Task {
 		case len(picked) == mostAtOnce:
 			return picked
 		case t.Stage != journal.Waiting || t.RetryAt.After(w.now):
-		case t.Reorders() || free > 0 && (t.Small() || !slices.ContainsFunc(t.Added, full)):
+		case instant(t) || free > 0 && (t.Small() || !slices.ContainsFunc(t.Receivers(), full)):
 			picked = append(picked, t)
 			book(t)
 		}
@@ -99,12 +98,14 @@ func (w *window) pick() []*ledger.Task {
 	return picked
 }
 
+func instant(t *ledger.Task) bool { return t.Reorders() && !t.Transfers() }
+
 func (w *window) readingFor(picked []*ledger.Task) reading {
 	query := &cluster.Query{Want: cluster.Configs, Topics: topicsOfTasks(picked)}
-	if slices.ContainsFunc(picked, (*ledger.Task).Copies) {
+	if slices.ContainsFunc(picked, (*ledger.Task).Transfers) {
 		query.Want |= cluster.Liveness
 		large := slices.ContainsFunc(picked, func(t *ledger.Task) bool { return t.Copies() && !t.Small() })
-		if large || w.since(w.known.SizedAt) >= w.options.Interval {
+		if large || slices.ContainsFunc(picked, choosesDirs) || w.since(w.known.SizedAt) >= w.options.Interval {
 			// The room on each disk, and what the open moves will still take of it. Small moves make do with a recent figure.
 			query.Want, query.Topics = query.Want|cluster.Sizes, topicsOfTasks(slices.Concat(picked, w.Moves.In(journal.Open)))
 		}
@@ -114,11 +115,18 @@ func (w *window) readingFor(picked []*ledger.Task) reading {
 
 // send opens moves. Unless the cluster has turned one down it may have applied, so it counts as open until a read shows otherwise.
 func (w *window) send(batch []*ledger.Task, then func() next) next {
+	w.record(journal.Record{Moves: &journal.Staging{Stage: journal.Open, Partitions: ledger.IDs(batch)}, Log: describeBatch(batch)})
+	return w.nameDirs(batch, func(batch []*ledger.Task) next { return w.reassign(batch, then) })
+}
+
+func (w *window) reassign(batch []*ledger.Task, then func() next) next {
+	if len(batch) == 0 {
+		return then()
+	}
 	assignments := make([]cluster.Assignment, len(batch))
 	for i, t := range batch {
 		assignments[i] = cluster.Assignment{PartitionID: t.PartitionID, Replicas: t.To}
 	}
-	w.record(journal.Record{Moves: &journal.Staging{Stage: journal.Open, Partitions: ledger.IDs(batch)}, Log: "reassign " + step.Few(batch)})
 	return write(func(world World) Answer { return perPartition(world.Reassign(assignments)) }, func(a Answer) next {
 		if permanent(a.Err) {
 			w.record(journal.Record{Moves: &journal.Staging{Stage: journal.Waiting, Rejected: true, Partitions: ledger.IDs(batch)}})

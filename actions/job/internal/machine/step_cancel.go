@@ -49,6 +49,7 @@ func (c *cancelPlanner) round() next {
 }
 
 func (s *scheduler) CancelMoves(c step.CancelMoves) {
+	s.add(scheduled{executor: &dirCanceller{job: s.job}})
 	s.add(scheduled{executor: &canceller{job: s.job, left: slices.Clone(c.Partitions), accepted: map[cluster.PartitionID]bool{}}, mark: cancelsMark})
 }
 

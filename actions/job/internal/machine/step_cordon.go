@@ -65,6 +65,11 @@ func (c *cordoner) round() next {
 
 // overrideOwnCordons turns the cordons that this job has set into overrides, so that they are restored.
 func overrideOwnCordons(j *job) {
+	for _, dir := range j.Plan.Steps.EmptyDirs {
+		if set, ok := j.Changed[cordonKey(dir.Broker)]; ok && j.Overrides[set.Key] == nil {
+			j.record(journal.Record{Overrides: []override.Note{set}})
+		}
+	}
 	for _, id := range j.Plan.Steps.Cordon {
 		if set, ok := j.Changed[cordonKey(id)]; ok && j.Overrides[set.Key] == nil {
 			j.record(journal.Record{Overrides: []override.Note{cordonNote(id, set.Before)}})

@@ -2,6 +2,8 @@ package machine
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,24 +15,71 @@ import (
 )
 
 func (s *scheduler) ProveEmpty(p step.ProveEmpty) {
-	s.add(scheduled{executor: &prover{job: s.job, brokers: p.Brokers}, whilePaused: true})
+	s.add(scheduled{executor: &prover{job: s.job, drained: drainedBrokers(p.Brokers)}, whilePaused: true})
 }
 
-// prover scans for proof that the draining brokers hold nothing, and plans moves for whatever has landed on them.
+func (s *scheduler) ProveDirEmpty(p step.ProveDirEmpty) {
+	s.add(scheduled{executor: &prover{job: s.job, drained: drainedDir(p.Dir)}, whilePaused: true})
+}
+
+// drained is what a job empties.
+type drained interface {
+	fmt.Stringer
+	holds(*cluster.Snapshot, *cluster.Partition) bool
+	// objections lists why it is not proven empty.
+	objections(*cluster.Snapshot) []error
+}
+
+type drainedBrokers []cluster.BrokerID
+
+func (d drainedBrokers) String() string { return step.Brokers(d) }
+
+func (d drainedBrokers) holds(_ *cluster.Snapshot, p *cluster.Partition) bool {
+	return slices.ContainsFunc(d, p.Has)
+}
+
+func (d drainedBrokers) objections(snap *cluster.Snapshot) (errs []error) {
+	for _, id := range d {
+		if err := actions.ProvenEmpty(snap, id); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	return errs
+}
+
+type drainedDir cluster.DirID
+
+func (d drainedDir) String() string { return cluster.DirID(d).String() }
+
+func (d drainedDir) holds(snap *cluster.Snapshot, p *cluster.Partition) bool {
+	return actions.InDir(snap, p, cluster.DirID(d))
+}
+
+func (d drainedDir) objections(snap *cluster.Snapshot) []error {
+	if err := actions.DirProvenEmpty(snap, cluster.DirID(d)); err != nil {
+		return []error{err}
+	}
+	return nil
+}
+
+// prover scans for proof that what is being drained holds nothing, and plans moves for whatever has landed there.
 type prover struct {
 	*job
-	brokers []cluster.BrokerID
+	drained drained
 	started time.Time // since when nothing has been left to wait for but the brokers' own disks
+
+	strays      string // the stray logs that were all that the last scan found
+	straysSince time.Time
 }
 
 func (p *prover) round() next {
-	p.view.Phase = "proving " + step.Brokers(p.brokers) + " empty"
+	p.view.Phase = "proving " + p.drained.String() + " empty"
 	asked := p.now
 	p.started = cmp.Or(p.started, p.now)
 	return p.read(forPlanning(), func(s seen) next {
 		objection := p.objection(s.snap)
 		if objection == nil {
-			p.record(journal.Record{Finished: journal.ProvenEmpty, Log: step.Brokers(p.brokers) + " proven empty"})
+			p.record(journal.Record{Finished: journal.ProvenEmpty, Log: p.drained.String() + " proven empty"})
 			return finish()
 		}
 		more, pending, err := p.planStragglers(s)
@@ -52,11 +101,26 @@ func (p *prover) round() next {
 	})
 }
 
+// objection lets stray logs pass once they have outlasted any stale read, and any deletion that was under way.
 func (p *prover) objection(snap *cluster.Snapshot) error {
-	for _, id := range p.brokers {
-		if err := actions.ProvenEmpty(snap, id); err != nil {
+	objections := p.drained.objections(snap)
+	for _, err := range objections {
+		if _, onlyStrays := errors.AsType[*actions.StrayLogsError](err); !onlyStrays {
+			p.strays = ""
 			return err
 		}
+	}
+	if len(objections) == 0 {
+		return nil
+	}
+	if strays := fmt.Sprint(objections); strays != p.strays {
+		p.strays, p.straysSince = strays, p.now
+	}
+	if p.since(p.straysSince) < staleness+min(staleness, p.options.Patience/2) {
+		return objections[0]
+	}
+	for _, err := range objections {
+		p.record(journal.Record{Afterwards: cluster.Plain("No replica is left, but " + err.Error() + ".")})
 	}
 	return nil
 }
@@ -91,11 +155,11 @@ func (p *prover) justMoved(m actions.Move) bool {
 	return t != nil && t.Stage == journal.Done && t.TopicUID == m.TopicUID && p.since(t.Since) < staleness
 }
 
-// stragglers holds the partitions that name a draining broker, less those that the job has given up.
+// stragglers holds the partitions that are still to be drained, less those that the job has given up.
 func (p *prover) stragglers(snap *cluster.Snapshot) map[cluster.PartitionID]bool {
 	found := map[cluster.PartitionID]bool{}
 	for t, part := range snap.Partitions() {
-		if slices.ContainsFunc(p.brokers, part.Has) {
+		if p.drained.holds(snap, part) {
 			known := p.Moves.ByID[t.IDOf(part)]
 			if known == nil || known.Stage != journal.Undone || known.TopicUID != t.UID {
 				found[t.IDOf(part)] = true

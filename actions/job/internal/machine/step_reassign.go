@@ -86,6 +86,9 @@ func (m *mover) watch() next {
 			query.Topics = nil // the other moves share the job's throttles, so they are measured too
 		}
 	}
+	if slices.ContainsFunc(open, choosesDirs) {
+		query.Want |= cluster.Sizes // only the log directories show where a replica is
+	}
 	return m.read(reading{query: query, moves: true}, func(s seen) next {
 		settle(m.job, s.snap, open)
 		switch {
@@ -96,7 +99,7 @@ func (m *mover) watch() next {
 		}
 		m.surveyed, m.survey = m.now, s.snap
 		m.gauges.measure(s.snap, m.rerouter.allowed)
-		return m.goOn(throttling)
+		return keepInDirs(m.job, s.snap, func() next { return m.goOn(throttling) })
 	})
 }
 

@@ -35,7 +35,7 @@ type throttler struct{ *job }
 
 // cover throttles moves that are about to be sent, and passes on those for which that has worked.
 func (th throttler) cover(snap *cluster.Snapshot, batch []*ledger.Task, then func([]*ledger.Task) next) next {
-	fresh := slices.DeleteFunc(slices.Clone(batch), func(t *ledger.Task) bool { return t.Throttled || !t.Copies() })
+	fresh := slices.DeleteFunc(slices.Clone(batch), func(t *ledger.Task) bool { return t.Throttled || !t.Transfers() })
 	if len(fresh) == 0 || th.Pace.Throttle == 0 {
 		return then(batch)
 	}
@@ -47,14 +47,14 @@ func (th throttler) cover(snap *cluster.Snapshot, batch []*ledger.Task, then fun
 			t.Throttled = unthrottled(snap, t, failed) == nil
 		}
 		for _, t := range batch {
-			if cause := unthrottled(snap, t, failed); t.Copies() && !t.Throttled {
+			if cause := unthrottled(snap, t, failed); t.Transfers() && !t.Throttled {
 				if errors.Is(cause, cluster.ErrRejected) && !th.Underway() {
 					return fail(withoutThrottle(cause))
 				}
 				hold(th.job, t, "it cannot be throttled", throttleStall(cause))
 			}
 		}
-		return then(slices.DeleteFunc(batch, func(t *ledger.Task) bool { return t.Copies() && !t.Throttled }))
+		return then(slices.DeleteFunc(batch, func(t *ledger.Task) bool { return t.Transfers() && !t.Throttled }))
 	})
 }
 
@@ -75,7 +75,7 @@ func (th throttler) upcomingSmall() []*ledger.Task {
 	var upcoming []*ledger.Task
 	ahead := 0
 	for _, t := range th.view.Queue {
-		if t.Stage != journal.Waiting || !t.Small() || !t.Copies() || t.Problem != "" {
+		if t.Stage != journal.Waiting || !t.Small() || !t.Transfers() || t.Problem != "" {
 			continue
 		}
 		if ahead++; ahead > lookahead {
@@ -94,7 +94,7 @@ func unthrottled(snap *cluster.Snapshot, t *ledger.Task, failed cluster.Resource
 	if _, p := snap.Partition(t.PartitionID); p != nil {
 		err = cmp.Or(err, failed[cluster.BrokerResource(p.Leader)])
 	}
-	for _, id := range t.Added {
+	for _, id := range t.Receivers() {
 		if err = cmp.Or(err, failed[cluster.BrokerResource(id)]); !snap.Alive(id) {
 			err = cmp.Or(err, cluster.ErrUnreachable)
 		}
@@ -175,14 +175,15 @@ func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErr
 		}
 		th.log(fmt.Sprintf("throttle %s to %s", step.Brokers(slices.Compact(brokers)), units.Rate(rate)))
 		if e.editing == override.InPlace {
-			return then(failed)
+			rated = slices.DeleteFunc(rated, func(key override.Key) bool { return key.Name != cluster.DirRateKey })
 		}
 		return th.awaitRates(rated, rate, th.now, func() next { return then(failed) })
 	})
 }
 
 // awaitRates gives brokers a moment to hear of new rates. ZooKeeper tells them by another way than the controller
-// tells them of a move, so a copy could otherwise start at full speed.
+// tells them of a move, and a move between disks passes by the controller altogether. A copy could
+// otherwise start at full speed.
 func (th throttler) awaitRates(keys []override.Key, rate int64, acknowledged time.Time, then func() next) next {
 	if len(keys) == 0 || th.since(acknowledged) >= staleness {
 		return then()

@@ -47,6 +47,14 @@ func newThrottleEdits(j *job, snap *cluster.Snapshot, fresh []*ledger.Task, trim
 		}
 	}
 	add := func(t *ledger.Task) {
+		for _, c := range t.Dirs { // a new replica that lands in the wrong directory is moved between disks too
+			if key := (override.Key{Resource: cluster.BrokerResource(c.Broker), Name: cluster.DirRateKey}); snap.Alive(c.Broker) && !slices.Contains(e.keys, key) {
+				e.keys = append(e.keys, key)
+			}
+		}
+		if !t.Copies() {
+			return
+		}
 		e.uids[t.Topic], j.throttles.topics[t.Topic] = t.TopicUID, true
 		list(t, cluster.LeaderThrottledKey, t.From)
 		list(t, cluster.FollowerThrottledKey, t.Added)
@@ -56,7 +64,7 @@ func newThrottleEdits(j *job, snap *cluster.Snapshot, fresh []*ledger.Task, trim
 	}
 	e.fresh = maps.Clone(e.lists)
 	for _, t := range j.Moves.All {
-		if t.Copies() && (t.Stage == journal.Open || t.Stage == journal.Waiting && t.Throttled) {
+		if t.Transfers() && (t.Stage == journal.Open || t.Stage == journal.Waiting && t.Throttled) {
 			add(t)
 		}
 	}

@@ -28,6 +28,7 @@ var errAnswerLost = fmt.Errorf("%w: %w", cluster.ErrOutcomeUnknown, cluster.ErrU
 type world struct {
 	machine.Server    // no plan here has a step for it
 	machine.Restarter // see rollWorld
+	machine.Dirs      // its brokers have one disk each
 	*sim
 	proc *process
 }

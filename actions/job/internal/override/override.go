@@ -30,7 +30,8 @@ func (k Key) IsList() bool {
 
 // IsThrottle reports a rate or a list that slows copying.
 func (k Key) IsThrottle() bool {
-	return k.IsList() || k.Name == cluster.LeaderRateKey || k.Name == cluster.FollowerRateKey || k.Name == cluster.RecoveryRateKey
+	return k.IsList() || k.Name == cluster.LeaderRateKey || k.Name == cluster.FollowerRateKey || k.Name == cluster.RecoveryRateKey ||
+		k.Name == cluster.DirRateKey
 }
 
 // Become is the edit that gives the setting a value, or has it inherit again.

@@ -58,7 +58,7 @@ func moveRow(table *text.Table, m progress.Move, note text.Span) {
 	if m.Total == cluster.Known[int64](0) {
 		copied = none
 	}
-	table.Row(text.Plain(m.String()), change(m.From, m.To), copied, size(m.Total),
+	table.Row(text.Plain(m.String()), route(m.From, m.To, m.Dirs), copied, size(m.Total),
 		maybe(m.Rate, units.Rate), maybe(m.Left, units.Duration), note)
 }
 

@@ -48,7 +48,7 @@ func (r Change) Print(p *text.Page) {
 	}
 	limit := fewRows
 	if r.Full {
-		limit = len(r.Steps.Moves) + len(r.Blocked) + len(r.Preview.Survivors)
+		limit = len(r.Steps.Moves) + len(r.Blocked) + len(r.Preview.Survivors) + len(r.Preview.Disks)
 	}
 	blocked(p, "Blocked", r.Blocked, limit)
 	survivors(p, r.Preview.Survivors)
@@ -58,6 +58,7 @@ func (r Change) Print(p *text.Page) {
 	} else if !r.Refused() {
 		r.printCost(p)
 		brokerChanges(p, r.Preview.Brokers)
+		diskChanges(p, r.Preview.Disks, limit)
 		plannedMoves(p, r.Steps.Moves, limit)
 	}
 	if !r.Refused() {
@@ -168,10 +169,10 @@ func plannedMoves(p *text.Page, moves []actions.Move, limit int) {
 	table := text.NewTable(text.Left("PARTITION"), text.Left("REPLICAS"), text.Right("TO COPY"))
 	for _, m := range moves[:min(limit, len(moves))] {
 		var toCopy text.Span
-		if added := int64(len(m.Adding())); added > 0 {
+		if added := int64(len(m.Receivers())); added > 0 {
 			toCopy = size(cluster.Maybe[int64]{Value: m.Size.Value * added, Known: m.Size.Known})
 		}
-		table.Row(text.Plain(m.String()), change(m.From, m.To), toCopy)
+		table.Row(text.Plain(m.String()), route(m.From, m.To, m.Dirs), toCopy)
 	}
 	section(p, "Moves", table)
 	unlisted(p, len(moves)-limit, "--full")

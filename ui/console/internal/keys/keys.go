@@ -100,6 +100,8 @@ var (
 	Elect        = change("elect", "Elect preferred leaders", "e")
 	Unclean      = change("unclean election", "Elect out-of-sync replicas; loses records", "E")
 	Rebalance    = change("rebalance", "Even out bytes, racks and leaders", "b")
+	DrainDisk    = change("drain", "Empty a disk, or restore what a failed one held", "x").named("Draining a disk")
+	EvenDisks    = change("even out", "Even out each broker's own disks", "B").named("Evening out the disks")
 	Demote       = change("demote", "Take leadership off brokers", "D")
 	Promote      = change("promote", "Give demoted brokers their leadership back", "P")
 	Recommission = change("recommission", "Take a decommissioned broker back", "R")
@@ -108,6 +110,13 @@ var (
 	MinISR       = change("min ISR", "Set the min ISR of topics", "m")
 	Fix          = change("fix", "Audit: preview the fix of a finding", "f")
 	Advice       = change("next step", "Preview the next step that a plan, a job or a what-if advises", "N")
+)
+
+// Keys of the Disks screen.
+var (
+	UncordonDisk = change("uncordon", "Let a cordoned disk take replicas again", "u")
+	FillDisk     = view("fill", "Demo: fill this disk, or free it again", "f").named("Filling a disk")
+	FailDisk     = view("fail", "Demo: fail this disk", "X").named("Failing a disk")
 )
 
 // Keys of a plan's preview.
@@ -136,6 +145,7 @@ func Groups() []Group {
 		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix, Advice}},
 		{"Questions", []Binding{WhatIf, Assess, State, Settings, Moves}},
 		{"Tables", []Binding{Down, Up, PageDown, PageUp, Top, Bottom, Filter, Sort, Reverse, Mark, MarkAll, Copy, Save}},
+		{"Disks", []Binding{DrainDisk, EvenDisks, UncordonDisk, FillDisk, FailDisk}},
 		{"Plan preview", []Binding{Run, Edit, Offer, Export, CopyCommand}},
 		{"Jobs", []Binding{Pause, Resume, Throttle, Cancel, Rollback, Log}},
 	}

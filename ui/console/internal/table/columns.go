@@ -3,6 +3,7 @@ package table
 import (
 	"time"
 
+	"ballast/actions"
 	"ballast/cluster"
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/show"
@@ -42,11 +43,14 @@ func TimeColumn[R any](title string, role draw.Role, now func() time.Time, at fu
 }
 
 // RouteColumn shows a move's replicas before and after. A file holds only those after.
-func RouteColumn[R any](from, to func(R) []cluster.BrokerID) Column[R] {
+func RouteColumn[R any](move func(R) actions.Move) Column[R] {
 	return Column[R]{
-		Title: "REPLICAS",
-		Cell:  func(row R) draw.Line { return show.Route(from(row), to(row)) },
-		Text:  func(row R) string { return cluster.JoinIDs(to(row)) },
+		Title: "REPLICAS", Shrink: 28,
+		Cell: func(row R) draw.Line {
+			m := move(row)
+			return show.Move(m.From, m.To, m.Dirs)
+		},
+		Text: func(row R) string { return cluster.JoinIDs(move(row).To) },
 	}
 }
 

@@ -22,6 +22,7 @@ var Tabs = [...]Tab{
 	{{"Overview", browse.Overview}},
 	{
 		{"Brokers", browse.Brokers},
+		{"Disks", browse.Disks},
 	},
 	{{"Racks", browse.Racks}},
 	{

@@ -76,6 +76,7 @@ func (e *Exporter) Collect(metrics chan<- prometheus.Metric) {
 		out.health(view)
 		out.brokers(view)
 		out.quorum(view.Snapshot)
+		out.disks(view.Snapshot)
 		out.lag(view)
 		out.traffic(view)
 	}

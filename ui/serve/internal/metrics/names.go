@@ -40,7 +40,7 @@ var (
 	failedDirs    = describe("broker_failed_log_dirs", "Log directories of the broker that have failed.", "broker")
 	replicas      = describe("broker_replicas", "Replicas on the broker.", "broker")
 	leaders       = describe("broker_leaders", "Partitions that the broker leads.", "broker")
-	diskUsed      = describe("broker_disk_used_ratio", "The used part of the broker's disk.", "broker")
+	diskUsed      = describe("broker_disk_used_ratio", "The used part of the broker's fullest disk.", "broker")
 
 	lagMessages = describe("replica_lag_messages",
 		"The most records by which an out-of-sync replica on the broker trails its leader; 0 if none is out of sync.", "broker")

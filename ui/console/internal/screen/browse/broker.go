@@ -63,7 +63,9 @@ func brokerFacts(c *screen.Cluster, b brokerRow, width int) []draw.Line {
 	if b.Rack != "" {
 		rack = draw.Text.Of("rack " + b.Rack)
 	}
-	if share := b.DiskShare(b.load); share.Known {
+	if share := b.DiskShare(b.load); b.load.FullestDisk.Known {
+		disk = draw.Cat(show.DiskBar(share, 20), show.Prose("  on the fullest of %d; `:disks` shows each", len(c.Snapshot.DirsOf(b.ID))))
+	} else if share.Known {
 		disk = draw.Cat(show.DiskBar(share, 20), show.Prose("  %s of %s", units.Bytes(b.DiskUsed(b.load).Value), units.Bytes(b.DiskTotal.Value)))
 	}
 	return draw.Facts(width,

@@ -40,6 +40,8 @@ func (d diagnosis) mendFault() draw.Line {
 		return show.Prose("Bring back a majority of the controllers.")
 	case offline && len(d.down) > 0:
 		return show.Prose("Start %s again. As a last resort, press `E` on an offline partition to elect a replica that is out of sync. That loses records.", show.Brokers(d.down))
+	case len(d.failedDisk) > 0 && len(d.Snapshot.FailedDirs(d.failedDisk[0])) > 0 && d.Loads[d.failedDisk[0]].OutOfSync > 0:
+		return show.Prose("Press `x` to rebuild the lost replicas on other brokers. Then replace the disk of %s, and restart the broker.", show.Brokers(d.failedDisk))
 	case len(d.failedDisk) > 0:
 		return show.Prose("Repair or replace the disk of %s, and then restart the broker.", show.Brokers(d.failedDisk))
 	case len(d.silent) > 0:

@@ -21,7 +21,7 @@ func newPlannedMoves(moves []actions.Move) *plannedMoves {
 		FileOnly: []table.Column[actions.Move]{table.TextColumn("FROM", 0, func(m actions.Move) string { return cluster.JoinIDs(m.From) })},
 		Columns: []table.Column[actions.Move]{
 			table.TextColumn("PARTITION", 0, func(m actions.Move) string { return m.String() }),
-			table.RouteColumn(func(m actions.Move) []cluster.BrokerID { return m.From }, func(m actions.Move) []cluster.BrokerID { return m.To }),
+			table.RouteColumn(func(m actions.Move) actions.Move { return m }),
 			table.TextColumn("ADDS", 1, func(m actions.Move) string { return cluster.JoinIDs(m.Adding()) }),
 			table.TextColumn("DROPS", 2, func(m actions.Move) string { return cluster.JoinIDs(m.Removing()) }),
 			table.AmountColumn("SIZE", 0, units.Bytes, func(m actions.Move) cluster.Maybe[int64] { return m.Size }),

@@ -29,6 +29,7 @@ func planLines(c *screen.Cluster, plan *actions.Plan, ways []draw.Line, width in
 	first := draw.Stack(append(planVerdict(plan, column), ageLine(c, plan)), checkLines(checks[:passed], column), ways,
 		draw.Section("Survivors", survivorGrid(plan.Preview.Survivors)), costLines(plan, column))
 	brokers := draw.Section("Brokers, before → after", brokerChanges(plan.Preview.Brokers))
+	brokers = draw.Stack(brokers, draw.Section("Disks", diskChanges(plan.Preview.Disks, column)))
 	rest := draw.Stack(draw.Section("Checks", checkLines(checks[passed:], column)), draw.Section("Steps", show.Bullets(plan.DescribeSteps(), column)),
 		leftToDo(c, plan, column))
 	changes := draw.Stack(draw.Section("Left out", BlockedLines(plan.Blocked, column)), draw.Section("Moves", firstMoves(plan.Steps.Moves, column)))
@@ -202,6 +203,6 @@ func BlockedLines(blocked []actions.Blocked, width int) []draw.Line {
 func firstMoves(moves []actions.Move, width int) []draw.Line {
 	const most = 20
 	return show.AndMore(draw.Grid([]string{"PARTITION", "REPLICAS", ">SIZE"}, xslices.Map(moves[:min(most, len(moves))], func(m actions.Move) []draw.Line {
-		return []draw.Line{draw.Text.Of(m.String()).Clip(width / 2), show.Route(m.From, m.To), show.Maybe(m.Size, units.Bytes)}
+		return []draw.Line{draw.Text.Of(m.String()).Clip(width / 2), show.Move(m.From, m.To, m.Dirs).Clip(width / 2), show.Maybe(m.Size, units.Bytes)}
 	})), len(moves)-most, "v")
 }

@@ -68,7 +68,7 @@ func jobPanes(c *screen.Cluster, s *job.Status, width int) []draw.Line {
 	moves := func(width int) []draw.Line {
 		shown := s.Moves[:min(len(s.Moves), mostMoves)]
 		grid := draw.Grid([]string{"PARTITION", "REPLICAS", "PROGRESS"}, xslices.Map(shown, func(m job.MoveStatus) []draw.Line {
-			return []draw.Line{draw.Text.Of(m.String()).Clip(width / 3), show.Route(m.From, m.To), MoveState(m)}
+			return []draw.Line{draw.Text.Of(m.String()).Clip(width / 3), show.Move(m.From, m.To, m.Dirs).Clip(width / 3), MoveState(m)}
 		}))
 		return draw.Section("Moves", show.AndMore(grid, len(s.Moves)-len(shown), "enter"))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ballast/actions"
 	"ballast/actions/job"
 	"ballast/actions/job/progress"
 	"ballast/cluster"
@@ -26,7 +27,7 @@ func MoveTable() *table.Table[job.MoveStatus, cluster.PartitionID] {
 		},
 		Columns: []table.Column[job.MoveStatus]{
 			{Title: "PARTITION", Shrink: 12, Cell: func(m job.MoveStatus) draw.Line { return draw.Text.Of(m.String()) }},
-			table.RouteColumn(func(m job.MoveStatus) []cluster.BrokerID { return m.From }, func(m job.MoveStatus) []cluster.BrokerID { return m.To }),
+			table.RouteColumn(func(m job.MoveStatus) actions.Move { return actions.Move{From: m.From, To: m.To, Dirs: m.Dirs} }),
 			{Title: "PROGRESS", Shrink: 15, Cell: MoveState, Quantity: true, Number: func(m job.MoveStatus) int64 { return table.Percent(m.Share()) }},
 			whileOpen(table.AmountColumn("COPIED", 3, units.Bytes, func(m job.MoveStatus) cluster.Maybe[int64] { return m.Copied })),
 			table.AmountColumn("SIZE", 1, units.Bytes, func(m job.MoveStatus) cluster.Maybe[int64] { return m.Total }),

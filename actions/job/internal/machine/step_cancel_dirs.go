@@ -1,0 +1,139 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"ballast/actions/job/internal/journal"
+	"ballast/actions/job/internal/ledger"
+	"ballast/actions/job/internal/override"
+	"ballast/actions/job/progress"
+	"ballast/cluster"
+)
+
+// dirCanceller stops the job's copies between disks, by naming the directory that each replica is in. Should a copy
+// end just before, that starts one back, which the next round stops in the same way.
+type dirCanceller struct {
+	*job
+	started time.Time
+}
+
+// unsettled lists the moves that have named directories, and are not known to have ended.
+func (c *dirCanceller) unsettled() []*ledger.Task {
+	return slices.DeleteFunc(slices.Clone(c.Moves.All), func(t *ledger.Task) bool {
+		return t.Sends == 0 || len(t.Sent.Dirs) == 0 || t.Stage == journal.Done
+	})
+}
+
+func (c *dirCanceller) round() next {
+	tasks := c.unsettled()
+	if len(tasks) == 0 || !c.Cancelling {
+		return finish()
+	}
+	if c.view.Phase = "cancelling the moves between disks"; c.started.IsZero() {
+		c.started = c.now
+	}
+	return c.read(reading{query: &cluster.Query{Want: cluster.Sizes, Topics: topicsOfTasks(tasks)}}, func(s seen) next {
+		requests, silent := c.findCopies(s.snap, tasks)
+		c.view.stalls = nil
+		for _, id := range silent {
+			c.view.stalls = append(c.view.stalls, progress.Explain(progress.TargetDown, id))
+		}
+		switch {
+		case len(requests) > 0:
+			return c.cancel(s.snap, requests)
+		case len(silent) > 0 && c.since(c.started) < c.options.Patience:
+			return poll()
+		}
+		for _, id := range silent {
+			c.record(journal.Record{Afterwards: fmt.Sprintf("Broker %d did not answer, so any move between its disks goes on when it starts: `ballast disks --broker %[1]d` shows it.", id)})
+		}
+		c.conclude(s.snap, tasks)
+		return finish()
+	})
+}
+
+// findCopies returns the requests that stop the job's copies, and the brokers that could not tell of theirs.
+func (c *dirCanceller) findCopies(snap *cluster.Snapshot, tasks []*ledger.Task) (requests dirRequests, silent []cluster.BrokerID) {
+	requests = dirRequests{}
+	for _, t := range tasks {
+		_, p := snap.Partition(t.PartitionID)
+		for _, change := range t.Sent.Dirs {
+			switch id := change.Broker; {
+			case p == nil || !p.Has(id):
+			case len(snap.DirsOf(id)) == 0:
+				if change.From != "" && !slices.Contains(silent, id) {
+					silent = append(silent, id)
+				}
+			case p.Log(id).Future != nil && (p.Log(id).Future.Dir == change.To || p.Log(id).Future.Dir == change.From):
+				requests.add(id, t.PartitionID, p.Log(id).Dir)
+			}
+		}
+	}
+	return requests, silent
+}
+
+func (c *dirCanceller) cancel(snap *cluster.Snapshot, requests dirRequests) next {
+	for _, dir := range snap.LogDirs {
+		for _, path := range requests[dir.Broker] {
+			if dir.Cordoned && dir.Path == path {
+				return c.uncordon(snap, dir.ID())
+			}
+		}
+	}
+	c.logOnce("cancel the moves between disks")
+	return requests.send(func(failed cluster.PartitionErrors) next {
+		for _, cause := range failed {
+			if forbidden(cause) {
+				return fail(cause)
+			}
+		}
+		return poll()
+	})
+}
+
+// uncordon lifts the cordon of a directory, since Kafka refuses to have it named. The cancel takes the job's own cordon
+// back in any case. Anyone else's is lifted only for a while.
+func (c *dirCanceller) uncordon(snap *cluster.Snapshot, id cluster.DirID) next {
+	key := cordonKey(id.Broker)
+	return c.read(reading{settings: []override.Key{key}}, func(s seen) next {
+		if err := firstOf(s.failed); err != nil {
+			return fail(err)
+		}
+		var others []string
+		for _, dir := range snap.DirsOf(id.Broker) {
+			if dir.Cordoned && dir.Path != id.Path {
+				others = append(others, dir.Path)
+			}
+		}
+		lifted := strings.Join(others, ",")
+		if _, own := c.Changed[key]; !own {
+			c.record(journal.Record{Overrides: []override.Note{c.Overrides.NoteFor(key, "", s.values[key], lifted)}})
+		}
+		c.logOnce("lift the cordon of " + id.String() + ", without which its moves cannot be cancelled")
+		return c.alter([]cluster.SettingChange{key.Become(cluster.Known(lifted))}, nil, func(failed cluster.ResourceErrors) next {
+			if err := firstOf(failed); err != nil {
+				return fail(err)
+			}
+			return poll()
+		})
+	})
+}
+
+// conclude settles the moves that were all within their brokers. One that has changed any disk counts as made.
+func (c *dirCanceller) conclude(snap *cluster.Snapshot, tasks []*ledger.Task) {
+	for _, t := range tasks {
+		if t.Stage != journal.Open || !t.WithinBrokers() {
+			continue
+		}
+		stage := journal.Cancelled
+		for _, change := range t.Dirs {
+			if _, p := snap.Partition(t.PartitionID); p != nil && p.Log(change.Broker).Dir == change.To {
+				stage = journal.Done
+			}
+		}
+		c.stage(stage, "", t)
+	}
+}
