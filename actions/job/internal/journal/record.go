@@ -45,6 +45,9 @@ func (r Record) Version() int {
 	if r.Plan != nil || r.Begin != nil && (r.Begin.After != nil || r.Begin.Plan.Request.Leader.Known) {
 		return 2
 	}
+	if r.Planned != nil && slices.ContainsFunc(r.Planned.Moves, func(m actions.Move) bool { return len(m.Dirs) > 0 }) {
+		return 2
+	}
 	if r.Begin != nil && slices.ContainsFunc(r.Begin.Plan.Sequence(), func(s step.Step) bool { return !step.InFirstRelease(s) }) {
 		return LatestVersion
 	}
