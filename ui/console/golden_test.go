@@ -39,6 +39,8 @@ func scenes() []scene {
 		{"overview-blind", blind, "d"},
 		{"overview-stale", silent, ""},
 		{"brokers-blind", blind, "2"},
+		{"disks", jbod, "2 right j j j j"},
+		{"disks-failed", jbod, "2 right"},
 		{"groups", consumed, ":groups enter"},
 		{"groups-outage", consumedInOutage, ":groups enter"},
 		{"group", consumed, ":groups enter enter"},
