@@ -1,9 +1,11 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -16,11 +18,33 @@ const (
 	quickSpell     = time.Minute
 )
 
-func laggardOptions() []kgo.Opt {
-	return []kgo.Opt{
-		kgo.ConsumerGroup(laggardGroup), kgo.ConsumeTopics(laggardTopic), kgo.AutoCommitInterval(time.Second),
-		kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd().Relative(-laggardBacklog)),
+// runLaggard commits a backlog in every partition, and then reads slowly. It tries again while a fault stops the commit.
+func runLaggard(ctx context.Context, client func(id string, opts ...kgo.Opt) (*kgo.Client, error), admin *kadm.Client) {
+	for commitBacklog(ctx, admin) != nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
 	}
+	consumer, err := client("demo-analytics", kgo.ConsumerGroup(laggardGroup), kgo.ConsumeTopics(laggardTopic), kgo.AutoCommitInterval(time.Second))
+	if err != nil {
+		return // the demo's other clients were made with the same addresses
+	}
+	defer consumer.Close()
+	consumeSlowly(ctx, consumer)
+}
+
+func commitBacklog(ctx context.Context, admin *kadm.Client) error {
+	ends, err := admin.ListEndOffsets(ctx, laggardTopic)
+	if err = cmp.Or(err, ends.Error()); err != nil {
+		return err
+	}
+	var backlog kadm.Offsets
+	ends.Each(func(end kadm.ListedOffset) {
+		backlog.AddOffset(end.Topic, end.Partition, max(0, end.Offset-laggardBacklog), -1)
+	})
+	return admin.CommitAllOffsets(ctx, laggardGroup, backlog)
 }
 
 func consumeSlowly(ctx context.Context, consumer *kgo.Client) {

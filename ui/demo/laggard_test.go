@@ -22,7 +22,7 @@ func TestOneGroupLags(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		if g := s.Group(laggardGroup); g == nil || g.Idle() || g.Lag().Sum < laggardBacklog/2 || s.Group(consumerGroup) == nil {
+		if g := s.Group(laggardGroup); g == nil || g.Idle() || g.Lag().Sum < 10*laggardBacklog || s.Group(consumerGroup) == nil {
 			return fmt.Errorf("%+v", s.Groups)
 		}
 		return nil

@@ -17,13 +17,15 @@ type shopTopic struct {
 	configs        map[string]string
 }
 
+var compacted = map[string]string{cluster.CleanupPolicyKey: "compact"}
+
 // shop fills a little over a quarter of each disk, so that one broker can take over from its neighbour in the rack.
 // Its overrides are the kind that gather in a real cluster, and give the audit something to find.
 var shop = []shopTopic{
-	{name: "__consumer_offsets", partitions: 6, rf: 3}, // here from the start, so that the first look at the demo holds
+	{name: "__consumer_offsets", partitions: 6, rf: 3, configs: compacted}, // here from the start, so that the first look at the demo holds
 	{name: "audit-log", partitions: 3, rf: 3, kib: 1400},
 	{name: "clickstream", partitions: 12, rf: 2, kib: 800, perTick: 8, configs: map[string]string{cluster.MinISRKey: "1"}},
-	{name: "customers", partitions: 6, rf: 3, kib: 1100},
+	{name: "customers", partitions: 6, rf: 3, kib: 1100, configs: compacted},
 	{name: "inventory", partitions: 6, rf: 3, kib: 800},
 	{name: "metrics", partitions: 6, rf: 2, kib: 700, configs: map[string]string{cluster.MinISRKey: "1"}},
 	{name: "orders", partitions: 12, rf: 3, kib: 560, perTick: 4},

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -20,9 +21,9 @@ const (
 
 // traffic is an acks=all producer and two group consumers, all ordinary clients.
 type traffic struct {
-	producer, consumer, laggard *kgo.Client
-	cancel                      context.CancelFunc
-	running                     sync.WaitGroup
+	producer, consumer *kgo.Client
+	cancel             context.CancelFunc
+	running            sync.WaitGroup
 }
 
 func startTraffic(bootstrap []string) (*traffic, error) {
@@ -49,15 +50,8 @@ func startTraffic(bootstrap []string) (*traffic, error) {
 		producer.Close()
 		return nil, fmt.Errorf("start the demo's consumer: %w", err)
 	}
-	laggard, err := client("demo-analytics", laggardOptions()...)
-	if err != nil {
-		cancel()
-		producer.Close()
-		consumer.Close()
-		return nil, fmt.Errorf("start the demo's lagging consumer: %w", err)
-	}
-	t := &traffic{producer: producer, consumer: consumer, laggard: laggard, cancel: cancel}
-	t.running.Go(func() { consumeSlowly(ctx, laggard) })
+	t := &traffic{producer: producer, consumer: consumer, cancel: cancel}
+	t.running.Go(func() { runLaggard(ctx, client, kadm.NewClient(producer)) })
 	t.running.Go(func() { t.produce(ctx) })
 	t.running.Go(func() { t.consume(ctx) })
 	return t, nil
@@ -101,5 +95,4 @@ func (t *traffic) stop() {
 	t.running.Wait()
 	t.producer.Close()
 	t.consumer.Close()
-	t.laggard.Close()
 }

@@ -178,7 +178,7 @@ func (r Group) Print(p *text.Page) {
 		return
 	}
 	partitions := text.NewTable(text.Left("PARTITION"), text.Right("COMMITTED"), text.Right("HIGH WATERMARK"), text.Right("LAG"),
-		text.Left("CLIENT"), text.Left("HOST"), text.Left("READS"))
+		text.Left("CLIENT"), text.Left("HOST"), text.Left("STATE"))
 	for _, row := range r.Partitions {
 		committed, lag := none, none
 		if row.Committed.Known {

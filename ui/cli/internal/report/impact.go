@@ -17,7 +17,7 @@ func printImpact(p *text.Page, impact cluster.Impact) {
 	if words.Readers == "" && words.Topics != "" && impact.Complete {
 		words.Readers = "none"
 	}
-	detail(p, 2, "Topics, the busiest first: ", words.Topics)
+	detail(p, 2, "Topics: ", words.Topics)
 	detail(p, 2, "Groups that read the harmed partitions: ", words.Readers)
 	detail(p, 2, "Groups that could not commit: ", words.NoCoordinator)
 	detail(p, 2, "Groups that would pause to find a new coordinator: ", words.NewCoordinator)
