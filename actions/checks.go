@@ -23,7 +23,7 @@ func (p *planner) checkCluster() {
 		p.refuse("controller", "The controller could not be reached, and every change needs it.", sentence(gap.Reason))
 	}
 	p.checkLock()
-	if p.r.Kind == ShareJobs || p.r.Kind == UnshareJobs || p.r.Kind == CreateTopic || p.r.Kind == Configure {
+	if p.r.Kind == ShareJobs || p.r.Kind == UnshareJobs || p.r.Kind == CreateTopic || p.r.Kind == AddPartitions || p.r.Kind == Configure {
 		return
 	}
 	p.checkRoll()

@@ -1,7 +1,6 @@
 package actions
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,6 +100,11 @@ func (r Request) command() (c command, ok bool) {
 		}
 	case ShareJobs, UnshareJobs:
 		c.verb = words{"jobs", string(r.Kind)}
+	case Relocate:
+		c.verb, c.names = words{"move"}, slices.Concat(sel.Topics, partitionNames(sel.Partitions))
+		c.flags = words{}.text("--to", cluster.JoinIDs(r.To)).text("--off", ids)
+	case AddPartitions:
+		c.verb, c.names, c.flags = words{"topics", "set"}, sel.Topics, words{}.number("--partitions", r.PartitionCount)
 	case CreateTopic:
 		t := r.NewTopic
 		c.verb, c.names = words{"topics", "create"}, words{t.Name}
@@ -149,7 +153,7 @@ func splitSettings(changes []cluster.SettingChange) [][]cluster.SettingChange {
 func settingsCommand(changes []cluster.SettingChange) (c command, ok bool) {
 	var topics, resources, edits words
 	for _, change := range changes {
-		if change.Edit != cluster.Set && change.Edit != cluster.Delete || !slices.Contains(ReplicationSettings(), change.Name) {
+		if change.Edit != cluster.Set && change.Edit != cluster.Delete || !slices.Contains(ReplicationSettings(), change.Name) && !change.ChangesRetention() {
 			return c, false
 		}
 		if name := resourceArgument(change.Resource); len(resources) == 0 || resources[len(resources)-1] != name {
@@ -159,8 +163,11 @@ func settingsCommand(changes []cluster.SettingChange) (c command, ok bool) {
 			edits = edits.when(change.Edit == cluster.Delete, change.Name+"="+Inherit).when(change.Edit == cluster.Set, change.Name+"="+change.Value)
 		}
 	}
-	if first := changes[0]; len(edits) == 1 && isMinISR(first) && len(topics) == len(resources) {
-		return command{words{"topics", "set"}, topics, words{"--min-isr", cmp.Or(first.Value, Inherit)}}, true
+	if flags := topicsSetFlags(changes); flags != nil && len(topics) == len(resources) {
+		return command{words{"topics", "set"}, topics, flags}, true
+	}
+	if slices.ContainsFunc(changes, cluster.SettingChange.ChangesRetention) {
+		return c, false
 	}
 	return command{verb: slices.Concat(words{"configure"}, resources, edits)}, true
 }

@@ -27,6 +27,7 @@ func (r Request) goal() Request {
 		Select: r.Select, RF: r.RF, AllowLower: r.AllowLower, Strategy: cmp.Or(r.Strategy, "balanced"), Unclean: r.Unclean, Leader: r.Leader,
 		MaxMove: r.MaxMove, LeadersOnly: r.LeadersOnly, Tolerance: r.Tolerance, NewTopic: r.NewTopic, Roll: r.Roll,
 		Disks: r.Disks, Dir: r.Dir,
+		To: slices.Collect(slices.Values(r.To)), PartitionCount: r.PartitionCount,
 		Settings:    slices.Collect(slices.Values(r.Settings)),
 		Assignments: slices.SortedFunc(slices.Values(r.Assignments), func(a, b cluster.Assignment) int { return a.Compare(b.PartitionID) }),
 	}

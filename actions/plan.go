@@ -116,13 +116,14 @@ type Steps struct {
 	// EndJob is the unfinished job that this plan ends, which is something to do even if no move is open.
 	EndJob string `json:"end_job,omitempty"`
 
-	Cancels  []cluster.PartitionID   `json:"cancels,omitempty"`
-	Uncordon []cluster.BrokerID      `json:"uncordon,omitempty"`
-	Create   []cluster.NewTopic      `json:"create,omitempty"`
-	Settings []cluster.SettingChange `json:"settings,omitempty"` // these stay
-	Borrowed []cluster.SettingChange `json:"borrowed,omitempty"` // these are put back once the copy ends
-	Cordon   []cluster.BrokerID      `json:"cordon,omitempty"`
-	Moves    []Move                  `json:"moves,omitempty"`
+	Cancels       []cluster.PartitionID   `json:"cancels,omitempty"`
+	Uncordon      []cluster.BrokerID      `json:"uncordon,omitempty"`
+	Create        []cluster.NewTopic      `json:"create,omitempty"`
+	AddPartitions []cluster.NewPartitions `json:"add_partitions,omitempty"`
+	Settings      []cluster.SettingChange `json:"settings,omitempty"` // these stay
+	Borrowed      []cluster.SettingChange `json:"borrowed,omitempty"` // these are put back once the copy ends
+	Cordon        []cluster.BrokerID      `json:"cordon,omitempty"`
+	Moves         []Move                  `json:"moves,omitempty"`
 	// Elections hands these partitions to their first replica; UncleanElections does so even if it is out of sync.
 	Elections        []cluster.PartitionID `json:"elections,omitempty"`
 	UncleanElections []cluster.PartitionID `json:"unclean_elections,omitempty"`
@@ -197,6 +198,9 @@ type Preview struct {
 	CrowdedBefore int        `json:"crowded_before"`
 	CrowdedAfter  int        `json:"crowded_after"`
 	Survivors     []Survivor `json:"survivors,omitempty"` // of an unclean election
+	// Deleted is about how much of one copy is past a shorter retention, and Freed how much of all copies.
+	Deleted cluster.Maybe[int64] `json:"deleted_bytes,omitzero"`
+	Freed   cluster.Maybe[int64] `json:"freed_bytes,omitzero"`
 	// Settings lists every edit of a setting that the plan names. Throttles and cordons are not among them.
 	Settings []SettingPreview `json:"settings,omitempty"`
 }

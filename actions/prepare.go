@@ -21,23 +21,25 @@ type operation struct {
 }
 
 var operations = map[Kind]operation{
-	Decommission: {(*planner).decommission, nativePlanner.decommission, forCopying},
-	Recommission: {(*planner).recommission, nativePlanner.recommission, forReordering},
-	Unregister:   {(*planner).unregister, nativePlanner.unregister, cluster.Moves | cluster.Members | cluster.Sizes},
-	Scale:        {(*planner).scale, nativePlanner.scale, forCopying},
-	Elect:        {(*planner).elect, nativePlanner.elect, forReordering},
-	Demote:       {(*planner).demote, nativePlanner.demote, forReordering},
-	Promote:      {(*planner).promote, nativePlanner.promote, forReordering},
-	Rebalance:    {(*planner).rebalance, nativePlanner.rebalance, forCopying},
-	DrainDir:     {(*planner).drainDir, nativePlanner.drainDir, forCopying},
-	Apply:        {(*planner).apply, nativePlanner.apply, forCopying},
-	Cancel:       {(*planner).undo, nativePlanner.undo, forReordering | cluster.Configs | cluster.Eligible},
-	Rollback:     {(*planner).undo, nativePlanner.undo, forCopying | cluster.Eligible},
-	Restart:      {(*planner).restart, nativePlanner.restart, forRestarting},
-	CreateTopic:  {(*planner).createTopic, nativePlanner.createTopic, cluster.Members | cluster.Throttles},
-	ShareJobs:    {(*planner).share, nativePlanner.share, cluster.Members | cluster.Throttles},
-	UnshareJobs:  {(*planner).unshare, nativePlanner.unshare, cluster.Members},
-	Configure:    {(*planner).configure, nativePlanner.configure, forReordering | cluster.Configs | cluster.Eligible},
+	Decommission:  {(*planner).decommission, nativePlanner.decommission, forCopying},
+	Recommission:  {(*planner).recommission, nativePlanner.recommission, forReordering},
+	Unregister:    {(*planner).unregister, nativePlanner.unregister, cluster.Moves | cluster.Members | cluster.Sizes},
+	Scale:         {(*planner).scale, nativePlanner.scale, forCopying},
+	Elect:         {(*planner).elect, nativePlanner.elect, forReordering},
+	Demote:        {(*planner).demote, nativePlanner.demote, forReordering},
+	Promote:       {(*planner).promote, nativePlanner.promote, forReordering},
+	Rebalance:     {(*planner).rebalance, nativePlanner.rebalance, forCopying},
+	DrainDir:      {(*planner).drainDir, nativePlanner.drainDir, forCopying},
+	Apply:         {(*planner).apply, nativePlanner.apply, forCopying},
+	Cancel:        {(*planner).undo, nativePlanner.undo, forReordering | cluster.Configs | cluster.Eligible},
+	Rollback:      {(*planner).undo, nativePlanner.undo, forCopying | cluster.Eligible},
+	Restart:       {(*planner).restart, nativePlanner.restart, forRestarting},
+	CreateTopic:   {(*planner).createTopic, nativePlanner.createTopic, cluster.Members | cluster.Throttles},
+	ShareJobs:     {(*planner).share, nativePlanner.share, cluster.Members | cluster.Throttles},
+	UnshareJobs:   {(*planner).unshare, nativePlanner.unshare, cluster.Members},
+	Configure:     {(*planner).configure, nativePlanner.configure, forReordering | cluster.Configs | cluster.Eligible},
+	Relocate:      {(*planner).relocate, nativePlanner.relocate, forCopying},
+	AddPartitions: {(*planner).addPartitions, nativePlanner.addPartitions, forCopying | cluster.Retentions},
 }
 
 // Query says what a snapshot must hold for Prepare to judge the request, and no more.
@@ -50,7 +52,10 @@ func (r Request) Query() cluster.Query {
 		q.Want |= cluster.Eligible | cluster.Lag
 		q.Focus = r.Select.named()
 	}
-	return q
+	if r.Kind == Rollback && r.Undo != nil {
+		return withRetention(q, r.Undo.Settings)
+	}
+	return withRetention(q, r.Settings)
 }
 
 // Prepare checks a request against a cluster and plans it. It fails only for a request that is malformed whatever
@@ -74,7 +79,8 @@ type planner struct {
 	running bool // a job is planning again
 	plan    *Plan
 	// confirmed holds the moves that the operator has agreed to, while they are checked again.
-	confirmed []Move
+	confirmed           []Move
+	confirmedPartitions []cluster.NewPartitions
 
 	moves      []Move // accepted so far; on Redpanda they may only be an estimate
 	blocked    [len(obstacles)]blockage
@@ -83,6 +89,8 @@ type planner struct {
 	laggards   []cluster.PartitionID // would wait for a kept replica that runs, but is out of sync
 	stranded   []cluster.PartitionID // would stop taking writes if their move were cancelled
 	leaderless []cluster.PartitionID // have a move to cancel, and no replica in sync
+
+	freed map[cluster.BrokerID]int64 // the bytes that a shorter retention would delete
 }
 
 func prepare(p *planner) (*Plan, error) {

@@ -33,7 +33,7 @@ func (p *planner) preview() {
 	v.Bytes, v.LeastBytes = cluster.Known[int64](0), cluster.Known[int64](0)
 	leaders := p.newLeaders()
 	v.Partitions = len(p.touched(leaders))
-	if v.Partitions == 0 && len(steps.Empty) == 0 {
+	if v.Partitions == 0 && len(steps.Empty)+len(steps.AddPartitions)+len(p.freed) == 0 {
 		return
 	}
 	loads := p.s.Loads()
@@ -44,6 +44,10 @@ func (p *planner) preview() {
 		brokers[id] = &tally{BrokerChange: BrokerChange{ID: id, Rack: b.Rack, Before: share, After: share}}
 	}
 	p.countCrowding(brokers)
+	p.countNewPartitions(brokers)
+	for id, bytes := range p.freed {
+		brokers.of(id).grows -= bytes
+	}
 	for _, m := range p.moves {
 		p.countMove(m, brokers)
 	}

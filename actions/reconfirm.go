@@ -16,7 +16,7 @@ import (
 // confirmed one with fresh figures.
 func Reconfirm(s *cluster.Snapshot, h History, confirmed *Plan) (*Plan, []string, error) {
 	// Sizes drift all the time, and a new placement drifts with them, so the confirmed one is tried first.
-	plan, err := prepare(&planner{s: s, h: h, r: confirmed.Request, confirmed: confirmed.Steps.Moves})
+	plan, err := prepare(&planner{s: s, h: h, r: confirmed.Request, confirmed: confirmed.Steps.Moves, confirmedPartitions: confirmed.Steps.AddPartitions})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -16,23 +16,25 @@ type Kind string
 
 // The operations.
 const (
-	Decommission Kind = "decommission"
-	Recommission Kind = "recommission"
-	Unregister   Kind = "unregister"
-	Scale        Kind = "scale"
-	Elect        Kind = "elect"
-	Demote       Kind = "demote"
-	Promote      Kind = "promote"
-	Rebalance    Kind = "rebalance"
-	Apply        Kind = "apply"
-	Cancel       Kind = "cancel"
-	Rollback     Kind = "rollback"
-	Restart      Kind = "restart"
-	CreateTopic  Kind = "create-topic"
-	Configure    Kind = "configure"
-	DrainDir     Kind = "drain-disk"
-	ShareJobs    Kind = "share"
-	UnshareJobs  Kind = "unshare"
+	Decommission  Kind = "decommission"
+	Recommission  Kind = "recommission"
+	Unregister    Kind = "unregister"
+	Scale         Kind = "scale"
+	Elect         Kind = "elect"
+	Demote        Kind = "demote"
+	Promote       Kind = "promote"
+	Rebalance     Kind = "rebalance"
+	Apply         Kind = "apply"
+	Cancel        Kind = "cancel"
+	Rollback      Kind = "rollback"
+	Restart       Kind = "restart"
+	CreateTopic   Kind = "create-topic"
+	Configure     Kind = "configure"
+	DrainDir      Kind = "drain-disk"
+	ShareJobs     Kind = "share"
+	UnshareJobs   Kind = "unshare"
+	Relocate      Kind = "move"
+	AddPartitions Kind = "add-partitions"
 )
 
 // Request is what an operator asks for. A job's journal keeps it, so the job can plan again when the cluster changes.
@@ -41,7 +43,7 @@ type Request struct {
 	// Reason is the operator's own words on why, such as a ticket's number. It is kept with the job.
 	Reason string `json:"reason,omitempty"`
 
-	// Brokers are those to decommission, recommission, unregister, demote, promote or restart, or to rebalance onto.
+	// Brokers are those to decommission, recommission, unregister, demote, promote or restart, to rebalance onto, or to move off.
 	Brokers     []cluster.BrokerID `json:"brokers,omitempty"`
 	ReplaceWith []cluster.BrokerID `json:"replace_with,omitempty"`
 	Unregister  bool               `json:"unregister,omitempty"` // after the drain, once the broker has stopped
@@ -56,6 +58,9 @@ type Request struct {
 	Leader cluster.Maybe[cluster.BrokerID] `json:"leader,omitzero"`
 
 	Roll Roll `json:"roll,omitzero"` // of a restart, which also reads Select.Exclude
+
+	To             []cluster.BrokerID `json:"to,omitempty"`              // the only brokers that are to hold what is moved
+	PartitionCount int                `json:"partition_count,omitempty"` // that each topic is to have
 
 	MaxMove     cluster.Maybe[int64] `json:"max_move,omitzero"`
 	LeadersOnly bool                 `json:"leaders_only,omitempty"`

@@ -18,6 +18,7 @@ type (
 		Cancels                     []cluster.PartitionID
 		Uncordon                    []cluster.BrokerID
 		Create                      []cluster.NewTopic
+		AddPartitions               []cluster.NewPartitions
 		Settings, Borrowed          []cluster.SettingChange
 		Cordon                      []cluster.BrokerID
 		Moves                       []Move
@@ -63,6 +64,7 @@ func (p *Plan) Sequence() []Step {
 	add(len(s.Cancels) > 0 || cancels, step.CancelMoves{Partitions: s.Cancels})
 	add(len(s.Uncordon) > 0, step.Uncordon{Brokers: s.Uncordon})
 	add(len(s.Create) > 0, step.CreateTopics{Topics: s.Create})
+	add(len(s.AddPartitions) > 0, step.AddPartitions{Topics: s.AddPartitions})
 	add(len(s.Settings) > 0, step.ChangeSettings{Changes: s.Settings})
 	add(len(s.Cordon) > 0, step.Cordon{Brokers: s.Cordon})
 	add(len(native.Undrain) > 0, step.Undrain{Brokers: native.Undrain})

@@ -50,6 +50,7 @@ func (p *planner) changeSettings(changes []cluster.SettingChange) {
 	p.checkMinISRChanges()
 	p.checkEligible(p.plan.Steps.Settings)
 	p.checkUncleanSetting()
+	p.checkRetention()
 	p.checkCordonSetting()
 	p.checkJournalSettings()
 	if slices.ContainsFunc(changes, isThrottle) && anyMoving(p.s) {
@@ -101,6 +102,8 @@ func anyMoving(s *cluster.Snapshot) bool {
 func settingsTitle(changes []cluster.SettingChange) string {
 	c := changes[0]
 	switch {
+	case !slices.ContainsFunc(changes, func(c cluster.SettingChange) bool { return !c.ChangesRetention() }):
+		return "Set the retention of " + topicsNamed(topicsChanged(changes))
 	case len(changes) > 1:
 		return "Change " + units.Count(len(changes), "setting")
 	case c.Name == cluster.MinISRKey && c.Edit == cluster.Set:
@@ -111,9 +114,12 @@ func settingsTitle(changes []cluster.SettingChange) string {
 	return cluster.Plain(fmt.Sprintf("Change %s of %s", c.Name, c.Resource))
 }
 
-// inForce reports a change of a topic's min ISR that would change nothing, and that no journal is waiting for.
+// inForce reports a change of a topic's min ISR or retention that would change nothing, and that no journal is waiting for.
 func (p *planner) inForce(c cluster.SettingChange) bool {
 	t := p.s.Topic(c.Resource.Topic)
+	if t != nil && c.ChangesRetention() {
+		return retentionInForce(t, c)
+	}
 	if t == nil || c.Name != cluster.MinISRKey || t.MinISRSource == "" || slices.Contains(p.h.Unrestored, c) {
 		return false
 	}

@@ -83,6 +83,10 @@ func (r Request) validateKind() error {
 		if r.Undo == nil {
 			return errors.New("name the job to roll back")
 		}
+	case Relocate:
+		return r.validateRelocate()
+	case AddPartitions:
+		return r.validateAddPartitions()
 	case CreateTopic:
 		return validateNewTopic(r.NewTopic)
 	case Configure:
@@ -167,6 +171,9 @@ var throttledListPattern = sync.OnceValue(func() *regexp.Regexp {
 func validateValue(c cluster.SettingChange) error {
 	if c.Edit == cluster.Delete {
 		return nil
+	}
+	if c.ChangesRetention() {
+		return validateRetention(c)
 	}
 	switch c.Name {
 	case cluster.MinISRKey:

@@ -24,6 +24,16 @@ type NewTopic struct {
 	MinISR     int    `json:"min_isr,omitempty"`
 }
 
+// NewPartitions raises a topic's number of partitions.
+type NewPartitions struct {
+	Topic    string `json:"topic"`
+	TopicUID string `json:"topic_uid,omitempty"`
+	From     int    `json:"from"`
+	To       int    `json:"to"`
+	// Replicas has a list for each new partition. If it is empty, the server places them.
+	Replicas [][]BrokerID `json:"replicas,omitempty"`
+}
+
 // DrainStatus is the progress of a decommission that the server carries out by itself.
 type DrainStatus struct {
 	Finished     bool // the only proof that the broker is empty

@@ -43,6 +43,8 @@ type Query struct {
 	// OffsetLimit is about how many committed offsets to read; zero is all. Groups take turns, and those that are left
 	// out stay as they are in Previous.
 	OffsetLimit int
+	// RetentionChanges are edits to rehearse, for the snapshot's Expiry. Their topics must be in Focus.
+	RetentionChanges []SettingChange
 }
 
 // Wants reports whether any of these details is wanted.

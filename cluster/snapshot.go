@@ -45,6 +45,7 @@ type Snapshot struct {
 
 	Groups   []Group   // ascending by name
 	GroupsAt time.Time // when they were last listed; zero if they never were
+	Expiry   *Expiry   // nil unless a change of retention was rehearsed
 
 	// DefaultMinISR is what a topic inherits when it does not set min.insync.replicas.
 	DefaultMinISR Maybe[int]

@@ -10,11 +10,20 @@ import (
 // Drain moves every replica off these brokers, and no other replica. If replacements are named, they take all the
 // copies, except of partitions that are on each of them already.
 func Drain(s *cluster.Snapshot, rules Rules, brokers, replacements []cluster.BrokerID) Result {
+	return drain(s, rules, brokers, replacements, func(*cluster.Partition) bool { return true })
+}
+
+// DrainPartitions moves the replicas of the chosen partitions off these brokers.
+func DrainPartitions(s *cluster.Snapshot, rules Rules, brokers []cluster.BrokerID, chosen func(*cluster.Partition) bool) Result {
+	return drain(s, rules, brokers, nil, chosen)
+}
+
+func drain(s *cluster.Snapshot, rules Rules, brokers, replacements []cluster.BrokerID, chosen func(*cluster.Partition) bool) Result {
 	rules.Leaving = slices.Concat(rules.Leaving, brokers)
 	l := newLayout(s, rules)
 	drained := func(id cluster.BrokerID) bool { return slices.Contains(brokers, id) }
 	for t, p := range s.Partitions() {
-		if !slices.ContainsFunc(p.Target(), drained) {
+		if !slices.ContainsFunc(p.Target(), drained) || !chosen(p) {
 			continue
 		}
 		d := l.draft(t, p)

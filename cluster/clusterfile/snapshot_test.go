@@ -109,8 +109,8 @@ func TestFullSnapshotSetsEveryField(t *testing.T) {
 	for _, name := range []string{"minimal", "hurt", "disks", "groups"} {
 		walk("Snapshot", reflect.ValueOf(readSnapshot(t, fixture(t, "snapshot-v1-"+name+".json"))))
 	}
-	// A file holds the rates, and not the readings that they were measured from.
-	readings := regexp.MustCompile(`\.(Partitions\.Offsets|OffsetsAt|OffsetsTook|RatesOver)\b`)
+	// A file holds the rates, and not the readings that they were measured from, nor a rehearsed change.
+	readings := regexp.MustCompile(`\.(Partitions\.Offsets|OffsetsAt|OffsetsTook|RatesOver|Expiry)\b`)
 	for path, isSet := range set {
 		if !isSet && !readings.MatchString(path) {
 			t.Errorf("no fixture sets %s", path)

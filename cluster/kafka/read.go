@@ -86,6 +86,7 @@ func (c *Client) read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 	r.addOffsets(led)
 	r.addEligible(ctx)
 	r.addController(metadata, quorum)
+	r.addExpiry(ctx)
 	r.addGroups(ctx)
 	if err := ctx.Err(); err != nil {
 		return nil, "", err

@@ -11,7 +11,7 @@ import (
 // operationOf gives the ACL operation that Kafka checks for a call.
 func operationOf(call kmsg.Key) string {
 	switch call {
-	case kmsg.AlterPartitionAssignments, kmsg.AlterReplicaLogDirs, kmsg.ElectLeaders, kmsg.UnregisterBroker:
+	case kmsg.AlterPartitionAssignments, kmsg.CreatePartitions, kmsg.AlterReplicaLogDirs, kmsg.ElectLeaders, kmsg.UnregisterBroker:
 		return "Alter"
 	case kmsg.CreateTopics:
 		return "Create"

@@ -118,7 +118,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sampling(a.racksCommand()), a.sampling(a.topicsCommand()),
 		a.sampling(a.partitionsCommand()), a.groupsCommand(), a.movesCommand(), a.quorumCommand(), a.sampling(a.whatifCommand()), a.sampling(a.auditCommand()), a.assessCommand(), a.sampling(a.snapshotCommand()))
 	group(groupChange, "Change it:", a.restartCommand(), a.decommissionCommand(), a.recommissionCommand(), a.unregisterCommand(),
-		a.scaleCommand(), a.electCommand(), a.demoteCommand(), a.promoteCommand(), a.rebalanceCommand(), a.applyCommand(),
+		a.scaleCommand(), a.electCommand(), a.demoteCommand(), a.promoteCommand(), a.rebalanceCommand(), a.moveCommand(), a.applyCommand(),
 		a.configureCommand(), a.jobsCommand())
 	group(groupSetup, "Set up:", a.profileCommand(), completionCommand())
 	root.SetHelpCommand(helpCommand())

@@ -69,20 +69,26 @@ that it lacks are lost, so it also needs --accept data-loss.`,
 		if len(args) > 0 && selection.Match != "" {
 			return errors.New("choose topics in one way: by name, or with --match")
 		}
-		for _, arg := range args {
-			topic, number, hasPartition := strings.Cut(arg, ":")
-			partition, err := strconv.ParseUint(number, 10, 31)
-			switch {
-			case topic == "" || hasPartition && err != nil:
-				return fmt.Errorf("%q is neither a topic nor a partition: write it like orders or orders:3", arg)
-			case hasPartition:
-				selection.Partitions = append(selection.Partitions, cluster.PartitionID{Topic: topic, Partition: int32(partition)})
-			default:
-				selection.Topics = append(selection.Topics, topic)
-			}
-		}
-		return nil
+		var err error
+		selection.Topics, selection.Partitions, err = parseTopicsAndPartitions(args)
+		return err
 	})
+}
+
+func parseTopicsAndPartitions(args []string) (topics []string, partitions []cluster.PartitionID, err error) {
+	for _, arg := range args {
+		topic, number, hasPartition := strings.Cut(arg, ":")
+		partition, err := strconv.ParseUint(number, 10, 31)
+		switch {
+		case topic == "" || hasPartition && err != nil:
+			return nil, nil, fmt.Errorf("%q is neither a topic nor a partition: write it like orders or orders:3", arg)
+		case hasPartition:
+			partitions = append(partitions, cluster.PartitionID{Topic: topic, Partition: int32(partition)})
+		default:
+			topics = append(topics, topic)
+		}
+	}
+	return topics, partitions, nil
 }
 
 func (a *app) rebalanceCommand() *cobra.Command {

@@ -37,6 +37,12 @@ func anyRequest(r *rand.Rand) actions.Request {
 		actions.Request{Kind: actions.Elect, Leader: cluster.Known[cluster.BrokerID](0), Select: actions.Selection{Topics: []string{name()}}},
 		actions.Request{Kind: actions.Rebalance, Brokers: pick(r, nil, ids{0}), MaxMove: cluster.Maybe[int64]{Value: r.Int64N(1 << 40), Known: true}},
 		actions.Request{Kind: actions.Rebalance, LeadersOnly: true, Select: sweep, Tolerance: cluster.Known(pick(r, 0, 0.02))},
+		actions.Request{Kind: actions.Relocate, To: ids{4, 0}, Select: actions.Selection{Partitions: []cluster.PartitionID{{Topic: name(), Partition: 3}}}},
+		actions.Request{Kind: actions.Relocate, Brokers: ids{0}, Select: actions.Selection{Topics: []string{name()}}},
+		actions.Request{Kind: actions.AddPartitions, PartitionCount: 1 + r.IntN(9), Select: actions.Selection{Topics: []string{name()}}},
+		actions.Request{Kind: actions.Configure, Settings: actions.OnTopics([]string{name(), "logs"},
+			cluster.SettingChange{Name: cluster.RetentionTimeKey, Edit: cluster.Set, Value: pick(r, "-1", "1500", "5400000", "172800000")},
+			cluster.SettingChange{Name: cluster.RetentionBytesKey, Edit: cluster.Delete})},
 		actions.Request{Kind: actions.CreateTopic, NewTopic: cluster.NewTopic{Name: name(), Partitions: r.IntN(3), RF: r.IntN(3), MinISR: r.IntN(3)}},
 		actions.Request{Kind: actions.Configure, Settings: []cluster.SettingChange{actions.MinISRChange(name(), r.IntN(3))}},
 		actions.Request{Kind: actions.Configure, Settings: []cluster.SettingChange{

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +17,7 @@ func (a *app) topicsCommand() *cobra.Command {
 	var filter topicFilter
 	command := &cobra.Command{
 		Use:   "topics [TOPIC]",
-		Short: "List the topics, show one, create one or set its min ISR",
+		Short: "List the topics, show one, create one or change one",
 		Example: `  ballast topics
   ballast topics --cleanup-policy delete --min-retention 30d
   ballast topics orders
@@ -93,38 +91,4 @@ func (a *app) createTopicCommand() *cobra.Command {
 		topic.Name = args[0]
 		return nil
 	})
-}
-
-func (a *app) setTopicCommand() *cobra.Command {
-	c := a.newChange(actions.Configure, inPlace, &cobra.Command{
-		Use:   "set NAME --min-isr N|inherit",
-		Short: "Set a topic's min ISR, or let it inherit the cluster's",
-		Example: `  ballast topics set orders --min-isr 2
-  ballast topics set payments --min-isr inherit`,
-		Args:              takes(1, -1),
-		ValidArgsFunction: a.completeTopics,
-	})
-	var minISR cluster.Maybe[int]
-	c.Flags().Var(optional(&minISR, "N|inherit", parseMinISR), "min-isr", "min.insync.replicas")
-	return c.with(func(topics []string) error {
-		if !minISR.Known {
-			return errors.New("nothing to set: give --min-isr N, or --min-isr inherit")
-		}
-		for _, topic := range topics {
-			if topic == "" {
-				return errors.New("the topic's name is empty: 'ballast topics' lists the names")
-			}
-			c.request.Settings = append(c.request.Settings, actions.MinISRChange(topic, minISR.Value))
-		}
-		return nil
-	})
-}
-
-// parseMinISR gives zero for "inherit".
-func parseMinISR(text string) (int, error) {
-	n, err := parseCount(text)
-	if err != nil && text != "inherit" {
-		return 0, fmt.Errorf("%q is not a min ISR: give a whole number from 1 up, or inherit", text)
-	}
-	return n, nil
 }

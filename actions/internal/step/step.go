@@ -45,6 +45,7 @@ type Visitor interface {
 	CancelMoves(CancelMoves)
 	Uncordon(Uncordon)
 	CreateTopics(CreateTopics)
+	AddPartitions(AddPartitions)
 	ChangeSettings(ChangeSettings)
 	Cordon(Cordon)
 	Undrain(Undrain)

@@ -51,7 +51,16 @@ func (r Record) Version() int {
 	if r.Begin != nil && slices.ContainsFunc(r.Begin.Plan.Sequence(), func(s step.Step) bool { return !step.InFirstRelease(s) }) {
 		return LatestVersion
 	}
+	if r.Begin != nil && isNewerRequest(r.Begin.Plan) {
+		return 2
+	}
 	return 1
+}
+
+// isNewerRequest reports a plan of old steps whose request the first release cannot read, or would roll back without
+// asking about the records that this deletes.
+func isNewerRequest(plan *actions.Plan) bool {
+	return plan.Request.Kind == actions.Relocate || slices.ContainsFunc(plan.Steps.Settings, cluster.SettingChange.ChangesRetention)
 }
 
 // Begin opens a journal.

@@ -71,6 +71,7 @@ type Cluster interface {
 	ElectPreferred([]cluster.PartitionID) (cluster.PartitionErrors, error)
 	ElectUnclean([]cluster.PartitionID) (cluster.PartitionErrors, error)
 	CreateTopic(cluster.NewTopic) error
+	AddPartitions(cluster.NewPartitions) error
 	Unregister(cluster.BrokerID) error
 }
 

@@ -292,6 +292,8 @@ func (w world) CreateTopic(t cluster.NewTopic) (result error) {
 	return result
 }
 
+func (w world) AddPartitions(cluster.NewPartitions) error { return cluster.ErrUnsupported }
+
 func (w world) Unregister(cluster.BrokerID) error { return cluster.ErrUnsupported }
 
 func (w world) Memory() (ledger.Memory, error) { return w.memory(), nil }

@@ -17,12 +17,12 @@ var versions = map[Release]map[kmsg.Key]int16{
 	Old: {
 		kmsg.ApiVersions: 3, kmsg.Metadata: 7, kmsg.CreateTopics: 5, kmsg.DescribeLogDirs: 2, kmsg.ListOffsets: 4,
 		kmsg.DescribeConfigs: 4, kmsg.IncrementalAlterConfigs: 1, kmsg.AlterPartitionAssignments: 0, kmsg.ListPartitionReassignments: 0,
-		kmsg.ListGroups: 3, kmsg.DescribeGroups: 5, kmsg.OffsetFetch: 7,
+		kmsg.ListGroups: 3, kmsg.DescribeGroups: 5, kmsg.OffsetFetch: 7, kmsg.CreatePartitions: 3,
 	},
 	New: {
 		kmsg.ApiVersions: 4, kmsg.Metadata: 12, kmsg.CreateTopics: 7, kmsg.DescribeLogDirs: 2, kmsg.ListOffsets: 6, kmsg.DescribeCluster: 0,
 		kmsg.DescribeConfigs: 4, kmsg.IncrementalAlterConfigs: 1, kmsg.AlterPartitionAssignments: 0, kmsg.ListPartitionReassignments: 0,
-		kmsg.ListGroups: 3, kmsg.DescribeGroups: 5, kmsg.OffsetFetch: 7,
+		kmsg.ListGroups: 3, kmsg.DescribeGroups: 5, kmsg.OffsetFetch: 7, kmsg.CreatePartitions: 3,
 	},
 }
 
@@ -89,7 +89,7 @@ func (c *Cluster) respond(s *server, key kmsg.Key, version int16, frame *kbin.Re
 	if req.ReadFrom(frame.Src) != nil {
 		return nil
 	}
-	changes := slices.Contains([]kmsg.Key{kmsg.CreateTopics, kmsg.IncrementalAlterConfigs, kmsg.AlterPartitionAssignments}, key)
+	changes := slices.Contains([]kmsg.Key{kmsg.CreateTopics, kmsg.CreatePartitions, kmsg.IncrementalAlterConfigs, kmsg.AlterPartitionAssignments}, key)
 	lost := c.record(Call{s.id, key.Name(), changes})
 	resp := c.dispatch(s, req)
 	if changes {
@@ -120,6 +120,8 @@ func (c *Cluster) dispatch(s *server, req kmsg.Request) kmsg.Response {
 		return c.reassign(s, req)
 	case *kmsg.CreateTopicsRequest:
 		return c.createTopics(s, req)
+	case *kmsg.CreatePartitionsRequest:
+		return c.createPartitions(s, req)
 	case *kmsg.ListGroupsRequest:
 		return c.listGroups(s)
 	case *kmsg.DescribeGroupsRequest:
