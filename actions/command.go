@@ -56,7 +56,9 @@ func (r Request) sharedFlags() words {
 	pace, usual := r.Pace, DefaultPace()
 	if pace.ThrottleChosen || pace != (Pace{}) && pace.Throttle != usual.Throttle {
 		rate := "off"
-		if pace.Throttle > 0 {
+		if pace.Auto {
+			rate = "auto"
+		} else if pace.Throttle > 0 {
 			rate = exactSize(pace.Throttle) + "/s"
 		}
 		w = w.text("--throttle", rate)

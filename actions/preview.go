@@ -217,7 +217,7 @@ func (p *planner) total(busiest int64) {
 	}
 	if busiest == 0 {
 		v.Time = cluster.Known[time.Duration](0)
-	} else if throttled && pace.Throttle > 0 {
+	} else if throttled && pace.Throttle > 0 && !pace.Auto {
 		v.Time = cluster.Known(seconds(float64(busiest) / float64(pace.Throttle)))
 	}
 }

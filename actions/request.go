@@ -121,12 +121,24 @@ type Undo struct {
 type Pace struct {
 	Throttle          int64 `json:"throttle"`                  // bytes a second for each broker; zero is off
 	ThrottleChosen    bool  `json:"throttle_chosen,omitempty"` // the operator gave it, so a cluster-wide rate may change
+	Auto              bool  `json:"throttle_auto,omitempty"`   // the job raises and lowers Throttle by how the cluster keeps up
 	MaxMoves          int   `json:"max_moves"`
 	MaxMovesPerBroker int   `json:"max_moves_per_broker"` // incoming; partitions under 10 MiB do not count
 }
 
 // DefaultPace is 50 MiB/s a broker, 50 moves in the cluster and 4 into each broker.
 func DefaultPace() Pace { return Pace{Throttle: 50 << 20, MaxMoves: 50, MaxMovesPerBroker: 4} }
+
+// firstAutoThrottle is low enough for any cluster. It doubles every few seconds.
+const firstAutoThrottle = 1 << 20
+
+// Automatic returns the pace with a throttle that the job sets by itself.
+func (p Pace) Automatic() Pace {
+	if !p.Auto {
+		p.Auto, p.Throttle, p.ThrottleChosen = true, firstAutoThrottle, true
+	}
+	return p
+}
 
 // Risk is a harm that an operator can accept by its name.
 type Risk string

@@ -10,10 +10,14 @@ import (
 
 func (p *planner) checkThrottle() {
 	switch {
+	case p.r.Pace.Auto && p.s.Can(cluster.RecoveryRate):
+		p.refuse("throttle", "The throttle cannot be automatic on Redpanda, which does not show how far its followers are behind.", "Give a rate (--throttle), or leave the throttle out.")
 	case p.s.Can(cluster.RecoveryRate):
 		nativePlanner{p}.checkRecoveryRate()
 	case p.r.Pace.Throttle > 0 && !p.s.Can(cluster.Throttling):
 		p.refuse("throttle", sentence(p.s.Lacks[cluster.Throttling]), "Copy without a throttle (--throttle off).")
+	case p.r.Pace.Auto:
+		p.note("throttle", "The job sets its own throttle. It speeds up while the cluster keeps up, and slows down when followers lag or brokers answer slowly.")
 	default:
 		p.throttleSuffices()
 	}

@@ -63,3 +63,14 @@ func TestRedpandaRefusesWhatItsBalancerWouldIgnore(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAutomaticThrottlePromisesNoTimeAndIsRefusedOnRedpanda(t *testing.T) {
+	s, request := testCluster("aaaa", topic("t", 1, "234")), remove(4)
+	request.Pace = DefaultPace().Automatic()
+	if plan := mustPrepare(t, s, History{}, request); plan.Refused() || plan.Preview.Time.Known || !strings.Contains(Target{}.CommandFor(request), "--throttle auto") {
+		t.Errorf("it takes %v, with the checks %v", plan.Preview.Time, plan.Checks)
+	}
+	if plan := mustPrepare(t, edited(s, redpanda), History{}, request); !hasCheck(plan, Refuse, "throttle") {
+		t.Errorf("the checks are %v", plan.Checks)
+	}
+}

@@ -32,6 +32,9 @@ func (r Request) Validate() error {
 	if r.Pace.Throttle < 0 || r.Pace.MaxMoves < 0 || r.Pace.MaxMovesPerBroker < 0 || r.MaxMove.Value < 0 {
 		return errors.New("a throttle or a limit on moves cannot be negative")
 	}
+	if r.Pace.Auto && r.Pace.Throttle == 0 {
+		return errors.New("an automatic throttle needs a rate to start from")
+	}
 	if !(r.DiskLimit >= 0 && r.DiskLimit <= 1) {
 		return errors.New("the disk limit must be between 0% and 100%")
 	}

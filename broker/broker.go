@@ -86,6 +86,7 @@ func (c *Cluster) populate(state *core.Cluster, config Config) error {
 		}
 		node := state.AddNode(n.ID, n.Rack, int32(p.number), config.dirsOf(n.ID, cmp.Or(n.Disk, config.Disk)))
 		c.lastConfigured = max(c.lastConfigured, n.ID)
+		state.SetLink(node, n.Link)
 		if n.MinISR > 0 {
 			state.SetStaticMinISR(node, n.MinISR)
 		}

@@ -48,6 +48,9 @@ type Node struct {
 	// MinISR is the broker's own static min.insync.replicas, or 0 for that of Config.Settings. As in Kafka, it counts
 	// only where eligible.leader.replicas.version is 0.
 	MinISR int
+	// Link is the bytes a second that the broker can send to followers, and as many that it can fetch; 0 for no limit.
+	// Copies and in-sync followers share it fetch by fetch. Clients do not count.
+	Link int64
 }
 
 // Topic is a topic that a cluster starts with.
@@ -125,6 +128,8 @@ func (c Config) check() error {
 			return fmt.Errorf("broker id %d is used twice", n.ID)
 		case n.Disk < 0:
 			return fmt.Errorf("the memory budget of broker %d is negative", n.ID)
+		case n.Link < 0:
+			return fmt.Errorf("the link of broker %d has a negative rate", n.ID)
 		case n.MinISR < 0 || n.MinISR > math.MaxInt32:
 			return fmt.Errorf("the minimum ISR of broker %d is %d, which is out of range", n.ID, n.MinISR)
 		}

@@ -72,6 +72,8 @@ type Broker struct {
 	Stored Maybe[Storage]
 	// OffsetsAt is when it told the Offsets of the partitions that it leads; zero if it did not.
 	OffsetsAt time.Time
+	// OffsetsTook is how long it took over their Watermarks, which is a small request; zero if it was not asked.
+	OffsetsTook time.Duration
 
 	// LeaderRate and FollowerRate are the replication throttles set on this broker, in bytes a second; zero if none.
 	// Snapshot.ThrottleOn gives the rates in force, which may be the cluster's.

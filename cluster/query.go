@@ -21,6 +21,8 @@ const (
 	Liveness
 	// Offsets asks each leader where its logs start and end. With Sizes, it is what rates are measured from.
 	Offsets
+	// Watermarks adds to Offsets the high watermark of every partition, read just after its log end.
+	Watermarks
 	// Groups lists the consumer groups, with their members, commits and lag in the snapshot's topics.
 	Groups
 	// Retentions adds the cleanup policy and the retention wherever a topic's Configs are read.

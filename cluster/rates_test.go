@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"strconv"
 	"testing"
 	"time"
 )
@@ -132,5 +133,28 @@ func TestReadRatesComeFromCommits(t *testing.T) {
 		if m.Fill(after); after.Topics[0].Partitions[0].ReadRate.Known {
 			t.Errorf("%s: the rate is known although some groups are not", name)
 		}
+	}
+}
+
+// BenchmarkRateMeter times one reading of 200,000 busy partitions.
+func BenchmarkRateMeter(b *testing.B) {
+	s := logAt{1, 0, 0, 0}.snapshot(0)
+	first := s.Topics[0].Partitions[0]
+	s.Topics = make([]Topic, 10_000)
+	for i := range s.Topics {
+		s.Topics[i].Name = strconv.Itoa(i)
+		for first.ID = 0; first.ID < 20; first.ID++ {
+			s.Topics[i].Partitions = append(s.Topics[i].Partitions, first)
+		}
+	}
+	var m RateMeter
+	b.ReportAllocs()
+	for b.Loop() {
+		s.TakenAt, first.Logs[0].Size.Value = s.TakenAt.Add(30*time.Second), first.Logs[0].Size.Value+1000
+		for _, p := range s.Partitions() {
+			p.Offsets.Value.End += 10
+		}
+		m.Observe(s)
+		m.Fill(s)
 	}
 }

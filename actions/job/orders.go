@@ -16,6 +16,8 @@ type Order struct {
 	Throttle          cluster.Maybe[int64] `json:"throttle,omitzero"` // zero is off
 	MaxMoves          cluster.Maybe[int]   `json:"max_moves,omitzero"`
 	MaxMovesPerBroker cluster.Maybe[int]   `json:"max_moves_per_broker,omitzero"`
+	// AutoThrottle has the job set its own throttle, until an order gives a Throttle.
+	AutoThrottle bool `json:"throttle_auto,omitempty"`
 }
 
 // Send gives a job an order. Its driver, in whichever process, takes it within a second; if there is none, the next
@@ -35,6 +37,8 @@ func (s *Store) Send(clusterID, id string, o Order) error {
 	case e.Status.ServerPaced && (o.Paused.Value || o.MaxMoves.Known || o.MaxMovesPerBroker.Known):
 		return errorf(ErrRefused, "Redpanda schedules the moves of job %s itself, and cannot pause or limit them: "+
 			"lower the throttle, or cancel the job", e.Status.ID)
+	case o.AutoThrottle && e.Status.ServerPaced:
+		return errorf(ErrRefused, "the throttle cannot be automatic on Redpanda, which does not show how far its followers are behind: give a rate instead")
 	case e.Status.ServerPaced && o.Throttle == cluster.Known(int64(0)):
 		return errorf(ErrRefused, "Redpanda's recovery rate cannot be off: give a high rate instead")
 	}

@@ -21,8 +21,9 @@ const (
 
 // ledLogs is what one broker says of the logs that it leads.
 type ledLogs struct {
-	starts, ends offsets
-	at           time.Time
+	starts, ends, watermarks offsets
+	at                       time.Time
+	took                     time.Duration
 }
 
 // askLeaders has each leader tell where its logs start and end. That is two requests a broker, however large the cluster.
@@ -49,7 +50,12 @@ func (r *reading) askLeaders(ctx context.Context) *call[[]reply[ledLogs]] {
 		logs.at = time.Now()
 		var startErr error
 		logs.starts, startErr = starts.wait()
-		return logs, cmp.Or(err, startErr)
+		if err = cmp.Or(err, startErr); err == nil && r.query.Wants(cluster.Watermarks) {
+			asked := time.Now()
+			logs.watermarks, err = r.client.listOffsets(ctx, via, asConsumer, led[id])
+			logs.took = max(time.Since(asked), time.Nanosecond)
+		}
+		return logs, err
 	}
 	return inBackground(func() ([]reply[ledLogs], error) { return askBrokers(ctx, r, slices.Collect(maps.Keys(led)), ask), nil })
 }
@@ -60,7 +66,13 @@ func (r *reading) addOffsets(asked *call[[]reply[ledLogs]]) {
 		if reply.err != nil {
 			r.missing(cluster.Offsets, reply.broker, reply.err)
 		}
-		r.snap.Broker(reply.broker).OffsetsAt = reply.value.at
+		b := r.snap.Broker(reply.broker)
+		b.OffsetsAt, b.OffsetsTook = reply.value.at, reply.value.took
+		for id, watermark := range reply.value.watermarks {
+			if _, p := r.snap.Partition(id); p != nil {
+				p.HighWatermark = cluster.Known(watermark)
+			}
+		}
 		for id, end := range reply.value.ends {
 			start, told := reply.value.starts[id]
 			if _, p := r.snap.Partition(id); p != nil && told {

@@ -112,6 +112,9 @@ func ParseThrottle(text string) (int64, error) {
 	return n, err
 }
 
+// IsAuto reports the word that asks for an automatic throttle.
+func IsAuto(text string) bool { return strings.EqualFold(strings.TrimSpace(text), "auto") }
+
 // ParseDuration reads a duration as Go does, and also whole or fractional days: "30m", "6h", "3d".
 func ParseDuration(text string) (time.Duration, error) {
 	spelled, scale := strings.TrimSpace(text), int64(1)

@@ -112,13 +112,10 @@ func (a *app) throttleCommand() *cobra.Command {
 		Use:   "throttle RATE [JOB]",
 		Short: "Change a job's throttle",
 		Example: `  ballast jobs throttle 200MiB/s
+  ballast jobs throttle auto
   ballast jobs throttle off`,
-		Args: takes(1, 2),
-		PreRunE: func(_ *cobra.Command, args []string) error {
-			rate, err := units.ParseThrottle(args[0])
-			pace.Throttle = cluster.Known(rate)
-			return err
-		},
+		Args:    takes(1, 2),
+		PreRunE: func(_ *cobra.Command, args []string) error { return pace.setThrottle(args[0]) },
 	}
 	pace.addLimits(command.Flags(), actions.Pace{})
 	return a.control(command, func(ctx context.Context, s *session.Session, args []string) error {

@@ -7,6 +7,7 @@ import (
 
 	"ballast/actions"
 	"ballast/actions/job"
+	"ballast/cluster"
 	"ballast/cluster/units"
 )
 
@@ -20,8 +21,17 @@ const (
 type paceFlags struct{ job.Order }
 
 func (p *paceFlags) addThrottle(flags *pflag.FlagSet, shownDefault string) {
-	flags.Var(optional(&p.Throttle, "RATE", units.ParseThrottle), flagThrottle, "the most that a broker copies, or off")
+	flags.Var(&value{kind: "RATE", set: p.setThrottle}, flagThrottle, "the most that a broker copies, auto or off")
 	flags.Lookup(flagThrottle).DefValue = shownDefault
+}
+
+func (p *paceFlags) setThrottle(text string) (err error) {
+	p.Throttle, p.AutoThrottle = cluster.Maybe[int64]{}, units.IsAuto(text)
+	if !p.AutoThrottle {
+		p.Throttle.Value, err = units.ParseThrottle(text)
+		p.Throttle.Known = true
+	}
+	return err
 }
 
 func (p *paceFlags) addLimits(flags *pflag.FlagSet, shown actions.Pace) {
@@ -32,15 +42,20 @@ func (p *paceFlags) addLimits(flags *pflag.FlagSet, shown actions.Pace) {
 }
 
 func (p *paceFlags) given() bool {
-	return p.Throttle.Known || p.MaxMoves.Known || p.MaxMovesPerBroker.Known
+	return p.Throttle.Known || p.AutoThrottle || p.MaxMoves.Known || p.MaxMovesPerBroker.Known
 }
 
 // over lays the limits that were given over a pace.
 func (p *paceFlags) over(pace actions.Pace) actions.Pace {
-	return actions.Pace{
+	pace = actions.Pace{
+		Auto:              pace.Auto && !p.Throttle.Known,
 		Throttle:          p.Throttle.Or(pace.Throttle),
 		ThrottleChosen:    p.Throttle.Known || pace.ThrottleChosen,
 		MaxMoves:          p.MaxMoves.Or(pace.MaxMoves),
 		MaxMovesPerBroker: p.MaxMovesPerBroker.Or(pace.MaxMovesPerBroker),
 	}
+	if p.AutoThrottle {
+		return pace.Automatic()
+	}
+	return pace
 }

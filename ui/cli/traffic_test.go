@@ -44,3 +44,17 @@ func TestABrokerThatLeadsAllTheBusyPartitionsIsFoundAndRelievedWithoutACopy(t *t
 		return nil
 	})
 }
+
+func TestADrainFindsItsOwnPaceUnderTraffic(t *testing.T) {
+	c := clustertest.Shared(t)
+	topic := c.Topic(t, spread, "min.insync.replicas=2")
+	c.Fill(t, topic, 200<<10)
+	c.Stream(t, topic, 20<<10)
+	ballast := newOperator(t, c.BootstrapFlag())
+
+	stdout, _ := ballast.run(0, "decommission 4 --throttle auto --yes -o json")
+	requireText(t, stdout, `"throttle_auto": true`, `"state": "done"`)
+	requireCopies(t, c, topic, spread, 3, 4)
+	ballast.run(0, "recommission 4 --yes")
+	c.WaitLeftovers(t, nil)
+}

@@ -15,7 +15,7 @@ import (
 )
 
 var large = sync.OnceValue(func() screen.Reading {
-	s := withStopped(synthetic.Large.Build(1), 17)
+	s := withStopped(synthetic.AddTraffic(synthetic.Large.Build(1), 1), 17)
 	s.TakenAt = now
 	return readingOf(s)
 })
@@ -78,6 +78,7 @@ func timeKeys(b *testing.B, start func(*Model) (*tea.Program, func(tea.KeyMsg) t
 		every      time.Duration
 	}{
 		{"partitions", "5", time.Hour}, {"partitions-refreshing", "5", 20 * time.Millisecond},
+		{"traffic-refreshing", ":traffic enter", 20 * time.Millisecond},
 		{"topics-refreshing", "4", 20 * time.Millisecond}, {"brokers-refreshing", "2", 20 * time.Millisecond},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -139,7 +140,7 @@ func largeTable(b *testing.B) *rig {
 }
 
 func BenchmarkFilter(b *testing.B) {
-	for _, filter := range []string{"topic", "under-replicated", "replicas=17", "leader=3", "racks=a", "size>1GiB", "size=gib"} {
+	for _, filter := range []string{"topic", "under-replicated", "replicas=17", "leader=3", "racks=a", "size>1GiB", "size=gib", "written>100KiB/s"} {
 		b.Run(filter, func(b *testing.B) {
 			r := largeTable(b)
 			for b.Loop() {

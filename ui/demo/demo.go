@@ -78,7 +78,7 @@ func Start(opts Options) (*Cluster, error) {
 	}
 	c := &Cluster{brokers: brokers, throttle: watchableThrottle(config), about: about}
 	if !opts.Empty && opts.Twin == nil {
-		if c.traffic, err = startTraffic(brokers.Addrs()); err != nil {
+		if c.traffic, err = startTraffic(brokers.Addrs(), c.throttle); err != nil {
 			brokers.Close()
 			return nil, err
 		}

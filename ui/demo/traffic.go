@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// tick is the time between writes. They stay far below the demo's throttle, against which they count.
+	// tick is the time between writes. They stay well below the demo's throttle, against which they count.
 	tick          = 250 * time.Millisecond
 	consumerGroup = "fulfilment"
 	// backlog bounds what the producer holds while partitions refuse writes.
@@ -26,14 +26,14 @@ type traffic struct {
 	running            sync.WaitGroup
 }
 
-func startTraffic(bootstrap []string) (*traffic, error) {
+func startTraffic(bootstrap []string, throttle int64) (*traffic, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	client := func(id string, opts ...kgo.Opt) (*kgo.Client, error) {
 		return kgo.NewClient(append(opts,
 			kgo.SeedBrokers(bootstrap...), kgo.ClientID(id), kgo.WithContext(ctx), kgo.MetadataMinAge(time.Second))...)
 	}
 	producer, err := client("demo-shop",
-		kgo.RecordPartitioner(kgo.RoundRobinPartitioner()),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.MaxBufferedRecords(backlog),
 		kgo.RecordDeliveryTimeout(5*time.Second))
@@ -52,13 +52,13 @@ func startTraffic(bootstrap []string) (*traffic, error) {
 	}
 	t := &traffic{producer: producer, consumer: consumer, cancel: cancel}
 	t.running.Go(func() { runLaggard(ctx, client, kadm.NewClient(producer)) })
-	t.running.Go(func() { t.produce(ctx) })
+	t.running.Go(func() { t.produce(ctx, throttle) })
 	t.running.Go(func() { t.consume(ctx) })
 	return t, nil
 }
 
 // produce drops the records that fail: in the demo that is a fault which someone chose to cause.
-func (t *traffic) produce(ctx context.Context) {
+func (t *traffic) produce(ctx context.Context, throttle int64) {
 	random := rand.New(rand.NewPCG(1, 1))
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
@@ -69,7 +69,11 @@ func (t *traffic) produce(ctx context.Context) {
 		case now := <-ticker.C:
 			for _, topic := range shop {
 				for range random.IntN(2*topic.perTick + 1) {
-					t.producer.TryProduce(ctx, event(topic.name, now, random), nil)
+					record := event(topic.name, now, random)
+					if record.Partition = random.Int32N(int32(topic.partitions)); topic.name == hotTopic {
+						heat(record, throttle, random)
+					}
+					t.producer.TryProduce(ctx, record, nil)
 				}
 			}
 		}

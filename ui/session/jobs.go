@@ -122,6 +122,11 @@ func (s *Session) Send(ctx context.Context, id string, order job.Order) error {
 		return err
 	}
 	s.store.AwaitTopic(ctx)
+	if order.AutoThrottle {
+		if err := s.canPaceItself(ctx); err != nil {
+			return err
+		}
+	}
 	order.By = s.who
 	return s.store.Send(clusterID, id, order)
 }

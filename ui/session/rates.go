@@ -2,10 +2,12 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
 	"ballast/actions"
+	"ballast/actions/job"
 	"ballast/cluster"
 )
 
@@ -83,4 +85,14 @@ func (s *shared) Measure(ctx context.Context, sample time.Duration) error {
 		case <-time.After(interval - took):
 		}
 	}
+}
+
+// canPaceItself refuses an automatic throttle on a cluster that has no throttles. On Redpanda it would turn down the
+// recovery rate of the whole cluster, with nothing to steer it by.
+func (s *shared) canPaceItself(ctx context.Context) error {
+	brokers, err := s.read(ctx, cluster.Query{Topics: []string{}})
+	if err == nil && !brokers.Can(cluster.Throttling) {
+		return fmt.Errorf("%w: the throttle cannot be automatic, because %s; give a rate instead", job.ErrRefused, brokers.Lacks[cluster.Throttling])
+	}
+	return err
 }

@@ -32,6 +32,7 @@ type Node struct {
 	configs, static  settings.Values
 	minISR           int // for the topics that set none
 	sending, copying replica.Throttle
+	link             link
 	shifting         replica.Throttle // between its own directories
 }
 

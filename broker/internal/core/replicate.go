@@ -20,6 +20,7 @@ type fetch struct {
 	follower *Replica
 	sent     time.Time
 	upTo     int64 // the leader's log end when it was sent
+	admitted bool  // the throttles have let it pass, and counted it
 }
 
 // SetSlow makes every fetch of a broker take longer than the ISR waits, or ends that.
@@ -65,13 +66,13 @@ func (r *Replica) canFetch() bool {
 	return !r.evicted && r.serving() && r.Partition.led() && r.Partition.leader != r
 }
 
-// send starts a queued follower's fetch. Only a slow broker's is not answered at once.
+// send starts a queued follower's fetch. It is answered at once, unless its broker is slow or a link is limited.
 func (c *Cluster) send(r *Replica) {
 	if r.Node.slow && r.canFetch() {
-		c.work.slow = append(c.work.slow, fetch{r, c.Now, r.Partition.leader.Log.End()})
-		return
+		c.work.slow = append(c.work.slow, fetch{follower: r, sent: c.Now, upTo: r.Partition.leader.Log.End()})
+	} else if !c.sendOverLink(r) {
+		c.answer(fetch{follower: r, sent: c.Now, upTo: math.MaxInt64})
 	}
-	c.answer(fetch{r, c.Now, math.MaxInt64})
 }
 
 // answer carries out a fetch: the follower drops what diverges, copies, and reports its log end.
@@ -84,7 +85,7 @@ func (c *Cluster) answer(f fetch) {
 	source := &p.leader.Log
 	r.edit(func(log *replica.Log) { log.Reconcile(source) })
 	r.epoch = p.Epoch
-	if c.copyBatches(r, f.upTo) {
+	if c.copyBatches(f) {
 		r.fetching = false
 	} else {
 		c.park(r)
@@ -106,12 +107,16 @@ func (c *Cluster) answer(f fetch) {
 }
 
 // copyBatches copies one fetch's worth. It returns false if a throttle or a full disk let nothing pass.
-func (c *Cluster) copyBatches(r *Replica, upTo int64) bool {
+func (c *Cluster) copyBatches(f fetch) bool {
+	r, upTo := f.follower, f.upTo
 	p, source := r.Partition, &r.Partition.leader.Log
 	if r.Log.End() >= min(upTo, source.End()) {
 		return true
 	}
 	limit, throttles := min(c.tuning.fetchBytes, r.Dir.Free()), p.throttlesOf(r)
+	if f.admitted {
+		throttles = nil
+	}
 	for _, t := range throttles {
 		if p.InSync(r.Node.ID) {
 			break // exempt, though its bytes count

@@ -14,7 +14,8 @@ type work struct {
 	ready       []*Replica // followers about to fetch
 	parked      []*Replica // followers that got nothing, and try again at unpark
 	unpark      time.Time
-	slow        []fetch // in the order sent
+	slow        []fetch    // in the order sent
+	transfers   []transfer // in the order in which they arrive
 	lagging     []*Partition
 	nextSession time.Time  // when a crashed broker's session ends; zero if none will
 	futures     []*Replica // that are being moved to another directory
@@ -54,6 +55,9 @@ func (c *Cluster) Due() time.Time {
 	if len(w.slow) > 0 {
 		due = earliest(due, w.slow[0].sent.Add(c.slowFetchTime()))
 	}
+	if len(w.transfers) > 0 {
+		due = earliest(due, w.transfers[0].arrives)
+	}
 	if len(w.futures) > 0 {
 		due = earliest(due, w.nextCopy)
 	}
@@ -74,6 +78,9 @@ func (c *Cluster) Step() {
 	}
 	for len(w.slow) > 0 && c.Now.Sub(w.slow[0].sent) >= c.slowFetchTime() {
 		c.answer(pop(&w.slow))
+	}
+	for len(w.transfers) > 0 && !c.Now.Before(w.transfers[0].arrives) {
+		c.answer(pop(&w.transfers).fetch)
 	}
 	if len(w.futures) > 0 && !c.Now.Before(w.nextCopy) {
 		c.copyFutures()

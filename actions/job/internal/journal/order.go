@@ -23,6 +23,7 @@ type Steering struct {
 	Throttle          cluster.Maybe[int64] `json:"throttle,omitzero"`
 	MaxMoves          cluster.Maybe[int]   `json:"max_moves,omitzero"`
 	MaxMovesPerBroker cluster.Maybe[int]   `json:"max_moves_per_broker,omitzero"`
+	AutoThrottle      bool                 `json:"throttle_auto,omitempty"`
 }
 
 // CancelOrder is the order to cancel a job, with what the operator accepted when confirming it.
@@ -41,6 +42,9 @@ func (o Order) Valid() bool {
 func (s Steering) Over(pace actions.Pace) actions.Pace {
 	pace.Throttle, pace.ThrottleChosen = s.Throttle.Or(pace.Throttle), pace.ThrottleChosen || s.Throttle.Known
 	pace.MaxMoves, pace.MaxMovesPerBroker = s.MaxMoves.Or(pace.MaxMoves), s.MaxMovesPerBroker.Or(pace.MaxMovesPerBroker)
+	if pace.Auto = pace.Auto && !s.Throttle.Known; s.AutoThrottle {
+		return pace.Automatic()
+	}
 	return pace
 }
 
@@ -56,6 +60,7 @@ func (o Order) String() string {
 	add(o.Paused == cluster.Known(false), "resume")
 	add(o.Throttle.Value > 0, "throttle %s", units.Rate(o.Throttle.Value))
 	add(o.Throttle == cluster.Known[int64](0), "throttle off")
+	add(o.AutoThrottle, "throttle auto")
 	add(o.MaxMoves.Known, "at most %d moves", o.MaxMoves.Value)
 	add(o.MaxMovesPerBroker.Known, "at most %d moves into a broker", o.MaxMovesPerBroker.Value)
 	if o.Cancel != nil {

@@ -24,6 +24,8 @@ type Record struct {
 	Leaders *Staging       `json:"leaders,omitempty"`
 	Roll    *Roll          `json:"roll,omitempty"`
 
+	Throttle int64 `json:"throttle,omitempty"` // the new rate of an automatic throttle
+
 	Overrides []override.Note `json:"loans,omitempty"` // settings about to be changed for a while
 	Restored  []override.Key  `json:"repaid,omitempty"`
 	Changed   []override.Note `json:"changed,omitempty"` // settings about to be changed for good
@@ -42,6 +44,9 @@ const LatestVersion = 2
 // Version is the lowest format whose readers act rightly on the record. Older releases share state directories with
 // this one, so a record takes a higher version only if they would misread it.
 func (r Record) Version() int {
+	if r.Throttle > 0 || r.Order != nil && r.Order.AutoThrottle || r.Begin != nil && r.Begin.Plan.Request.Pace.Auto {
+		return 2
+	}
 	if r.Plan != nil || r.Begin != nil && (r.Begin.After != nil || r.Begin.Plan.Request.Leader.Known) {
 		return 2
 	}

@@ -112,6 +112,7 @@ func (l *Ledger) applyCourse(r journal.Record) {
 			l.Cancel, l.Paused = o.Cancel, false
 		}
 	}
+	l.Pace.Throttle = cmp.Or(r.Throttle, l.Pace.Throttle)
 	if r.Plan != nil {
 		l.adopt(r.Plan)
 	}

@@ -22,13 +22,14 @@ const (
 // window sends waiting moves as the job's limits allow.
 type window struct {
 	*job
+	pacer       *pacer
 	sorted      time.Time
 	aliveAtSort int
 }
 
 // fill sends the next moves, each checked against a read taken for the purpose.
 func (w *window) fill(then func() next) next {
-	if w.Paused || w.Moves.Count().Waiting == 0 {
+	if w.Paused || w.Moves.Count().Waiting == 0 || !w.pacer.ready() {
 		return then()
 	}
 	if alive := countAlive(w.known); w.view.Queue == nil || alive != w.aliveAtSort || w.since(w.sorted) >= 5*time.Minute {
@@ -47,6 +48,7 @@ func (w *window) fill(then func() next) next {
 			return then()
 		}
 		return w.read(w.readingFor(picked), func(s seen) next {
+			w.pacer.makeRoomFor(picked)
 			return throttler{w.job}.cover(s.snap, recheck(w.job, s, picked), func(batch []*ledger.Task) next {
 				if len(batch) == 0 || w.LastOrder != pickedUnder { // a new order may forbid the batch
 					return then()

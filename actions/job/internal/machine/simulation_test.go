@@ -118,6 +118,9 @@ func (s *sim) request() actions.Request {
 	r := actions.Request{LowerMinISR: true, Pace: actions.Pace{
 		Throttle: []int64{mib, mib, mib, 0}[s.random.IntN(4)], MaxMoves: 1 + s.random.IntN(4), MaxMovesPerBroker: 1 + s.random.IntN(2),
 	}}
+	if r.Pace.Throttle > 0 && r.Pace.MaxMoves == 3 {
+		r.Pace = r.Pace.Automatic()
+	}
 	switch s.random.IntN(8) {
 	case 0, 1:
 		r.Kind, r.RF, r.Select.Topics = actions.Scale, 2+s.random.IntN(2), []string{"single", "doomed"}

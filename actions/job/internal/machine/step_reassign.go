@@ -16,6 +16,8 @@ import (
 
 func (s *scheduler) Reassign(r step.Reassign) {
 	m := &mover{job: s.job, window: window{job: s.job}, gauges: gauges{job: s.job}}
+	m.pacer = pacer{job: s.job, gauges: &m.gauges}
+	m.window.pacer = &m.pacer
 	m.rerouter = rerouter{job: s.job, allowed: r.Replans}
 	s.add(scheduled{executor: m, whilePaused: true})
 }
@@ -25,6 +27,7 @@ type movePhase int
 
 const (
 	watching   movePhase = iota // see which moves have ended, and now and then measure the others
+	pacing                      // after a measurement: choose the rate of an automatic throttle
 	throttling                  // after a measurement: renew whatever has been stripped, and unlist finished moves
 	restoring                   // after a measurement: put back what no move needs any more
 	rerouting                   // find other targets for moves that are stuck
@@ -36,6 +39,7 @@ type mover struct {
 	*job
 	window   window
 	gauges   gauges
+	pacer    pacer
 	rerouter rerouter
 
 	phase       movePhase
@@ -49,6 +53,8 @@ func (m *mover) round() next {
 	phase := m.phase
 	m.phase = watching
 	switch phase {
+	case pacing:
+		return m.pacer.adjust(func() next { return m.goOn(throttling) })
 	case throttling:
 		return throttler{m.job}.renew(m.survey, func() next { return m.goOn(restoring) })
 	case restoring:
@@ -76,7 +82,7 @@ func (m *mover) watch() next {
 		return finish()
 	}
 	m.turnStarted = m.now
-	open, measures := m.Moves.In(journal.Open), m.since(m.surveyed) >= m.options.Interval
+	open, measures := m.Moves.In(journal.Open), m.since(m.surveyed) >= m.pacer.lookEvery()
 	if len(open) == 0 && !measures {
 		return m.goOn(rerouting)
 	}
@@ -99,7 +105,7 @@ func (m *mover) watch() next {
 		}
 		m.surveyed, m.survey = m.now, s.snap
 		m.gauges.measure(s.snap, m.rerouter.allowed)
-		return keepInDirs(m.job, s.snap, func() next { return m.goOn(throttling) })
+		return keepInDirs(m.job, s.snap, func() next { return m.goOn(pacing) })
 	})
 }
 
@@ -148,7 +154,7 @@ func (m *mover) endTurn() next {
 	if counts := m.Moves.Count(); counts != m.counts {
 		m.counts, m.changed = counts, m.now
 	}
-	pause := min(m.backoff(cmp.Or(m.changed, m.now)), max(shortestWait, m.options.Interval-m.since(m.surveyed)))
+	pause := min(m.backoff(cmp.Or(m.changed, m.now)), max(shortestWait, m.pacer.lookEvery()-m.since(m.surveyed)))
 	nearlyDone := func(t *ledger.Task) bool {
 		return t.Stage == journal.Open && t.Amount.Left.Known && t.Amount.Left.Value < 2*m.options.Interval
 	}

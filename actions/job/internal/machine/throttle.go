@@ -173,7 +173,11 @@ func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErr
 		for i, key := range rated {
 			brokers[i], th.throttles.written[key] = key.Resource.Broker, strconv.FormatInt(rate, 10)
 		}
-		th.log(fmt.Sprintf("throttle %s to %s", step.Brokers(slices.Compact(brokers)), units.Rate(rate)))
+		if named := step.Brokers(slices.Compact(brokers)); th.Pace.Auto {
+			th.logOnce("throttle " + named + " automatically") // each new rate is logged with its reason
+		} else {
+			th.log(fmt.Sprintf("throttle %s to %s", named, units.Rate(rate)))
+		}
 		if e.editing == override.InPlace {
 			rated = slices.DeleteFunc(rated, func(key override.Key) bool { return key.Name != cluster.DirRateKey })
 		}

@@ -133,8 +133,12 @@ func pace(pace actions.Pace, byServer bool) string {
 		}
 		return "the server sets the pace"
 	}
+	rate := throttle(pace.Throttle)
+	if pace.Auto {
+		rate = "auto (now " + rate + ")"
+	}
 	return fmt.Sprintf("throttle %s, at most %s at once and %d into a broker",
-		throttle(pace.Throttle), units.Count(pace.MaxMoves, "move"), pace.MaxMovesPerBroker)
+		rate, units.Count(pace.MaxMoves, "move"), pace.MaxMovesPerBroker)
 }
 
 // throttleInForce is "" unless the job's moves are under another throttle than its own.

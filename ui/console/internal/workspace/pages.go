@@ -28,6 +28,7 @@ var Tabs = [...]Tab{
 	{
 		{"Topics", browse.Topics},
 		{"Groups", browse.Groups},
+		{"Traffic", browse.Traffic},
 	},
 	{{"Partitions", browse.Partitions}},
 	{{"Jobs", jobs.List}},

@@ -79,6 +79,7 @@ func brokerFacts(c *screen.Cluster, b brokerRow, width int) []draw.Line {
 			draw.Cat(draw.Text.Of("size "), show.Maybe(b.load.Bytes, units.Bytes)))},
 		draw.Fact{Label: "Leads", Value: show.Prose("%s, and is preferred for %s", units.Count(b.load.Leaders, "partition"), units.Number(b.load.Preferred))},
 		draw.Fact{Label: "Disk", Value: disk},
+		draw.Fact{Label: "Traffic", Value: inAndOut(b.load)},
 		draw.Fact{Label: "Throttle", Value: throttleInForce(c.Snapshot, b.Broker)},
 	)
 }

@@ -90,6 +90,8 @@ func brokerTable() *table.Table[brokerRow, cluster.BrokerID] {
 				Cell:   func(b brokerRow) draw.Line { return show.DiskBar(b.DiskShare(b.load), 5) },
 				Number: func(b brokerRow) int64 { return table.Percent(b.DiskShare(b.load)) },
 			},
+			rateColumn("IN", 7, func(b brokerRow) cluster.Maybe[int64] { return b.load.In }),
+			rateColumn("OUT", 6, func(b brokerRow) cluster.Maybe[int64] { return b.load.Out }),
 			{Title: "IF STOPPED", Shrink: 24, Cell: func(b brokerRow) draw.Line { return verdictCell(b.verdict, b.Alive) }},
 		},
 	})

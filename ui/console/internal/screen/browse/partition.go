@@ -51,7 +51,7 @@ func uncleanAction(c *screen.Cluster, current *cluster.Partition, subject func()
 }
 
 func partitionCard(c *screen.Cluster, p partitionRow, width int) []draw.Line {
-	return draw.Section(p.id().String(), draw.Stack(p.acksAll(width), replicaGrid(c, p), p.throttles(width)))
+	return draw.Section(p.id().String(), draw.Stack(p.acksAll(width), p.traffic(width), replicaGrid(c, p), p.throttles(width)))
 }
 
 // acksAll says what a producer that waits for all replicas would get now.

@@ -160,6 +160,8 @@ func partitionColumns() []table.Column[partitionRow] {
 		},
 		table.AmountColumn("MIN ISR", 3, units.Number[int64], func(p partitionRow) cluster.Maybe[int64] { return widen(p.snapshot.MinISR(p.topic, p.Partition)) }),
 		table.AmountColumn("SIZE", 1, units.Bytes, func(p partitionRow) cluster.Maybe[int64] { return p.Size }),
+		rateColumn("WRITTEN", 5, func(p partitionRow) cluster.Maybe[int64] { return p.WriteRate }),
+		rateColumn("READ", 6, func(p partitionRow) cluster.Maybe[int64] { return p.ReadRate }),
 		{
 			Title: "STATE", Cell: func(p partitionRow) draw.Line { return show.State(p.is, p.untold) },
 			Number: func(p partitionRow) int64 { return int64(show.Gravity(p.is)) },

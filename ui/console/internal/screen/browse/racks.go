@@ -31,6 +31,8 @@ func Racks(*screen.Cluster) screen.Screen {
 			table.CountColumn("LEADERS", 1, func(r rackRow) int { return r.Load.Leaders }),
 			behindColumn(3, func(r rackRow) cluster.Maybe[int64] { return r.behind }),
 			table.AmountColumn("BYTES", 2, units.Bytes, func(r rackRow) cluster.Maybe[int64] { return r.Load.Bytes }),
+			rateColumn("IN", 7, func(r rackRow) cluster.Maybe[int64] { return r.Load.In }),
+			rateColumn("OUT", 6, func(r rackRow) cluster.Maybe[int64] { return r.Load.Out }),
 			{Title: "IF STOPPED", Shrink: 24, Cell: func(r rackRow) draw.Line { return verdictCell(r.verdict, r.Alive > 0 && r.Name != "") }},
 		},
 	})}

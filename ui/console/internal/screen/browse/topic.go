@@ -52,6 +52,7 @@ func topicFacts(t topicRow, width int) []draw.Line {
 		draw.Fact{Label: "Copies", Value: draw.Dotted(draw.Cat(draw.Text.Of("RF "), t.rf()), draw.Cat(draw.Text.Of("min ISR "), t.minISR.describe(" (source: %s)")),
 			draw.Cat(draw.Text.Of("size per copy "), show.Maybe(t.size, units.Bytes)))},
 		draw.Fact{Label: "Retention", Value: t.retention()},
+		draw.Fact{Label: "Traffic", Value: writtenAndRead(t.written, t.read)},
 		draw.Fact{Label: "Overrides", Value: draw.Dotted(own...).Clip(2 * (width - 24))},
 	)
 }

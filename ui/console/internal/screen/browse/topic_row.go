@@ -15,12 +15,14 @@ type topicRow struct {
 	worst         int // partitions in the worst of those states
 	lowRF, highRF int
 	size          cluster.Maybe[int64]
+	written, read cluster.Maybe[int64]
 	minISR        enforcedMinISR
 }
 
 func newTopicRow(s *cluster.Snapshot, t *cluster.Topic) topicRow {
 	row := topicRow{Topic: t, size: t.Size(), minISR: minISROf(s, t)}
 	row.lowRF, row.highRF = t.RFRange()
+	row.written, row.read = t.Rates()
 	for i := range t.Partitions {
 		is, untold := s.State(t, &t.Partitions[i])
 		if (row.is | is).Worst() != row.is.Worst() {

@@ -40,6 +40,8 @@ func Topics(*screen.Cluster) screen.Screen {
 			},
 			cleanupColumn(), retentionColumn(),
 			table.AmountColumn("SIZE", 2, units.Bytes, func(t topicRow) cluster.Maybe[int64] { return t.size }),
+			rateColumn("WRITTEN", 6, func(t topicRow) cluster.Maybe[int64] { return t.written }),
+			rateColumn("READ", 7, func(t topicRow) cluster.Maybe[int64] { return t.read }),
 			{Title: "STATE", Cell: topicRow.state, Number: func(t topicRow) int64 { return int64(show.Gravity(t.is)) }},
 		},
 	})}

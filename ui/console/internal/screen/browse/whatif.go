@@ -24,6 +24,7 @@ type forecast struct {
 	outlook  *cluster.Outlook
 	advice   []actions.Advice
 	impact   cluster.Impact
+	takers   []cluster.Takeover
 	before   cluster.PartitionCounts // in the poll that outlook is from
 	work     task.Latest
 }
@@ -52,8 +53,9 @@ func (s *forecast) Load(c *screen.Cluster) screen.Intent {
 		screen.Background(s.work.Run(counts.Total, func() func() {
 			predicted := predict()
 			advice, impact := actions.StopAdvice(snapshot, predicted, q.excluded), snapshot.StopImpact(predicted)
+			takers := predicted.Takeovers(snapshot)
 			predicted.After = nil // only the table keeps that snapshot, and lets go of it when out of sight
-			return func() { s.outlook, s.advice, s.impact, s.before = &predicted, advice, impact, counts }
+			return func() { s.outlook, s.advice, s.impact, s.takers, s.before = &predicted, advice, impact, takers, counts }
 		})),
 	}
 }
@@ -80,6 +82,7 @@ func (s *forecast) head(c *screen.Cluster, width int) []draw.Line {
 		draw.Hang(show.Symbol(role), role.Of(show.Capital(s.outlook.Summary)), width),
 		draw.Hang(draw.Space(2), draw.Join(draw.Space(1), s.quorum(c.Snapshot), s.note(c.Snapshot)), width),
 		draw.Indent(draw.Facts(width-2, draw.Fact{Label: "Affects", Value: draw.Text.Of(impactInWords(s.impact, width, "could not commit"))}), 2),
+		takeoverLines(s.takers, width),
 		change.AdviceLines(c, s.advice, width),
 	), nowAndThen(s.before, s.outlook.Partitions))
 }

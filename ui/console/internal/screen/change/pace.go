@@ -27,7 +27,9 @@ func serverThrottles(c *screen.Cluster, pace actions.Pace) bool {
 // PaceText is a job's pace in a few words.
 func PaceText(c *screen.Cluster, kind actions.Kind, pace actions.Pace) string {
 	words := "throttle " + show.Throttle(pace.Throttle)
-	if serverThrottles(c, pace) {
+	if pace.Auto {
+		words = "throttle auto (now " + show.Throttle(pace.Throttle) + ")"
+	} else if serverThrottles(c, pace) {
 		words = "at the server's own rate"
 	}
 	if ServerRuns(c, kind) {
@@ -39,7 +41,10 @@ func PaceText(c *screen.Cluster, kind actions.Kind, pace actions.Pace) string {
 // PaceFields asks for those parts of a pace that apply to an operation.
 func PaceFields(c *screen.Cluster, kind actions.Kind, pace *actions.Pace) []*form.Field {
 	given := *pace
-	throttle := &form.Field{Label: "Throttle", Value: show.Throttle(given.Throttle), Help: "The most that each broker sends or receives for the copy, like 50MiB/s; or off."}
+	throttle := &form.Field{Label: "Throttle", Value: show.Throttle(given.Throttle), Help: "The most that each broker sends or receives for the copy, like 50MiB/s; auto or off."}
+	if given.Auto {
+		throttle.Value = "auto"
+	}
 	if serverThrottles(c, given) {
 		throttle.Value, throttle.Blank = "", "the server's own rate"
 		throttle.Help = "A rate, like 50MiB/s, replaces the whole cluster's recovery rate until the job ends."
@@ -47,9 +52,11 @@ func PaceFields(c *screen.Cluster, kind actions.Kind, pace *actions.Pace) []*for
 	shown := throttle.Value
 	throttle.Take = func(text string) (err error) {
 		// What is shown is rounded, and a rate that was only offered must not count as chosen.
-		pace.Throttle, pace.ThrottleChosen = given.Throttle, given.ThrottleChosen
-		if text != shown {
-			pace.ThrottleChosen = true
+		pace.Throttle, pace.ThrottleChosen, pace.Auto = given.Throttle, given.ThrottleChosen, given.Auto
+		if units.IsAuto(text) {
+			*pace = pace.Automatic()
+		} else if text != shown {
+			pace.ThrottleChosen, pace.Auto = true, false
 			pace.Throttle, err = units.ParseThrottle(text)
 		}
 		return err

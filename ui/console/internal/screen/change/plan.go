@@ -30,6 +30,7 @@ func planLines(c *screen.Cluster, plan *actions.Plan, ways []draw.Line, width in
 		draw.Section("Survivors", survivorGrid(plan.Preview.Survivors)), costLines(plan, column))
 	brokers := draw.Section("Brokers, before → after", brokerChanges(plan.Preview.Brokers))
 	brokers = draw.Stack(brokers, draw.Section("Disks", diskChanges(plan.Preview.Disks, column)))
+	brokers = draw.Stack(brokers, draw.Section("Traffic, before → after", trafficChanges(plan.Preview.Brokers)))
 	rest := draw.Stack(draw.Section("Checks", checkLines(checks[passed:], column)), draw.Section("Steps", show.Bullets(plan.DescribeSteps(), column)),
 		leftToDo(c, plan, column))
 	changes := draw.Stack(draw.Section("Left out", BlockedLines(plan.Blocked, column)), draw.Section("Moves", firstMoves(plan.Steps.Moves, column)))
@@ -127,7 +128,9 @@ func costLines(plan *actions.Plan, width int) []draw.Line {
 	if cost.Copies > 0 {
 		copied = draw.Cat(show.Maybe(cost.Bytes, units.Bytes), draw.Muted.Of(" · the least possible is "), show.Maybe(cost.LeastBytes, units.Bytes))
 		takes = draw.Cat(show.Maybe(cost.Time, units.Duration), draw.Muted.Of(" at "+units.Rate(pace.Throttle)+" a broker"))
-		if pace.Throttle == 0 {
+		if pace.Auto {
+			takes = draw.Text.Of("as fast as the cluster keeps up with")
+		} else if pace.Throttle == 0 {
 			takes = draw.Text.Of("unthrottled: as fast as the brokers go")
 		} else if cost.Estimate && !pace.ThrottleChosen {
 			takes = draw.Text.Of("at the cluster's own recovery rate")

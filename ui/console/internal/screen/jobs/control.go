@@ -82,7 +82,9 @@ func askForPace(c *screen.Cluster, s *job.Status) screen.Intent {
 				MaxMoves:          changed(s.Pace.MaxMoves, pace.MaxMoves),
 				MaxMovesPerBroker: changed(s.Pace.MaxMovesPerBroker, pace.MaxMovesPerBroker),
 			}
-			if pace.ThrottleChosen != s.Pace.ThrottleChosen {
+			if pace.Auto {
+				order.Throttle, order.AutoThrottle = cluster.Maybe[int64]{}, !s.Pace.Auto
+			} else if pace.ThrottleChosen != s.Pace.ThrottleChosen || s.Pace.Auto {
 				order.Throttle = cluster.Known(pace.Throttle)
 			}
 			if order == (job.Order{}) {
