@@ -21,7 +21,7 @@ type diskLedger struct {
 }
 
 func newDiskLedger(s *cluster.Snapshot, r Request) *diskLedger {
-	return &diskLedger{s: s, limit: r.diskLimit(), copyRate: r.Pace.Throttle}
+	return &diskLedger{s: s, limit: r.diskLimit(), copyRate: r.Pace.expectedRate()}
 }
 
 // booking is the room that one copy takes. It has no dir on a broker with one disk, or where Kafka picks among them.

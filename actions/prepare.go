@@ -134,7 +134,7 @@ func prepare(p *planner) (*Plan, error) {
 func (v Verdict) gravity() int { return slices.Index([]Verdict{Pass, Note, Warn, Refuse}, v) }
 
 func (p *planner) rules() placement.Rules {
-	return placement.Rules{Leaving: p.h.Leaving, DiskLimit: p.r.diskLimit(), CopyRate: p.r.Pace.Throttle, Demoted: slices.Sorted(maps.Keys(p.h.Demoted))}
+	return placement.Rules{Leaving: p.h.Leaving, DiskLimit: p.r.diskLimit(), CopyRate: p.r.Pace.expectedRate(), Demoted: slices.Sorted(maps.Keys(p.h.Demoted))}
 }
 
 func (p *planner) disks() *diskLedger { return newDiskLedger(p.s, p.r) }

@@ -140,6 +140,14 @@ func (p Pace) Automatic() Pace {
 	return p
 }
 
+// expectedRate is the throttle to plan with. An automatic one does not stay as low as it starts.
+func (p Pace) expectedRate() int64 {
+	if p.Auto {
+		return max(p.Throttle, DefaultPace().Throttle)
+	}
+	return p.Throttle
+}
+
 // Risk is a harm that an operator can accept by its name.
 type Risk string
 

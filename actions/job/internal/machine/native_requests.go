@@ -195,7 +195,7 @@ func transferTo(chosen map[cluster.PartitionID]cluster.BrokerID) func(World, []c
 // limitRecovery sets the one rate of the whole cluster. It governs every copy, so it changes only at the operator's word.
 func limitRecovery(j *job, then func() next) next {
 	key := override.Key{Resource: cluster.ClusterResource(), Name: cluster.RecoveryRateKey}
-	if !j.Pace.ThrottleChosen || j.Pace.Throttle == 0 || j.applied[key] && !j.throttles.ordered {
+	if !j.Pace.ThrottleChosen || j.Pace.Auto || j.Pace.Throttle == 0 || j.applied[key] && !j.throttles.ordered {
 		return then()
 	}
 	rate := j.Pace.Throttle

@@ -112,10 +112,10 @@ func (p *pacer) readLagLimit(then func() next) next {
 	})
 }
 
-// listed is the copies that are in the throttled lists.
+// listed is the moves that count against the throttle.
 func (p *pacer) listed() []*ledger.Task {
 	return slices.DeleteFunc(slices.Clone(p.Moves.All), func(t *ledger.Task) bool {
-		return !t.Copies() || t.Stage != journal.Open && (t.Stage != journal.Waiting || !t.Throttled)
+		return !t.Transfers() || t.Stage != journal.Open && (t.Stage != journal.Waiting || !t.Throttled)
 	})
 }
 
@@ -173,14 +173,16 @@ func busiestTopics(snap *cluster.Snapshot) []string {
 func (p *pacer) decide(snap *cluster.Snapshot) {
 	copying := map[cluster.BrokerID]bool{}
 	for _, t := range p.Moves.In(journal.Open) {
-		for _, id := range t.Added {
+		for _, id := range t.Receivers() {
 			copying[id], copying[p.source(t)] = true, true
 		}
 	}
 	v := p.strain.look(snap, copying)
 	in, out := map[cluster.BrokerID]int64{}, map[cluster.BrokerID]int64{}
 	for _, t := range p.listed() {
-		out[p.source(t)] += p.writes[t.PartitionID] * int64(len(t.From)-1)
+		if t.Copies() {
+			out[p.source(t)] += p.writes[t.PartitionID] * int64(len(t.From)-1)
+		}
 	}
 	p.addCopyRates(in, out)
 	v.used, v.writes = max(highest(in), highest(out)), p.writesUnderThrottle(p.listed())
@@ -194,7 +196,7 @@ func (p *pacer) makeRoomFor(batch []*ledger.Task) {
 	if !p.Pace.Auto {
 		return
 	}
-	fresh := slices.DeleteFunc(slices.Clone(batch), func(t *ledger.Task) bool { return t.Throttled || !t.Copies() })
+	fresh := slices.DeleteFunc(slices.Clone(batch), func(t *ledger.Task) bool { return t.Throttled || !t.Transfers() })
 	if floor, reason := floorUnder(p.writesUnderThrottle(slices.Concat(p.listed(), fresh))); floor > p.Pace.Throttle {
 		p.setRate(floor, reason)
 	}
@@ -206,8 +208,10 @@ func (p *pacer) writesUnderThrottle(moves []*ledger.Task) int64 {
 	in, out := map[cluster.BrokerID]int64{}, map[cluster.BrokerID]int64{}
 	for _, t := range moves {
 		written := p.writes[t.PartitionID]
-		out[p.source(t)] += written * int64(len(t.From)-1+len(t.Added))
-		for _, id := range t.Added {
+		if t.Copies() {
+			out[p.source(t)] += written * int64(len(t.From)-1+len(t.Added))
+		}
+		for _, id := range t.Receivers() {
 			in[id] += written
 		}
 	}
@@ -234,12 +238,12 @@ func (p *pacer) setRate(rate int64, reason string) {
 func (p *pacer) addCopyRates(in, out map[cluster.BrokerID]int64) {
 	now := copiedBytes{p.now, map[cluster.BrokerID]int64{}, map[cluster.BrokerID]int64{}}
 	for _, t := range p.Moves.All {
-		copied := t.Progress().Copied.Value
-		for _, id := range t.Added {
-			now.into[id] += copied / int64(len(t.Added))
+		copied, receivers := t.Progress().Copied.Value, t.Receivers()
+		for _, id := range receivers {
+			now.into[id] += copied / int64(len(receivers))
 		}
 		if t.Copies() {
-			now.outOf[p.source(t)] += copied
+			now.outOf[p.source(t)] += copied / int64(len(receivers)) * int64(len(t.Added))
 		}
 	}
 	for len(p.copied) > 1 && now.at.Sub(p.copied[1].at) >= throttleWindow {
