@@ -9,7 +9,6 @@ import (
 	"ballast/actions"
 	"ballast/actions/job"
 	"ballast/cluster"
-	"ballast/cluster/units"
 	"ballast/ui/cli/internal/report"
 	"ballast/ui/session"
 )
