@@ -157,6 +157,10 @@ func TestRetentionPreview(t *testing.T) {
 	if got := plan.Preview.Deleted; got != cluster.Known[int64](3*gib/2) {
 		t.Errorf("by size: %v", got)
 	}
+	plan = mustPrepare(t, edited(s, disksOf(2, [2]int64{4, 2}, [2]int64{100, 99})), History{}, retaining(t, cluster.RetentionTimeKey, "6h"))
+	if got := plan.Preview.Brokers[1].After.Disk; got != cluster.Known(1.5/4) {
+		t.Errorf("the fuller of two disks ends at %v", got)
+	}
 }
 
 func TestRetentionsThatAreRefused(t *testing.T) {

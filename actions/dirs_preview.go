@@ -93,6 +93,9 @@ func (p *planner) previewDisks() {
 			ts.change(id, m.dirOn(id), +1, cluster.Maybe[int64]{Value: part.Log(id).Size.Or(m.Size.Value), Known: m.Size.Known}, part)
 		}
 	}
+	for dir, bytes := range p.freed {
+		ts.change(dir.Broker, dir.Path, -1, cluster.Known(bytes), &cluster.Partition{})
+	}
 	v := &p.plan.Preview
 	for i := range v.Brokers {
 		b := &v.Brokers[i]

@@ -90,7 +90,7 @@ type planner struct {
 	stranded   []cluster.PartitionID // would stop taking writes if their move were cancelled
 	leaderless []cluster.PartitionID // have a move to cancel, and no replica in sync
 
-	freed map[cluster.BrokerID]int64 // the bytes that a shorter retention would delete
+	freed map[cluster.DirID]int64 // the bytes that a shorter retention would delete
 }
 
 func prepare(p *planner) (*Plan, error) {

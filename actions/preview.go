@@ -45,8 +45,8 @@ func (p *planner) preview() {
 	}
 	p.countCrowding(brokers)
 	p.countNewPartitions(brokers)
-	for id, bytes := range p.freed {
-		brokers.of(id).grows -= bytes
+	for dir, bytes := range p.freed {
+		brokers.of(dir.Broker).grows -= bytes
 	}
 	for _, m := range p.moves {
 		p.countMove(m, brokers)

@@ -16,7 +16,7 @@ type deletion struct {
 	partitions     int
 	unknown        []cluster.PartitionID // these are in none of the sums
 	held, bytes    int64                 // of one copy: all, and what is past the limit
-	freed          map[cluster.BrokerID]int64
+	freed          map[cluster.DirID]int64
 	soon           int64    // the part of freed that lies in whole segments for certain
 	behind         []string // the groups that have not read it all
 }
@@ -38,7 +38,7 @@ func (d *deletion) add(s *cluster.Snapshot, t *cluster.Topic, after cluster.Rete
 		d.tiered = append(d.tiered, t.Name)
 	}
 	if d.freed == nil {
-		d.freed = map[cluster.BrokerID]int64{}
+		d.freed = map[cluster.DirID]int64{}
 	}
 	for i := range t.Partitions {
 		part := &t.Partitions[i]
@@ -55,7 +55,7 @@ func (d *deletion) add(s *cluster.Snapshot, t *cluster.Topic, after cluster.Rete
 			if share == 0 || !s.Runs(part, id) {
 				continue
 			}
-			if d.freed[id] += expired; share < 1 { // a log that has expired as a whole loses even its open segment
+			if d.freed[cluster.DirID{Broker: id, Path: part.Log(id).Dir}] += expired; share < 1 { // a log that has expired as a whole loses even its open segment
 				expired = max(0, expired-segment)
 			}
 			d.soon += expired

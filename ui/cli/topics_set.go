@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"ballast/actions"
 	"ballast/cluster"
@@ -55,6 +56,21 @@ then map to other partitions than before, and a partition can never be removed.`
 		}
 		return nil
 	})
+}
+
+// settingsNotMeant lists the flags of `topics set` whose variables are to be ignored. Those variables also serve
+// `assess` and `topics create`, so they count only if nothing else says what to set.
+func (a *app) settingsNotMeant(flags *pflag.FlagSet) []string {
+	settings := []string{"min-isr", "retention", "retention-bytes", "partitions"}
+	switch {
+	case slices.ContainsFunc(settings, func(name string) bool { return flags.Lookup(name) == nil }): // another command
+		return nil
+	case slices.ContainsFunc(settings, flags.Changed):
+		return settings
+	case a.getenv(variableFor("min-isr")) != "":
+		return settings[1:]
+	}
+	return nil
 }
 
 // parseMinISR gives a change that lacks its topic.

@@ -75,6 +75,7 @@ func (a *app) applyVariables(flags *pflag.FlagSet) error {
 	if slices.ContainsFunc(a.target.properties, namesBootstrap) {
 		overruled = append(overruled, flagBootstrap)
 	}
+	overruled = append(overruled, a.settingsNotMeant(flags)...)
 	var errs []error
 	flags.VisitAll(func(flag *pflag.Flag) {
 		// Read-only is a latch, so its variable is heard even over a flag.

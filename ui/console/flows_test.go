@@ -199,7 +199,7 @@ func TestMinISRIsNotLoweredUnderAnOfflinePartition(t *testing.T) {
 func TestEveryKeyAndCommandChangesNothingWhenReadOnly(t *testing.T) {
 	reading := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.Metadata, kmsg.DescribeCluster, kmsg.DescribeQuorum, kmsg.DescribeConfigs, kmsg.DescribeLogDirs,
-		kmsg.DescribeTopicPartitions, kmsg.ListPartitionReassignments, kmsg.ListOffsets,
+		kmsg.DescribeTopicPartitions, kmsg.ListPartitionReassignments, kmsg.ListOffsets, kmsg.ListGroups,
 	}
 	// The same input must change a cluster that may be changed, or the test proves nothing.
 	for _, readOnly := range []bool{true, false} {

@@ -108,7 +108,7 @@ func TestViewerChangesNothingWithAnyKeyOrCommand(t *testing.T) {
 
 	reads := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.Metadata, kmsg.ListOffsets, kmsg.DescribeCluster, kmsg.DescribeConfigs, kmsg.DescribeLogDirs,
-		kmsg.DescribeQuorum, kmsg.DescribeTopicPartitions, kmsg.ListPartitionReassignments,
+		kmsg.DescribeQuorum, kmsg.DescribeTopicPartitions, kmsg.ListPartitionReassignments, kmsg.ListGroups,
 	}
 	for key, count := range s.brokers.Requests() {
 		if count > 0 && !slices.Contains(reads, key) {

@@ -1,6 +1,8 @@
 package browse
 
 import (
+	"strconv"
+
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
@@ -9,19 +11,32 @@ import (
 )
 
 func cleanupColumn() table.Column[topicRow] {
-	return table.Column[topicRow]{Title: "CLEANUP", Optional: 6, Cell: func(t topicRow) draw.Line {
-		if t.Retention.Policy == "" {
-			return show.Unknown
-		}
-		return draw.Text.Of(t.Retention.Policy)
-	}}
+	return table.Column[topicRow]{
+		Title: "CLEANUP", Optional: 6, Text: func(t topicRow) string { return t.Retention.Policy },
+		Cell: func(t topicRow) draw.Line {
+			if t.Retention.Policy == "" {
+				return show.Unknown
+			}
+			return draw.Text.Of(t.Retention.Policy)
+		},
+	}
 }
 
-// retentionColumn compares in milliseconds.
+// retentionColumn compares in milliseconds. A file has seconds, or "forever".
 func retentionColumn() table.Column[topicRow] {
 	return table.Column[topicRow]{
 		Title: "RETENTION", Right: true, Optional: 5,
 		Cell: func(t topicRow) draw.Line { return show.Maybe(t.Retention.Time(), cluster.RetentionTimeInWords) },
+		Text: func(t topicRow) string {
+			switch kept := t.Retention.Time(); {
+			case !kept.Known:
+				return ""
+			case kept.Value == cluster.Forever:
+				return cluster.RetentionTimeInWords(kept.Value)
+			default:
+				return strconv.FormatFloat(kept.Value.Seconds(), 'f', -1, 64)
+			}
+		},
 		Number: func(t topicRow) int64 {
 			if kept := t.Retention.Time(); kept.Known {
 				return kept.Value.Milliseconds()
