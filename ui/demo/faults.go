@@ -22,9 +22,9 @@ type Fault struct {
 // Faults lists the commands that Do takes.
 func Faults() []Fault {
 	return []Fault{
-		{"stop", "ID", "stop a broker", onBroker((*broker.Cluster).Stop)},
+		{"stop", "ID", "stop a broker, or one of the controllers 9001 and 9002", onBroker((*broker.Cluster).Stop)},
 		{"crash", "ID", "kill a broker, which looks alive until its session ends", onBroker((*broker.Cluster).Crash)},
-		{"start", "ID", "start a broker again", onBroker((*broker.Cluster).Start)},
+		{"start", "ID", "start it again", onBroker((*broker.Cluster).Start)},
 		{"stop-rack", "RACK", "stop every broker in a rack", (*broker.Cluster).StopRack},
 		{"start-rack", "RACK", "start them again", (*broker.Cluster).StartRack},
 		{"slow", "ID", "make a broker's copying crawl", onBroker((*broker.Cluster).Slow)},

@@ -203,11 +203,11 @@ func (r *roller) absence(snap *cluster.Snapshot, n *ledger.RollNode) string {
 	case snap.Alive(n.ID):
 		return "it does not answer, and its session has not ended yet"
 	case starting && r.watch(n).fellSilent:
-		return "it is starting: its process runs, and is recovering its logs or waiting to register"
+		return "starting, so it is recovering its logs or waiting to register"
 	case starting:
 		return "its process runs but does not serve: it is shutting down, or starting"
 	case tellsOfStarts(snap):
-		return "it is down: no process of it is in touch with the controller"
+		return "down, with no process that is in touch with the controller"
 	}
 	return "it is down or recovering its logs, and this cluster does not tell which; if it is down, start it"
 }
@@ -223,7 +223,7 @@ func (r *roller) recovery(snap *cluster.Snapshot, n *ledger.RollNode, catchUps [
 	s.hopeful = true
 	switch i := slices.IndexFunc(catchUps, func(c progress.CatchUp) bool { return c.Broker == n.ID }); {
 	case i >= 0:
-		s.Note, s.CatchUp = "catching up: "+catchUps[i].String(), &catchUps[i]
+		s.Note, s.CatchUp = "catching up on "+catchUps[i].String(), &catchUps[i]
 	case len(behind) > 0 && snap.Can(cluster.ISRReplication):
 		s.Note, s.hopeful = "it cannot catch up on "+step.Few(behind)+", for want of a leader or a working disk", r.since(w.provenAt) < staleness
 	case len(behind) > 0:

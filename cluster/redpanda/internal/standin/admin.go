@@ -69,6 +69,8 @@ func (c *Cluster) adminAPI(s *server) http.Handler {
 	route("GET /v1/cluster_config", superuser, c.getConfig)
 	route("PUT /v1/cluster_config", superuser, c.forwarded(c.patchConfig))
 
+	route("GET /v1/broker/pre_restart_probe", public, c.probe(preRestart))
+	route("GET /v1/broker/post_restart_probe", public, c.probe(postRestart))
 	route("GET /v1/brokers", user, c.listBrokers)
 	route("GET /v1/cluster/health_overview", public, c.overview)
 	route("GET /v1/brokers/{id}/decommission", user, c.decommissionStatus)

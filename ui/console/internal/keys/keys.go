@@ -101,7 +101,9 @@ var (
 	Unclean      = change("unclean election", "Elect out-of-sync replicas; loses records", "E")
 	Rebalance    = change("rebalance", "Even out bytes, racks and leaders", "b")
 	DrainDisk    = change("drain", "Empty a disk, or restore what a failed one held", "x").named("Draining a disk")
-	EvenDisks    = change("even out", "Even out each broker's own disks", "B").named("Evening out the disks")
+	EvenDisks    = change("even out", "Even out each broker's own disks", "=").named("Evening out the disks")
+	Restart      = change("restart", "Restart brokers in turn, with proof", "B")
+	DemoRoll     = change("watch a roll", "Demo: restart every broker, a rack at a time", "W").named("The demo's roll")
 	Demote       = change("demote", "Take leadership off brokers", "D")
 	Promote      = change("promote", "Give demoted brokers their leadership back", "P")
 	Recommission = change("recommission", "Take a decommissioned broker back", "R")
@@ -130,7 +132,7 @@ var (
 
 // Keys of jobs.
 var (
-	Pause    = change("pause", "Send no new moves", "p")
+	Pause    = change("pause", "Send no new moves, and restart no further node", "p")
 	Resume   = change("resume", "Resume a paused or interrupted job", "r")
 	Throttle = change("throttle", "Change the throttle and the concurrency", "t")
 	Cancel   = change("cancel", "Cancel the job, or the chosen moves", "c")
@@ -142,7 +144,7 @@ var (
 func Groups() []Group {
 	return []Group{
 		{"Everywhere", []Binding{Screen, Next, Previous, NextView, PreviousView, Open, Back, Command, Help, Refresh, Clusters, Fault, Quit}},
-		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix, Advice}},
+		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Restart, DemoRoll, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix, Advice}},
 		{"Questions", []Binding{WhatIf, Assess, State, Settings, Moves}},
 		{"Tables", []Binding{Down, Up, PageDown, PageUp, Top, Bottom, Filter, Sort, Reverse, Mark, MarkAll, Copy, Save}},
 		{"Disks", []Binding{DrainDisk, EvenDisks, UncordonDisk, FillDisk, FailDisk}},

@@ -23,6 +23,7 @@ var Tabs = [...]Tab{
 	{
 		{"Brokers", browse.Brokers},
 		{"Disks", browse.Disks},
+		{"Quorum", browse.Quorum},
 	},
 	{{"Racks", browse.Racks}},
 	{

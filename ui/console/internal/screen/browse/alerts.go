@@ -11,7 +11,7 @@ import (
 // Alerts is the cluster's health in a few words each. The worst come first, since a narrow header drops the last.
 func Alerts(c *screen.Cluster) []draw.Line {
 	brokers, silent := c.Health.Brokers, len(silentBrokers(c))
-	up := units.Number(brokers.Alive-silent) + "/" + units.Number(brokers.Alive+brokers.Down) + " up"
+	up := units.Number(brokers.Alive-silent) + "/" + units.Number(brokers.Alive+brokers.Down+brokers.Restarting) + " up"
 	if c.Health.Healthy.Value {
 		return []draw.Line{show.Sign(draw.OK, "healthy"), draw.Muted.Of(up)}
 	}
@@ -39,6 +39,8 @@ func Alerts(c *screen.Cluster) []draw.Line {
 	add(brokers.Down > 0, show.Sign(draw.Danger, up))
 	add(failedDirs > 0, show.Sign(draw.Danger, units.Count(failedDirs, "disk")+" failed"))
 	add(silent > 0, show.Doubt(draw.Warning, units.Count(silent, "broker")+" silent"))
+	restarting := len(restartingNodes(c.Snapshot))
+	add(restarting > 0, show.UnderWay(units.Number(restarting)+" restarting"))
 	partitions(cluster.UnderReplicated)
 	add(voters > 0, show.Sign(draw.Warning, units.Count(voters, "voter")+" down"))
 	add(controllerUnknown(c), show.Doubt(draw.Warning, "controller unknown"))

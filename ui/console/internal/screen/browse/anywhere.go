@@ -12,6 +12,7 @@ import (
 // Anywhere is the actions whose keys work on every screen of a cluster that does not use them itself.
 func Anywhere(c *screen.Cluster) []screen.Action {
 	return append(xslices.Map(change.Operations(), func(op change.Operation) screen.Action { return op.Action(c, nil) }),
+		change.DemoRoll(c),
 		screen.Action{Binding: keys.Assess, Do: func() screen.Intent { return screen.Open(Assessment()) }},
 		screen.Action{Binding: keys.Moves, Do: func() screen.Intent { return screen.Open(OpenMoves()) }},
 		screen.Action{Binding: keys.WhatIf, Do: func() screen.Intent { return WhatIf(c, "") }},

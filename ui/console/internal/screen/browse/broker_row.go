@@ -18,6 +18,7 @@ type brokerRow struct {
 	behind     cluster.Maybe[int64]
 	controller bool
 	recovering bool // it runs in the server's recovery mode, and serves no partition
+	restarting bool // a running job has stopped it
 	verdict    cluster.StopVerdict
 	largest    []topicSize
 	now        time.Time
@@ -26,7 +27,7 @@ type brokerRow struct {
 func newBrokerRow(r screen.Reading, b *cluster.Broker, now time.Time) brokerRow {
 	load := r.Loads[b.ID]
 	return brokerRow{
-		Broker: b, load: load, behind: behind(r, load), now: now,
+		Broker: b, load: load, behind: behind(r, load), now: now, restarting: r.Snapshot.IsRestarting(b.ID) && !r.Snapshot.Answers(b.ID),
 		controller: r.Snapshot.Controller == cluster.Known(b.ID), recovering: slices.Contains(r.Snapshot.Server.InRecoveryMode, b.ID),
 	}
 }
@@ -69,6 +70,8 @@ func (b brokerRow) state() draw.Line {
 func (b brokerRow) trouble() draw.Line {
 	switch {
 	case b.Retired(b.load):
+	case b.restarting:
+		return show.UnderWay("restarting")
 	case !b.Alive && b.DownSince.IsZero():
 		return show.Sign(draw.Danger, "DOWN")
 	case !b.Alive:
@@ -87,7 +90,7 @@ func (b brokerRow) trouble() draw.Line {
 
 // failing reports a broker that is down, or may as well be for some of its replicas.
 func (b brokerRow) failing() bool {
-	return !b.Retired(b.load) && (!b.Alive || b.Unreachable != "" || b.OfflineDirs > 0 || b.recovering)
+	return !b.Retired(b.load) && !b.restarting && (!b.Alive || b.Unreachable != "" || b.OfflineDirs > 0 || b.recovering)
 }
 
 // verdictCell says what a stop would do, in words that cannot be taken for the present.

@@ -62,6 +62,7 @@ func brokerActions(c *screen.Cluster, chosen func() []cluster.BrokerID, current 
 		change.Unregister.On(c, chosen).HintedIf(empty && (leaving || !current.Alive)),
 		change.Recommission.On(c, chosen).HintedIf(leaving),
 		whatIfAction(c, chosen),
+		change.Restart.On(c, chosen).HintedIf(!leaving),
 		change.Elect.Action(c, nil),
 		change.Demote.On(c, chosen).HintedIf(!demoted && !leaving),
 		change.Promote.On(c, chosen).HintedIf(demoted),

@@ -3,6 +3,7 @@ package browse
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"ballast/cluster"
 	"ballast/cluster/units"
@@ -54,6 +55,8 @@ func faultMenu(c *screen.Cluster) *form.Menu {
 		on("f", "Fill a disk", "to 92%, with other files", "fill", diskItems(c)),
 		on("x", "Fail a disk", "its replicas are lost until a restart", "fail", diskItems(c)),
 		on("a", "Add a broker", "empty, until a rebalance fills it", "add", racks),
+		on("v", "Stop a controller", "the quorum of three can lose one", "stop", standbyItems),
+		on("V", "Start a controller", "", "start", standbyItems),
 		on("c", "Move the controller", "or bring it back", "controller", brokerItems(c, running)),
 		{Key: "C", Label: "Remove the controller", Note: "no election, and no move ends", Do: func() screen.Intent { return screen.Fault{Command: "controller none"} }},
 	}}
@@ -77,6 +80,14 @@ func brokerItems(c *screen.Cluster, suits func(brokerRow) bool) func(verb string
 		}
 		return items
 	}
+}
+
+// standbyItems lists the voters that are no brokers. Their ids are fixed, and could not be read without a quorum.
+func standbyItems(verb string) (items []form.Item) {
+	for i, id := range []string{"9001", "9002"} {
+		items = append(items, faultItem(strconv.Itoa(i+1), "Controller "+id, "", verb+" "+id))
+	}
+	return items
 }
 
 func rackItems(c *screen.Cluster, verb string) []form.Item {

@@ -62,6 +62,7 @@ func (s *overview) Actions(c *screen.Cluster) []screen.Action {
 	open.Binding = keys.Open.As("show them")
 	return []screen.Action{
 		open.HintedIf(s.states.Len() > 0),
+		change.DemoRoll(c),
 		change.Unregister.On(c, c.Drained).HintedIf(len(c.Drained()) > 0),
 		change.Decommission.On(c, func() []cluster.BrokerID { return downBrokers(c) }),
 		change.Scale.Action(c, nil), change.Elect.Action(c, nil), change.Rebalance.Action(c, nil), screen.Hint(keys.Assess),

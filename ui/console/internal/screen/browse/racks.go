@@ -63,7 +63,7 @@ func (s *racks) Actions(c *screen.Cluster) []screen.Action {
 		return &brokers{r.title(), func(b *cluster.Broker) bool { return b.Rack == r.Name }, brokerTable()}
 	})
 	return []screen.Action{
-		open, whatIfAction(c, s.chosenBrokers), screen.Hint(keys.Assess), change.Rebalance.Action(c, nil), change.Decommission.On(c, s.chosenBrokers).HintedIf(false),
+		open, whatIfAction(c, s.chosenBrokers), change.Restart.On(c, s.chosenBrokers), screen.Hint(keys.Assess), change.Rebalance.Action(c, nil), change.Decommission.On(c, s.chosenBrokers).HintedIf(false),
 	}
 }
 
@@ -80,21 +80,25 @@ func rackWarning(c *screen.Cluster, width int) []draw.Line {
 
 type rackRow struct {
 	cluster.Rack
-	down    int
-	silent  int // listed as running, and counted in Alive, but not answering
-	behind  cluster.Maybe[int64]
-	verdict cluster.StopVerdict
-	members []brokerRow
+	down, restarting int
+	silent           int // listed as running, and counted in Alive, but not answering
+	behind           cluster.Maybe[int64]
+	verdict          cluster.StopVerdict
+	members          []brokerRow
 }
 
 func rackRows(r screen.Reading) []rackRow {
 	return xslices.Map(r.Snapshot.Racks(r.Loads), func(rack cluster.Rack) rackRow {
 		row := rackRow{Rack: rack, behind: behind(r, rack.Load)}
 		for _, id := range rack.Brokers {
-			if !r.Snapshot.Alive(id) && r.Loads[id].Replicas > 0 {
-				row.down++
-			} else if r.Snapshot.Alive(id) && !r.Snapshot.Answers(id) {
+			switch {
+			case r.Snapshot.Answers(id):
+			case r.Snapshot.IsRestarting(id):
+				row.restarting++
+			case r.Snapshot.Alive(id):
 				row.silent++
+			case r.Loads[id].Replicas > 0:
+				row.down++
 			}
 		}
 		return row
@@ -115,6 +119,8 @@ func (r rackRow) state() draw.Line {
 		return show.Sign(draw.Danger, "DOWN")
 	case r.down > 0:
 		return show.Sign(draw.Warning, up)
+	case r.restarting > 0:
+		return show.UnderWay("restarting")
 	case r.silent > 0:
 		return show.Doubt(draw.Warning, up)
 	}

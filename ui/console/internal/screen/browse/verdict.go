@@ -31,11 +31,15 @@ func diagnose(c *screen.Cluster, throttle string) diagnosis {
 }
 
 func downBrokers(c *screen.Cluster) []cluster.BrokerID {
-	return c.BrokersThat(func(b *cluster.Broker, load cluster.Load) bool { return !b.Alive && !b.Retired(load) })
+	return c.BrokersThat(func(b *cluster.Broker, load cluster.Load) bool {
+		return !b.Alive && !b.Retired(load) && !c.Snapshot.IsRestarting(b.ID)
+	})
 }
 
 func silentBrokers(c *screen.Cluster) []cluster.BrokerID {
-	return c.BrokersThat(func(b *cluster.Broker, _ cluster.Load) bool { return b.Alive && b.Unreachable != "" })
+	return c.BrokersThat(func(b *cluster.Broker, _ cluster.Load) bool {
+		return b.Alive && b.Unreachable != "" && !c.Snapshot.IsRestarting(b.ID)
+	})
 }
 
 // deadVoters is empty where every broker votes, for such a voter is already named as a broker.
@@ -43,7 +47,7 @@ func deadVoters(s *cluster.Snapshot) []cluster.BrokerID {
 	if s.Can(cluster.BrokerQuorum) {
 		return nil
 	}
-	return s.VotersDown()
+	return cluster.Without(s.VotersDown(), s.Restarting...)
 }
 
 func (d diagnosis) draw(width int) []draw.Line {
@@ -60,6 +64,7 @@ func (d diagnosis) draw(width int) []draw.Line {
 		draw.Fact{Label: "Cause", Value: draw.Text.Of(strings.Join(d.causes(), " "))},
 		draw.Fact{Label: "Since", Value: d.since()},
 		affected(d.Cluster, width),
+		draw.Fact{Label: "Ends", Value: d.ends()},
 		draw.Fact{Label: "Next", Value: d.nextStep()},
 	), 2)...)
 }
@@ -76,6 +81,8 @@ func (d diagnosis) headline() (role draw.Role, word, meaning string) {
 		return draw.Danger, "No controller", "No leader can be elected and no move can end."
 	case len(d.Snapshot.Server.Faults) > 0:
 		return draw.Danger, "Unhealthy", "The server itself reports a fault."
+	case d.onlyRestarting() && len(d.Health.Doubts) == 0:
+		return draw.Accent, "Restarting", "A rolling restart is under way. Reads and writes work."
 	case fewerCopies && len(d.Health.Doubts) == 0:
 		return draw.Warning, "Degraded", "Reads and writes work, with fewer copies than there should be."
 	case fewerCopies:
@@ -123,6 +130,9 @@ func (d diagnosis) causes() []string {
 		if len(ids) > 0 {
 			causes = append(causes, show.BrokersAre(ids)+" "+condition+".")
 		}
+	}
+	if nodes := restartingNodes(s); len(nodes) > 0 {
+		causes = append(causes, show.Are("Node", nodes)+" restarting.")
 	}
 	if voters := deadVoters(s); len(voters) > 0 {
 		causes = append(causes, show.Are("Controller", voters)+" down or behind.")

@@ -104,7 +104,7 @@ const minISRHelp = "The in-sync replicas that an acks=all write needs. With RF 3
 // Operations lists what the keys and the command line can start from any screen.
 func Operations() []Operation {
 	return []Operation{
-		Decommission, Scale, Elect, ElectUnclean, Rebalance, DrainDisk, EvenDisks, Demote, Promote, Recommission, Unregister, CreateTopic, SetMinISR,
+		Decommission, Scale, Elect, ElectUnclean, Rebalance, Restart, DrainDisk, EvenDisks, Demote, Promote, Recommission, Unregister, CreateTopic, SetMinISR,
 	}
 }
 

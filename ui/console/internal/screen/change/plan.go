@@ -31,8 +31,11 @@ func planLines(c *screen.Cluster, plan *actions.Plan, ways []draw.Line, width in
 	brokers := draw.Section("Brokers, before → after", brokerChanges(plan.Preview.Brokers))
 	brokers = draw.Stack(brokers, draw.Section("Disks", diskChanges(plan.Preview.Disks, column)))
 	brokers = draw.Stack(brokers, draw.Section("Traffic, before → after", trafficChanges(plan.Preview.Brokers)))
-	rest := draw.Stack(draw.Section("Checks", checkLines(checks[passed:], column)), draw.Section("Steps", show.Bullets(plan.DescribeSteps(), column)),
-		leftToDo(c, plan, column))
+	notes, steps := draw.Section("Checks", checkLines(checks[passed:], column)), draw.Section("Steps", show.Bullets(plan.DescribeSteps(), column))
+	if plan.Request.Kind == actions.Restart { // its order is what there is to confirm
+		notes, steps = steps, notes
+	}
+	rest := draw.Stack(notes, steps, leftToDo(c, plan, column))
 	changes := draw.Stack(draw.Section("Left out", BlockedLines(plan.Blocked, column)), draw.Section("Moves", firstMoves(plan.Steps.Moves, column)))
 	if column < width {
 		return draw.Beside(column, gap, draw.Stack(first, rest), draw.Stack(brokers, changes))
@@ -87,6 +90,8 @@ func gist(plan *actions.Plan) string {
 	cost, steps := plan.Preview, plan.Steps
 	elections := len(steps.Elections) + len(steps.UncleanElections) + len(steps.Native.Transfers)
 	switch {
+	case len(steps.Restarts.Turns) > 0:
+		return restartGist(steps.Restarts.Turns)
 	case cost.Copies == 0 && len(steps.Cancels) > 0:
 		return fmt.Sprintf("It cancels %s, and copies nothing.", units.Count(len(steps.Cancels), "open move"))
 	case cost.Copies > 0 && cost.Bytes.Known:

@@ -22,9 +22,9 @@ func jobCard(c *screen.Cluster, s *job.Status, width int) []draw.Line {
 		phase = s.Title
 	}
 	lines := draw.Hang(draw.Cat(jobState(s), draw.Space(2)), draw.Text.Of(phase), width)
-	if s.Partitions.Total > 0 {
+	if s.Partitions.Total+len(s.Nodes) > 0 {
 		lines = append(lines, show.Gauge(s.Share(), min(width, 100), Role(s)))
-		lines = append(lines, draw.Wrap(draw.Dotted(append(jobFigures(s), partitionsDone(s.Partitions))...), width)...)
+		lines = append(lines, draw.Wrap(draw.Dotted(append(jobFigures(s), howMany(s))...), width)...)
 	}
 	if s.State != job.Damaged {
 		lines = append(lines, draw.Wrap(origin(c, s), width)...)

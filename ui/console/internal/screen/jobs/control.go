@@ -36,7 +36,7 @@ func jobActions(c *screen.Cluster, status *job.Status) []screen.Action {
 		change.Unregister.On(c, c.Drained).HintedIf(drain && s.State == job.Done && len(c.Drained()) > 0),
 		pause,
 		when(keys.Resume, s.State == job.Paused || open && s.Driver == "" || !open && len(s.Unrestored) > 0, func() screen.Intent { return AskToResume(c, s) }),
-		when(keys.Throttle, open, func() screen.Intent { return askForPace(c, s) }),
+		when(keys.Throttle, open && len(s.Nodes) == 0, func() screen.Intent { return askForPace(c, s) }),
 		when(keys.Cancel, open, undo(actions.Cancel)),
 		when(keys.Rollback, s.State != job.Damaged, undo(actions.Rollback)).HintedIf(len(s.Moves) > 0),
 		change.Recommission.On(c, func() []cluster.BrokerID { return c.History.Leaving }).HintedIf(drain && !open && len(c.History.Leaving) > 0),
@@ -46,9 +46,13 @@ func jobActions(c *screen.Cluster, status *job.Status) []screen.Action {
 }
 
 func askToPause(c *screen.Cluster, s *job.Status) screen.Intent {
+	effect := "No new moves are sent. Those that are open go on to their end."
+	if len(s.Nodes) > 0 {
+		effect = "No further node is restarted. A restart that is under way goes on to its end."
+	}
 	return screen.Ask(&form.Confirm{
 		Title: "Pause the job?", Cluster: c.Label(),
-		Text: []draw.Line{draw.Strong.Of(s.Title), draw.Text.Of("No new moves are sent. Those that are open go on to their end.")},
+		Text: []draw.Line{draw.Strong.Of(s.Title), draw.Text.Of(effect)},
 		Yes: func() screen.Intent {
 			return screen.Order{Job: s.ID, Order: job.Order{Paused: cluster.Known(true)}, Done: "The job is told to pause."}
 		},

@@ -105,6 +105,6 @@ func Figures(amount progress.Amount, live bool) []draw.Line {
 // StallLines gives the cause and the remedy of each stall.
 func StallLines(stalls []progress.Stall, width int) []draw.Line {
 	return slices.Concat(xslices.Map(stalls, func(stall progress.Stall) []draw.Line {
-		return append(draw.Hang(show.Sign(draw.Warning, "Stalled  "), draw.Text.Of(show.Capital(stall.Summary)), width), show.Remedy(show.Capital(stall.Remedy), width)...)
+		return append(draw.Hang(show.Sign(draw.Warning, show.Capital(stallWord(stall))+"  "), draw.Text.Of(show.Capital(stall.Summary)), width), show.Remedy(show.Capital(stall.Remedy), width)...)
 	})...)
 }

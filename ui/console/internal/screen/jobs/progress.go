@@ -16,20 +16,27 @@ import (
 type progressScreen struct {
 	id, title string
 	moves     *table.Table[job.MoveStatus, cluster.PartitionID]
+	nodes     *table.Table[job.NodeStatus, cluster.BrokerID]
+	rows      screen.Rows // the nodes for a rolling restart, and else the moves
 }
 
 // Progress makes the screen of one job.
 func Progress(id string) screen.Screen {
-	return &progressScreen{id: id, title: "Job", moves: MoveTable()}
+	moves := MoveTable()
+	return &progressScreen{id: id, title: "Job", moves: moves, nodes: nodeTable(), rows: moves}
 }
 
 func (s *progressScreen) Layout() screen.Layout {
-	return screen.Layout{Title: s.title, Head: s.head, Rows: s.moves, Foot: s.foot, Job: s.id, ShowsJobs: true}
+	return screen.Layout{Title: s.title, Head: s.head, Rows: s.rows, Foot: s.foot, Job: s.id, ShowsJobs: true}
 }
 
 func (s *progressScreen) Load(c *screen.Cluster) screen.Intent {
 	status := cmp.Or(c.Jobs.Find(s.id), &job.Status{})
 	s.title = cmp.Or(status.Title, s.title)
+	if len(status.Nodes) > 0 {
+		s.rows = s.nodes
+		return screen.Background(s.nodes.Set(status.Nodes))
+	}
 	s.moves.StayAtTop() // with the open moves, rather than follow one down as it ends
 	return screen.Background(s.moves.Set(status.Moves))
 }

@@ -39,7 +39,7 @@ func jobState(status *job.Status) draw.Line {
 	case status.NotResponding:
 		return show.Sign(role, notResponding)
 	case status.State == job.Running && len(status.Stalls) > 0:
-		return show.Sign(role, "stalled")
+		return show.Sign(role, stallWord(status.Stalls[0]))
 	case role == draw.Accent:
 		return show.UnderWay(string(status.State))
 	default:
@@ -85,7 +85,7 @@ func Strip(c *screen.Cluster, shown string, width int) draw.Line {
 		return nil
 	case status != nil:
 		line = draw.Join(draw.Space(2), jobState(status), draw.Strong.Of(status.Title).Clip(width/3), show.Gauge(status.Share(), max(14, width/5), Role(status)))
-		details = append(jobFigures(status), partitionsDone(status.Partitions))
+		details = append(jobFigures(status), howMany(status))
 		if len(status.Stalls) > 0 && !status.NotResponding {
 			details = slices.Insert(details, 0, draw.Warning.Of(status.Stalls[0].Cause.Label()))
 		}
