@@ -106,7 +106,11 @@ func (all jobs) unreadable() error {
 
 // History returns what the journals know of a cluster. Of those that have long ended it reads only a digest.
 func (s *Store) History(clusterID string) (actions.History, error) {
-	all, err := s.recent(s.root.Cluster(clusterID))
+	dir := s.root.Cluster(clusterID)
+	if state := s.topic.View().State; state != nil {
+		s.renewing.Do(func() { renewCopies(dir, state) })
+	}
+	all, err := s.recent(dir)
 	h := all.memory().History()
 	h.Sharing = s.sharing(all)
 	for _, e := range slices.Backward(all.entries) {

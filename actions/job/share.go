@@ -76,7 +76,8 @@ func (s *Store) share(ctx context.Context, dir file.Cluster) error {
 	if view.State == nil || view.Err != nil {
 		return cmp.Or(view.Err, fmt.Errorf("%w: topic %s is not listed yet", cluster.ErrRetriable, cluster.JournalTopic))
 	}
-	s.renewCopies(dir, view.State)
+	renewCopies(dir, view.State)
+	s.dropStaleCopies(dir, view.State)
 	all, err := s.recentShared(dir, view.State)
 	if err != nil {
 		return err
@@ -123,13 +124,19 @@ func (s *Store) sendCopy(ctx context.Context, dir file.Job) error {
 
 // renewCopies replaces each local copy of a job that someone else has finished. It would otherwise pass for an
 // interrupted job whenever the topic is away. A copy that cannot be replaced now is tried again the next time.
-func (s *Store) renewCopies(dir file.Cluster, state *topic.State) {
+func renewCopies(dir file.Cluster, state *topic.State) {
+	for _, job := range state.Jobs {
+		if local := dir.Job(job.ID); job.Ended && file.StampOf(local.Journal()).Size > 0 {
+			_ = download(local, job)
+		}
+	}
+}
+
+// dropStaleCopies removes the unfinished copies of jobs that have ended elsewhere, and left the topic since.
+func (s *Store) dropStaleCopies(dir file.Cluster, state *topic.State) {
 	dirs, _ := dir.Jobs()
 	for _, local := range dirs {
-		switch job := state.Job(local.ID()); {
-		case job != nil && job.Ended:
-			_ = download(local, job)
-		case job == nil && state.Knows(local.ID()) && local.CopyName() != "":
+		if state.Job(local.ID()) == nil && state.Knows(local.ID()) && local.CopyName() != "" {
 			if e := s.loadLocal(local); e.unfinished() && !e.driven {
 				_ = local.Remove()
 			}

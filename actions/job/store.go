@@ -21,6 +21,8 @@ type Store struct {
 	topic  *shared.Client // nil without UseTopic
 	ctx    context.Context
 
+	renewing sync.Once // the local copies of shared jobs
+
 	mu                 sync.Mutex
 	cache, sharedCache map[file.Job]*entry
 }

@@ -62,7 +62,7 @@ func (s *Store) load(dir file.Job) *entry {
 		if local := s.loadLocal(dir); local.Status.State != Damaged {
 			e := *local
 			e.shared, e.Status = job, new(*local.Status)
-			e.Status.Moves = slices.Clone(e.Status.Moves)
+			e.Status.Moves, e.Status.Nodes = slices.Clone(e.Status.Moves), slices.Clone(e.Status.Nodes)
 			e.showPresent(job.OrdersAfter(e.Facts.LastOrder))
 			return &e
 		}

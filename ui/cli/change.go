@@ -33,6 +33,7 @@ type change struct {
 	scope   scope
 	request actions.Request
 	pace    paceFlags
+	saved   *actions.SavedPlan // that apply was given, or nil
 
 	yes, dryRun, full bool
 }
@@ -65,6 +66,8 @@ func (c *change) running(work func(context.Context, *session.Session, []string) 
 	flags.BoolVar(&c.dryRun, flagDryRun, false, "stop after the checks and the plan")
 	flags.BoolVarP(&c.yes, "yes", "y", false, "do not ask; this accepts no risk")
 	flags.Var(repeated(&request.Accept, "RISK", actions.ParseRisk), "accept", "accept a risk by its name: write-outage, data-loss")
+	flags.Var(word(&request.Reason, "TEXT"), "reason", "say why, such as a ticket's number; it is kept with the job")
+	flags.BoolVar(&request.WithoutLock, flagWithoutLock, false, usageWithoutLock)
 	flags.BoolVar(&c.full, "full", false, "list every move, and everything that a check affects")
 	flags.BoolVar(&request.SkipBlocked, "skip-blocked", false, "do the partitions that can be done, list the rest, and exit 1")
 	flags.BoolVar(&request.Alongside, "alongside", false, "go ahead although moves that no known job owns are open")
@@ -85,7 +88,7 @@ func (c *change) running(work func(context.Context, *session.Session, []string) 
 
 // start resumes the unfinished job if the request repeats it, and otherwise plans a new one.
 func (c *change) start(ctx context.Context, s *session.Session) error {
-	if id, ok := s.Repeats(ctx, c.request); ok && c.app.output != formatReassignment {
+	if id, ok := s.Repeats(ctx, c.request); ok && !c.app.output.exports() {
 		// If another process drives that job, this is a second one, which the checks refuse.
 		if status, err := s.Job(ctx, id); err == nil && status.Driver == "" {
 			return c.resume(ctx, s, status)
@@ -97,6 +100,9 @@ func (c *change) start(ctx context.Context, s *session.Session) error {
 func (c *change) carryOut(ctx context.Context, s *session.Session) error {
 	if err := c.app.measureFor(ctx, s, c.request); err != nil {
 		return err
+	}
+	if c.saved != nil {
+		return c.applySaved(ctx, s)
 	}
 	plan, err := s.Prepare(ctx, c.request)
 	if err != nil {
@@ -148,11 +154,15 @@ func (c *change) offer(ctx context.Context, s *session.Session, plan *actions.Pl
 // stop ends the command at its plan, which is then its data.
 func (c *change) stop(result report.Change, ending error) error {
 	var err error
-	if c.app.output != formatReassignment {
+	if !c.app.output.exports() {
 		err = c.app.emit(result)
 	} else if result.Outcome != report.Refused {
 		c.app.tell(func(p *text.Page) { result.PrintChecks(p, actions.Warn) })
-		err = clusterfile.WriteReassignment(c.app.stdout, result.Assignments())
+		if c.app.output == formatPlan {
+			err = result.Save(c.app.stdout)
+		} else {
+			err = clusterfile.WriteReassignment(c.app.stdout, result.Assignments())
+		}
 	}
 	if err != nil {
 		return err

@@ -30,17 +30,22 @@ func (c *change) resume(ctx context.Context, s *session.Session, status *job.Sta
 	if err := c.confirm(ctx, "Resume \""+status.Title+"\" on "+s.Name()+"?", ""); err != nil {
 		return c.unanswered(result, err)
 	}
-	return c.app.resume(ctx, s, status.ID, c.pace)
+	return c.app.resume(ctx, s, status.ID, c.pace, c.request.WithoutLock)
 }
 
-func (a *app) resume(ctx context.Context, s *session.Session, id string, pace paceFlags) error {
-	// The new pace goes first, so that no move is sent at the old one; but not to a job that Resume will refuse.
-	if status, err := s.Job(ctx, id); err == nil && status.State != job.Running && pace.given() {
+func (a *app) resume(ctx context.Context, s *session.Session, id string, pace paceFlags, withoutLock bool) error {
+	// The new pace goes first, so that no move is sent at the old one; but not to a job that Resume may refuse.
+	status, err := s.Job(ctx, id)
+	held := err == nil && status.State == job.Running
+	if err == nil && !held && pace.given() {
 		if err := s.Send(ctx, id, pace.Order); err != nil {
 			return err
 		}
 	}
-	running, err := s.Resume(ctx, id)
+	running, err := resumeJob(ctx, s, id, withoutLock)
+	if err == nil && held && pace.given() { // it is being taken over, which leaves time for the order
+		err = s.Send(ctx, running.ID(), pace.Order)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,7 +72,7 @@ func (a *app) follow(ctx context.Context, s *session.Session, running *session.J
 	display.clear()
 
 	status := running.Status()
-	if !status.State.Ended() {
+	if takenOver := ctx.Err() == nil && status.Driver != ""; !status.State.Ended() && !takenOver {
 		if _, err := s.Job(ctx, status.ID); !errors.Is(err, job.ErrNoJob) { // its journal may have been deleted
 			defer a.explainUnfinished(s, status)
 		}

@@ -26,21 +26,36 @@ the cluster's unfinished job, and an order reaches it whichever process drives i
 		ValidArgsFunction: a.completeJobs,
 		RunE: a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
 			if len(args) == 1 {
-				return a.showJob(ctx, s, args)
+				return a.showJob(ctx, s, args, false)
 			}
 			jobs, err := s.Jobs(ctx)
 			if err != nil {
 				return err
 			}
+			a.warnOfLock(s)
 			return a.emitList(report.NewJobs(jobs), len(jobs), "No job has run on this cluster with this state directory.")
 		}),
 	}
 	command.AddCommand(
-		&cobra.Command{
-			Use: "show [JOB]", Short: "Show a job's progress, stalls and log", Example: "  ballast jobs show",
-			Args: takes(0, 1), ValidArgsFunction: a.completeJobs, RunE: a.inSession(a.showJob),
-		},
-		a.resumeCommand(), a.pauseCommand(), a.throttleCommand(), a.limitCommand(), a.cancelCommand(), a.rollbackCommand())
+		a.showCommand(), a.resumeCommand(), a.pauseCommand(), a.throttleCommand(), a.limitCommand(), a.cancelCommand(),
+		a.rollbackCommand(), a.shareCommand(), a.unshareCommand())
+	return command
+}
+
+func (a *app) showCommand() *cobra.Command {
+	var full bool
+	command := &cobra.Command{
+		Use:   "show [JOB]",
+		Short: "Show a job's progress, and the full record of what it has changed",
+		Long: `Show a job's progress and stalls, who started it and why, its checks and accepted risks, every
+move and setting with its old and new value, and its log.`,
+		Example: "  ballast jobs show",
+		Args:    takes(0, 1), ValidArgsFunction: a.completeJobs,
+		RunE: a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
+			return a.showJob(ctx, s, args, full)
+		}),
+	}
+	command.Flags().BoolVar(&full, "full", false, "list every move and log line of an unfinished job too")
 	return command
 }
 
@@ -52,12 +67,19 @@ func jobID(args []string) string {
 	return args[0]
 }
 
-func (a *app) showJob(ctx context.Context, s *session.Session, args []string) error {
+func (a *app) showJob(ctx context.Context, s *session.Session, args []string, full bool) error {
 	status, err := s.Job(ctx, jobID(args))
 	if err != nil {
 		return err
 	}
-	return a.emit(report.Job{Status: status})
+	a.warnOfLock(s)
+	shown := report.Job{Status: status, Full: full || status.State.Ended()}
+	if status.State != job.Damaged {
+		if shown.Record, err = s.Record(ctx, status.ID); err != nil {
+			a.warn(err.Error())
+		}
+	}
+	return a.emit(shown)
 }
 
 // control finishes a command that steers a job. The job's plan was confirmed when it began, so these do not ask, but
@@ -81,16 +103,18 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume [JOB]",
 		Short: "Go on with an interrupted or paused job, until it ends",
 		Long: `Go on with an interrupted or paused job, and show its progress until it ends. If it is
-paused in another process, that one goes on and this one follows.`,
+paused in another process, that one goes on and this one follows. Where the cluster shares
+its jobs, this takes over from a process that has been silent for 30 seconds.`,
 		Example: `  ballast jobs resume
   ballast jobs resume --throttle 20MiB/s`,
 		Args: takes(0, 1),
 	}
+	withoutLock := command.Flags().Bool(flagWithoutLock, false, usageWithoutLock)
 	pace.addThrottle(command.Flags(), "")
 	pace.addLimits(command.Flags(), actions.Pace{})
 	a.addExecFlag(command)
 	return a.control(command, func(ctx context.Context, s *session.Session, args []string) error {
-		return a.resume(ctx, s, jobID(args), pace)
+		return a.resume(ctx, s, jobID(args), pace, *withoutLock)
 	})
 }
 
@@ -153,6 +177,7 @@ func (a *app) order(ctx context.Context, s *session.Session, id string, order jo
 	if status, err = s.Job(ctx, status.ID); err != nil {
 		return err
 	}
+	a.warnOfLock(s)
 	return a.emit(report.Order{Status: status, What: what})
 }
 

@@ -21,7 +21,11 @@ const (
 	formatTable        format = "table"
 	formatJSON         format = "json"
 	formatReassignment format = "reassignment"
+	formatPlan         format = "plan"
 )
+
+// exports reports a format that saves a plan as a file for later.
+func (f format) exports() bool { return f == formatReassignment || f == formatPlan }
 
 // widestProse keeps paragraphs readable on a wide terminal.
 const widestProse = 120

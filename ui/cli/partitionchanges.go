@@ -10,8 +10,8 @@ import (
 
 	"ballast/actions"
 	"ballast/cluster"
-	"ballast/cluster/clusterfile"
 	"ballast/cluster/units"
+	"ballast/ui/internal/applyfile"
 )
 
 func (a *app) scaleCommand() *cobra.Command {
@@ -119,18 +119,25 @@ measures the traffic. An empty broker is filled only if --onto names it.`,
 func (a *app) applyCommand() *cobra.Command {
 	c := a.newChange(actions.Apply, copies, &cobra.Command{
 		Use:   "apply FILE",
-		Short: "Carry out a file of Kafka's reassignment JSON",
-		Long: `Carry out a file of Kafka's reassignment JSON, with the same checks, throttles and journal
-as any other job. The file - is standard input.`,
-		Example: `  ballast scale --rf 3 orders --dry-run -o reassignment > plan.json
+		Short: "Carry out a saved plan, or a file of Kafka's reassignment JSON",
+		Long: `Carry out a plan that --dry-run -o plan has saved. If the cluster has changed so that the
+steps or the warnings would differ, apply says how, changes nothing and exits 3.
+
+A file of Kafka's reassignment JSON gets the same checks, throttles and journal as any other
+job. The file - is standard input.`,
+		Example: `  ballast scale --rf 3 orders --dry-run -o plan > plan.json
   ballast apply plan.json`,
 		Args: takes(1, 1),
 	})
+	a.addExecFlag(c.Command) // for a saved restart, whose file never holds the command
 	return c.with(func(args []string) (err error) {
 		if args[0] == "-" && a.target.from == "-" {
 			return errors.New("standard input cannot hold both the snapshot and the reassignment: put one in a file")
 		}
-		c.request.Assignments, err = readFile(a, args[0], clusterfile.ReadReassignment)
+		file, err := readFile(a, args[0], applyfile.Read)
+		if c.request.Assignments = file.Assignments; file.Saved != nil {
+			return c.useSaved(file.Saved)
+		}
 		return err
 	})
 }

@@ -50,11 +50,11 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 	flags.Var(parsed(&t.interval, "TIME", "2s", parsePositiveDuration), "interval", "time between polls")
 	flags.Var(parsed(&t.timeout, "TIME", "", parsePositiveDuration), flagTimeout, "the longest wait for one answer (default the client file's, or by the speed of the link)")
 	flags.Var(word(&t.stateDir, "DIR"), "state-dir", "where job journals lie (default $XDG_STATE_HOME/ballast)")
-	flags.VarP(parsed(&a.output, "FORMAT", "table", oneOf(formatTable, formatJSON, formatReassignment)), "output", "o",
-		"table or json; with --dry-run also reassignment")
+	flags.VarP(parsed(&a.output, "FORMAT", "table", oneOf(formatTable, formatJSON, formatPlan, formatReassignment)), "output", "o",
+		"table or json; with --dry-run also plan or reassignment")
 
 	completeFlag(root, flagProfile, completeProfiles)
-	completeFlag(root, "output", choices(formatTable, formatJSON, formatReassignment))
+	completeFlag(root, "output", choices(formatTable, formatJSON, formatPlan, formatReassignment))
 }
 
 func (t *target) sources() profile.Sources {

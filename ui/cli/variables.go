@@ -59,10 +59,11 @@ func (a *app) settle(command *cobra.Command) error {
 	if profileAlone && a.target.bootstrap != "" {
 		a.warn(variableFor(flagBootstrap) + " replaces the address of the profile: unset it to use the profile's own")
 	}
-	if a.output == formatReassignment {
-		if dryRun, _ := flags.GetBool(flagDryRun); !dryRun {
-			return misuse("-o reassignment exports a plan: use it with --dry-run on a command that moves partitions")
-		}
+	switch dryRun, _ := flags.GetBool(flagDryRun); {
+	case a.output == formatReassignment && !dryRun:
+		return misuse("-o reassignment exports a plan: use it with --dry-run on a command that moves partitions")
+	case a.output == formatPlan && !dryRun:
+		return misuse("-o plan saves a plan for apply: use it with --dry-run on a command that changes the cluster")
 	}
 	return nil
 }

@@ -51,7 +51,9 @@ func commands() []command {
 		all = append(all, onCluster(Command{op.Command, op.Args, op.Help, true}, op.Begin))
 	}
 	return append(all, []command{
-		onCluster(Command{"apply", "[FILE]", "Carry out a file of Kafka's reassignment JSON", true}, change.Apply),
+		onCluster(Command{"apply", "[FILE]", "Carry out a saved plan, or Kafka's reassignment JSON", true}, change.Apply),
+		onCluster(Command{"share", "", "Keep jobs and their lock in the cluster, for every operator", true}, change.Share),
+		onCluster(Command{"unshare", "", "Stop sharing jobs, and delete their topic", true}, change.Unshare),
 		onCluster(Command{"whatif", "[ID,...|RACK]", "What if these brokers or controllers stopped? --exclude PATTERN may follow", false}, browse.WhatIf),
 		opens(Command{"assess", "", "How few brokers can this cluster have?", false}, browse.Assessment),
 		opens(Command{"moves", "", "Show all open moves", false}, browse.OpenMoves),

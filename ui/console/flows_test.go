@@ -51,6 +51,10 @@ func (term *terminal) View() string {
 }
 
 func openTerminal(t *testing.T, bootstrap []string, readOnly bool) *terminal {
+	return openTerminalWith(t, bootstrap, readOnly, console.Options{})
+}
+
+func openTerminalWith(t *testing.T, bootstrap []string, readOnly bool, options console.Options) *terminal {
 	conn := profile.Plaintext("test", bootstrap...)
 	conn.ReadOnly = readOnly
 	s, err := session.Open(conn, session.Options{StateDir: t.TempDir(), Interval: 200 * time.Millisecond})
@@ -59,7 +63,8 @@ func openTerminal(t *testing.T, bootstrap []string, readOnly bool) *terminal {
 	}
 	input, keyboard := io.Pipe()
 	term := &terminal{t: t, keyboard: keyboard, taken: make(chan struct{}, 1)}
-	term.Model = console.New(console.Options{Cluster: &console.Cluster{Session: s, Close: s.Close}, Renderer: lipgloss.NewRenderer(io.Discard)})
+	options.Cluster, options.Renderer = &console.Cluster{Session: s, Close: s.Close}, lipgloss.NewRenderer(io.Discard)
+	term.Model = console.New(options)
 	term.View()
 	program := tea.NewProgram(term, tea.WithInput(input), tea.WithOutput(io.Discard), tea.WithoutSignalHandler())
 	ended := make(chan error)

@@ -121,6 +121,9 @@ func (l live) Start(ctx context.Context, plan *actions.Plan) (workspace.Job, err
 	return l.Session.Start(ctx, plan)
 }
 
-func (l live) Resume(ctx context.Context, id string) (workspace.Job, error) {
+func (l live) Resume(ctx context.Context, id string, withoutLock bool) (workspace.Job, error) {
+	if withoutLock {
+		return l.ResumeWithoutLock(ctx, id)
+	}
 	return l.Session.Resume(ctx, id)
 }

@@ -62,7 +62,15 @@ func (s *standIn) Start(_ context.Context, plan *actions.Plan) (workspace.Job, e
 	return endedJob{"new", s.jobErr}, nil
 }
 
-func (s *standIn) Resume(_ context.Context, id string) (workspace.Job, error) {
+func (s *standIn) Recheck(ctx context.Context, saved *actions.SavedPlan) (*actions.Plan, error) {
+	return s.Prepare(ctx, saved.Plan.Request)
+}
+
+func (s *standIn) Record(context.Context, string) (*job.Record, error) {
+	return nil, errors.New("the stand-in keeps no journal")
+}
+
+func (s *standIn) Resume(_ context.Context, id string, _ bool) (workspace.Job, error) {
 	s.resumed = append(s.resumed, id)
 	return endedJob{id, s.jobErr}, nil
 }

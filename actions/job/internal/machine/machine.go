@@ -109,7 +109,9 @@ func (m *Machine) Step(now time.Time, event Event) Ready {
 		m.job.log("interrupted")
 		m.stop(Errorf(ErrInterrupted, "job %s is interrupted, and its open moves go on: `ballast jobs resume %[1]s` carries on with it", m.job.ID))
 	case LeaseLost:
-		m.stop(fmt.Errorf("job %s: %w%s", m.job.ID, e.Cause, stillOverridden(m.job.Overrides)))
+		if m.stop(fmt.Errorf("job %s: %w", m.job.ID, e.Cause)); !errors.Is(e.Cause, journal.ErrTakenOver) {
+			m.ready.Err = fmt.Errorf("%w%s", m.ready.Err, stillOverridden(m.job.Overrides))
+		}
 		m.state = Deposed
 	}
 	m.ready.Records, m.job.records = m.job.records, nil

@@ -27,19 +27,19 @@ func NewJobs(list []*job.Status) Jobs {
 
 // Print writes a row for each job, naming its cluster if they are of several.
 func (r Jobs) Print(p *text.Page) {
-	several := false
+	several, reasons := false, false
 	for _, s := range r {
-		several = several || s.ClusterID != r[0].ClusterID
+		several, reasons = several || s.ClusterID != r[0].ClusterID, reasons || s.Reason != ""
 	}
 	table := text.NewTable(text.Left("JOB"), text.Left("CLUSTER").If(several), text.Left("STATE"), text.Right("DONE"),
-		text.Left("STARTED"), text.Left("BY"), text.Left("WHAT"))
+		text.Left("STARTED"), text.Left("BY"), text.Left("WHAT"), text.Left("REASON").If(reasons))
 	for _, s := range r {
 		done, title := text.Plain(units.Percent(s.Share())), s.Title
 		if s.State == job.Damaged {
 			done, title = unknown, s.Error
 		}
 		table.Row(text.Strong.Of(s.ID), text.Plain(s.ClusterID), jobState(s), done,
-			text.Plain(clock(s.Started)), text.Plain(s.By), text.Plain(title))
+			text.Plain(clock(s.Started)), text.Plain(s.By), text.Plain(title), text.Plain(s.Reason))
 	}
 	p.Table(table)
 }
@@ -63,9 +63,14 @@ func jobState(s *job.Status) text.Span {
 }
 
 // Job is everything about one job.
-type Job struct{ *job.Status }
+type Job struct {
+	*job.Status
+	Record *job.Record `json:"record"` // nil if the journal cannot be read
+	// Full lists every move and the whole log. Without it they do not push a running job's progress off the screen.
+	Full bool `json:"-"`
+}
 
-// Print writes the job's facts, its open moves, what it left, and its log.
+// Print writes the job's facts, its open moves, what it left, its record and its log.
 func (r Job) Print(p *text.Page) {
 	p.Line(text.Strong.Of(r.Title))
 	table, limits, tally := facts(), text.Plain(pace(r.Pace, r.ServerPaced)), text.Plain(Tally(r.Status))
@@ -82,6 +87,7 @@ func (r Job) Print(p *text.Page) {
 		{"Job", text.Plain(r.ID)}, {"Cluster", text.Plain(r.ClusterID)}, {"State", jobState(r.Status)},
 		{"Phase", text.Plain(r.Phase)}, {"Driven by", text.Plain(r.Driver)},
 		{"Started", text.Plain(clock(r.Started) + " by " + r.By)}, {"Updated", text.Plain(clock(r.Updated))},
+		{"Reason", text.Plain(r.Reason)}, {"Accepted", text.Warning.Of(acceptedRisks(r.Record))},
 		{"Pace", limits}, {"Throttle in force", text.Warning.Of(throttleInForce(r.Status))}, {"Progress", tally},
 		{"Alongside", text.Plain(alongside(r.Status))}, {"Error", text.Danger.Of(r.Error)},
 	} {
@@ -99,11 +105,17 @@ func (r Job) Print(p *text.Page) {
 		Stalls(p, r.Stalls)
 	}
 	leftovers(p, r.Status)
-	if len(r.Log) > 0 {
+	log := r.Log
+	if r.Record != nil {
+		if printRecord(p, r.Record, r.Full); r.Full {
+			log = r.Record.Log
+		}
+	}
+	if len(log) > 0 {
 		p.Line()
 		p.Line(text.Strong.Of("Log"))
 	}
-	for _, entry := range r.Log {
+	for _, entry := range log {
 		p.Item(text.Muted.Of("  "+clock(entry.At)+"  "), text.Plain(entry.Text))
 	}
 }
@@ -186,6 +198,7 @@ func Tally(s *job.Status) string {
 // Progress draws a running job in about so many lines.
 func Progress(p *text.Page, s *job.Status, lines int) {
 	p.Line(text.Strong.Of(s.Title), text.Muted.Of("  job "+s.ID+"  "), jobState(s))
+	detail(p, 0, "Reason: ", s.Reason)
 	p.Line(text.Accent.Of(text.Bar(s.Share(), min(24, max(8, p.Width-72)))), text.Plain(" "+Tally(s)))
 	p.Item(text.Span{}, text.Muted.Of(s.Phase))
 	Surroundings(p, s)

@@ -30,6 +30,8 @@ type Change struct {
 	Outcome Outcome `json:"outcome"`
 	*actions.Plan
 	Job *job.Status `json:"job"`
+	// Changes says why a saved plan was refused. The plan is then the one for the cluster as it is now.
+	Changes []string `json:"changes,omitempty"`
 	// Full lists every move and every partition at fault, and not only the first few.
 	Full bool `json:"-"`
 }
@@ -41,6 +43,7 @@ func (r Change) Print(p *text.Page) {
 		return
 	}
 	p.Line(text.Strong.Of(r.Title), text.Muted.Of("  in cluster "+r.ClusterID))
+	detail(p, 0, "Reason: ", r.Request.Reason)
 	if len(r.Checks) > 0 {
 		p.Line()
 		p.Line(text.Strong.Of("Checks"))
@@ -57,6 +60,7 @@ func (r Change) Print(p *text.Page) {
 		p.Line(markGood, text.Good.Of("Nothing to do."))
 	} else if !r.Refused() {
 		r.printCost(p)
+		plannedSettings(p, r.Preview.Settings)
 		brokerChanges(p, r.Preview.Brokers)
 		diskChanges(p, r.Preview.Disks, limit)
 		plannedMoves(p, r.Steps.Moves, limit)

@@ -127,6 +127,8 @@ var (
 	Edit        = view("edit", "Go back to the form", "e")
 	Offer       = view("take offer", "Take a way past a refusal", "a", "b", "c", "d")
 	Export      = view("export", "Save the plan as Kafka's reassignment JSON", "x")
+	SavePlan    = view("save plan", "Save the whole plan as a file, for review and for apply", "S").named("Saving the plan")
+	Why         = view("reason", "Say why; the reason is kept with the job", "r").named("The reason")
 	CopyCommand = view("copy command", "Copy the command line that does the same", "y").named("Copying the command")
 )
 
@@ -138,6 +140,7 @@ var (
 	Cancel   = change("cancel", "Cancel the job, or the chosen moves", "c")
 	Rollback = change("roll back", "Undo the job, finished moves too", "u")
 	Log      = view("log", "Show what the job sent to the cluster", "l")
+	Record   = view("record", "Show who, why, the checks, and every move and setting", "i").named("The record")
 )
 
 // Groups lists every binding.
@@ -148,8 +151,8 @@ func Groups() []Group {
 		{"Questions", []Binding{WhatIf, Assess, State, Settings, Moves}},
 		{"Tables", []Binding{Down, Up, PageDown, PageUp, Top, Bottom, Filter, Sort, Reverse, Mark, MarkAll, Copy, Save}},
 		{"Disks", []Binding{DrainDisk, EvenDisks, UncordonDisk, FillDisk, FailDisk}},
-		{"Plan preview", []Binding{Run, Edit, Offer, Export, CopyCommand}},
-		{"Jobs", []Binding{Pause, Resume, Throttle, Cancel, Rollback, Log}},
+		{"Plan preview", []Binding{Run, Edit, Offer, Why, SavePlan, Export, CopyCommand}},
+		{"Jobs", []Binding{Pause, Resume, Throttle, Cancel, Rollback, Log, Record}},
 	}
 }
 

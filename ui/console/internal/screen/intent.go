@@ -7,8 +7,8 @@ import (
 
 	"ballast/actions"
 	"ballast/actions/job"
-	"ballast/cluster"
 	"ballast/ui/console/internal/draw"
+	"ballast/ui/internal/applyfile"
 )
 
 // Intent is something that a screen wants done. Package workspace carries it out. Nil asks for nothing.
@@ -42,6 +42,16 @@ type (
 		Request actions.Request
 		Then    func(*actions.Plan, error) Intent
 	}
+	// Recheck checks a saved plan against a fresh read. With changes, the plan is the one for the cluster as it is now.
+	Recheck struct {
+		Saved *actions.SavedPlan
+		Then  func(plan *actions.Plan, changes []string, err error) Intent
+	}
+	// ReadRecord reads the full record of a job.
+	ReadRecord struct {
+		Job  string
+		Then func(*job.Record) Intent
+	}
 	// Start runs a confirmed plan, and shows the job's progress in place of the preview.
 	Start struct {
 		Plan    *actions.Plan
@@ -51,7 +61,10 @@ type (
 		Changed func(plan *actions.Plan, changes []string) Intent
 	}
 	// Resume takes up a job again, and shows its progress.
-	Resume struct{ Job string }
+	Resume struct {
+		Job         string
+		WithoutLock bool
+	}
 	// Order pauses a job or changes its pace. Done is what to say once it is sent.
 	Order struct {
 		Job   string
@@ -76,29 +89,31 @@ type (
 		What, Path string
 		Write      func(io.Writer) error
 	}
-	// ReadReassignment reads a file of Kafka's reassignment JSON.
-	ReadReassignment struct {
+	// ReadApplyFile reads a saved plan, or a file of Kafka's reassignment JSON.
+	ReadApplyFile struct {
 		Path string
-		Then func([]cluster.Assignment) Intent
+		Then func(applyfile.File) Intent
 	}
 )
 
-func (Several) intent()          {}
-func (Background) intent()       {}
-func (Push) intent()             {}
-func (Pop) intent()              {}
-func (Replace) intent()          {}
-func (ShowDialog) intent()       {}
-func (Notice) intent()           {}
-func (Prepare) intent()          {}
-func (Start) intent()            {}
-func (Resume) intent()           {}
-func (Order) intent()            {}
-func (Undo) intent()             {}
-func (Fault) intent()            {}
-func (Copy) intent()             {}
-func (WriteFile) intent()        {}
-func (ReadReassignment) intent() {}
+func (Several) intent()       {}
+func (Background) intent()    {}
+func (Push) intent()          {}
+func (Pop) intent()           {}
+func (Replace) intent()       {}
+func (ShowDialog) intent()    {}
+func (Notice) intent()        {}
+func (Prepare) intent()       {}
+func (Start) intent()         {}
+func (Resume) intent()        {}
+func (Order) intent()         {}
+func (Undo) intent()          {}
+func (Fault) intent()         {}
+func (Copy) intent()          {}
+func (WriteFile) intent()     {}
+func (ReadApplyFile) intent() {}
+func (Recheck) intent()       {}
+func (ReadRecord) intent()    {}
 
 // Open shows a screen on top of the open one.
 func Open(s Screen) Intent { return Push{s} }

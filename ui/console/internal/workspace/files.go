@@ -8,8 +8,7 @@ import (
 	"io/fs"
 	"os"
 
-	"ballast/cluster"
-	"ballast/cluster/clusterfile"
+	"ballast/ui/internal/applyfile"
 )
 
 // create writes a new file, and leaves none behind if that fails.
@@ -27,15 +26,14 @@ func create(path string, write func(io.Writer) error) error {
 	return nil
 }
 
-func readReassignment(path string) ([]cluster.Assignment, error) {
+func readApplyFile(path string) (content applyfile.File, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return content, err
 	}
 	defer file.Close()
-	assignments, err := clusterfile.ReadReassignment(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if content, err = applyfile.Read(file); err != nil {
+		return content, fmt.Errorf("%s: %w", path, err)
 	}
-	return assignments, nil
+	return content, nil
 }

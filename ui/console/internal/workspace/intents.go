@@ -6,12 +6,13 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"ballast/cluster"
+	"ballast/actions/job"
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/task"
 	"ballast/ui/console/internal/xslices"
+	"ballast/ui/internal/applyfile"
 )
 
 // Do carries out an intent. The command that it returns is the part that must wait for something.
@@ -39,6 +40,10 @@ func (w *Workspace) Do(intent screen.Intent) tea.Cmd {
 
 	case screen.Prepare:
 		return w.prepare(intent)
+	case screen.Recheck:
+		return w.recheck(intent)
+	case screen.ReadRecord:
+		return try(w, func() (*job.Record, error) { return w.options.Session.Record(w.ctx, intent.Job) }, intent.Then)
 	case screen.Start:
 		return w.start(intent)
 	case screen.Resume:
@@ -57,8 +62,8 @@ func (w *Workspace) Do(intent screen.Intent) tea.Cmd {
 		return w.report("Sent "+intent.What+" to the terminal's clipboard.", func() error { return w.options.Clipboard(intent.Text) })
 	case screen.WriteFile:
 		return w.report("Saved "+intent.What+" in "+intent.Path, func() error { return create(intent.Path, intent.Write) })
-	case screen.ReadReassignment:
-		return try(w, func() ([]cluster.Assignment, error) { return readReassignment(intent.Path) }, intent.Then)
+	case screen.ReadApplyFile:
+		return try(w, func() (applyfile.File, error) { return readApplyFile(intent.Path) }, intent.Then)
 	default:
 		panic(fmt.Sprintf("the workspace does not know the intent %T", intent))
 	}

@@ -26,7 +26,9 @@ type Session interface {
 	Focus(topics ...string)
 	Prepare(context.Context, actions.Request) (*actions.Plan, error)
 	Start(context.Context, *actions.Plan) (Job, error)
-	Resume(ctx context.Context, jobID string) (Job, error)
+	Recheck(context.Context, *actions.SavedPlan) (*actions.Plan, error)
+	Resume(ctx context.Context, jobID string, withoutLock bool) (Job, error)
+	Record(ctx context.Context, jobID string) (*job.Record, error)
 	Send(ctx context.Context, jobID string, order job.Order) error
 	Undo(ctx context.Context, jobID string, kind actions.Kind) (actions.Request, error)
 	Jobs(context.Context) ([]*job.Status, error)
@@ -43,6 +45,15 @@ func (w *Workspace) prepare(intent screen.Prepare) tea.Cmd {
 	return task.Try(
 		func() (*actions.Plan, error) { return w.options.Session.Prepare(w.ctx, intent.Request) },
 		func(plan *actions.Plan, err error) tea.Cmd { return w.Do(intent.Then(plan, err)) })
+}
+
+func (w *Workspace) recheck(intent screen.Recheck) tea.Cmd {
+	return task.Try(func() (*actions.Plan, error) { return w.options.Session.Recheck(w.ctx, intent.Saved) }, func(plan *actions.Plan, err error) tea.Cmd {
+		if changed, ok := errors.AsType[*session.PlanChangedError](err); ok {
+			return w.Do(intent.Then(changed.Plan, changed.Changes, nil))
+		}
+		return w.Do(intent.Then(plan, nil, err))
+	})
 }
 
 func (w *Workspace) start(intent screen.Start) tea.Cmd {
@@ -69,7 +80,7 @@ func (w *Workspace) resume(intent screen.Resume) tea.Cmd {
 	if refusal := w.refuseOrders(); refusal != nil {
 		return w.Do(refusal)
 	}
-	resuming := try(w, func() (Job, error) { return w.options.Session.Resume(w.ctx, intent.Job) }, func(resumed Job) screen.Intent {
+	resuming := try(w, func() (Job, error) { return w.options.Session.Resume(w.ctx, intent.Job, intent.WithoutLock) }, func(resumed Job) screen.Intent {
 		return screen.Several{screen.Say(draw.OK, "The job is resumed."), screen.Background(w.jobs.follow(resumed))}
 	})
 	if w.Pages.Open().Layout().Job == intent.Job {

@@ -8,10 +8,11 @@ package topic
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
+	"io"
+	"slices"
 	"sync"
-
-	"github.com/klauspost/compress/zstd"
 
 	"ballast/actions/job/internal/journal"
 )
@@ -69,36 +70,33 @@ type Head struct {
 // MaxJournal is the most that one job's journal may hold, in bytes. A plan for 200,000 partitions takes a tenth of it.
 const MaxJournal = 512 << 20
 
-// Packed is compressed data.
+// Packed is data in gzip's format, in which parts can simply be joined.
 type Packed []byte
 
-var encoder = sync.OnceValue(func() *zstd.Encoder {
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)) // these options are valid
-	return e
-})
+var packers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 // Pack compresses data.
 func Pack(data []byte) Packed {
 	if len(data) == 0 {
 		return nil
 	}
-	return encoder().EncodeAll(data, nil)
+	var packed bytes.Buffer
+	packer := packers.Get().(*gzip.Writer)
+	defer packers.Put(packer)
+	packer.Reset(&packed)
+	_, _ = packer.Write(data) // a buffer takes all
+	_ = packer.Close()
+	return packed.Bytes()
 }
 
 // Unpack joins the parts and expands them. It fails rather than return more than limit bytes.
 func Unpack(limit int64, parts ...Packed) ([]byte, error) {
-	var joined bytes.Buffer
-	for _, part := range parts {
-		joined.Write(part)
-	}
-	const leastWindow = 1 << 20
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(uint64(max(limit, leastWindow))))
+	unpacker, err := gzip.NewReader(bytes.NewReader(slices.Concat(parts...)))
 	if err != nil {
 		return nil, err
 	}
-	defer decoder.Close()
-	data, err := decoder.DecodeAll(joined.Bytes(), nil)
-	if err == nil && int64(len(data)) > limit {
+	data, err := io.ReadAll(io.LimitReader(unpacker, limit+1))
+	if int64(len(data)) > limit {
 		return nil, errors.New("it is larger than it claims to be")
 	}
 	return data, err

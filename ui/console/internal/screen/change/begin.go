@@ -10,6 +10,7 @@ import (
 	"ballast/ui/console/internal/form"
 	"ballast/ui/console/internal/screen"
 	"ballast/ui/console/internal/show"
+	"ballast/ui/internal/applyfile"
 )
 
 // Action is the operation's key. Subject, which may be nil, gives what its form starts with.
@@ -46,18 +47,21 @@ func (op Operation) Begin(c *screen.Cluster, subject string) screen.Intent {
 	return screen.Ask(dialog)
 }
 
-// Apply asks for a file of Kafka's reassignment JSON, and previews it like any other plan.
+// Apply asks for a saved plan or a file of Kafka's reassignment JSON, and previews it like any other plan.
 func Apply(c *screen.Cluster, name string) screen.Intent {
 	if why := c.WhyNoFiles(); why != "" {
 		return screen.Say(draw.Warning, "Apply is off: "+show.Sentence(why))
 	}
 	var path string
 	request := actions.Request{Kind: actions.Apply, Pace: c.Pace}
-	fields := []*form.Field{form.Parsed("File", name, "", "Kafka's reassignment JSON.", &path, form.ParsePath)}
-	dialog := &form.Form{Title: "Apply a reassignment", Verb: "check and preview", Fields: append(fields, copyFields(c, &request)...)}
+	fields := []*form.Field{form.Parsed("File", name, "", "A saved plan, which keeps its own pace, or Kafka's reassignment JSON.", &path, form.ParsePath)}
+	dialog := &form.Form{Title: "Apply a file", Verb: "check and preview", Fields: append(fields, copyFields(c, &request)...)}
 	dialog.Submit = func() screen.Intent {
-		return screen.ReadReassignment{Path: path, Then: func(assignments []cluster.Assignment) screen.Intent {
-			request.Assignments = assignments
+		return screen.ReadApplyFile{Path: path, Then: func(file applyfile.File) screen.Intent {
+			if file.Saved != nil {
+				return screen.Open(&preview{request: file.Saved.Plan.Request, saved: file.Saved, form: dialog})
+			}
+			request.Assignments = file.Assignments
 			return Preview(request, dialog)
 		}}
 	}

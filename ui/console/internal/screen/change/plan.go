@@ -26,8 +26,8 @@ func planLines(c *screen.Cluster, plan *actions.Plan, ways []draw.Line, width in
 	if passed < 0 {
 		passed = len(checks)
 	}
-	first := draw.Stack(append(planVerdict(plan, column), ageLine(c, plan)), checkLines(checks[:passed], column), ways,
-		draw.Section("Survivors", survivorGrid(plan.Preview.Survivors)), costLines(plan, column))
+	first := draw.Stack(append(planVerdict(plan, column), ageLine(c, plan)), Reason(plan.Request.Reason, column), checkLines(checks[:passed], column), ways,
+		draw.Section("Survivors", survivorGrid(plan.Preview.Survivors)), plannedSettings(plan.Preview.Settings, column), costLines(plan, column))
 	brokers := draw.Section("Brokers, before → after", brokerChanges(plan.Preview.Brokers))
 	brokers = draw.Stack(brokers, draw.Section("Disks", diskChanges(plan.Preview.Disks, column)))
 	brokers = draw.Stack(brokers, draw.Section("Traffic, before → after", trafficChanges(plan.Preview.Brokers)))

@@ -18,11 +18,12 @@ import (
 // preview is the screen of one request on its way through checks and confirmation. Another request gets another preview.
 type preview struct {
 	request  actions.Request
-	form     *form.Form    // where the request came from, or nil
-	asked    bool          // the plan has been asked for
-	plan     *actions.Plan // nil until it is made
-	err      error         // why none could be made
-	changes  []string      // how the plan differs from the one that the operator said yes to; nil for a first plan
+	form     *form.Form         // where the request came from, or nil
+	saved    *actions.SavedPlan // the file that it came from, or nil
+	asked    bool               // the plan has been asked for
+	plan     *actions.Plan      // nil until it is made
+	err      error              // why none could be made
+	changes  []string           // how the plan differs from the one that the operator said yes to; nil for a first plan
 	starting bool
 }
 
@@ -45,6 +46,9 @@ func (p *preview) Load(c *screen.Cluster) screen.Intent {
 		return nil
 	}
 	p.asked, p.request.Sizing.WriteRate = true, c.WriteRate
+	if p.saved != nil {
+		return p.recheck()
+	}
 	return screen.Prepare{Request: p.request, Then: func(plan *actions.Plan, err error) screen.Intent {
 		p.plan, p.err = plan, err
 		return nil
@@ -53,7 +57,7 @@ func (p *preview) Load(c *screen.Cluster) screen.Intent {
 
 // planAgain replaces this preview with that of a request.
 func (p *preview) planAgain(request actions.Request) screen.Intent {
-	return screen.Replace{Old: p, New: &preview{request: request, form: p.form}}
+	return screen.Replace{Old: p, New: &preview{request: request, form: p.form, saved: p.saved}}
 }
 
 func (p *preview) draw(c *screen.Cluster, width int) []draw.Line {
@@ -76,7 +80,11 @@ func (p *preview) whatChanged(width int) []draw.Line {
 	if p.changes == nil {
 		return nil
 	}
-	lines := draw.Hang(show.Symbol(draw.Warning), draw.Warning.Of("The cluster has changed, so nothing was started. This is the new plan."), width)
+	text := "The cluster has changed, so nothing was started. This is the new plan."
+	if p.outdated() {
+		text = "The cluster has changed since this plan was saved, so it cannot run. Below is a new plan, which you can save for review."
+	}
+	lines := draw.Hang(show.Symbol(draw.Warning), draw.Warning.Of(text), width)
 	return append(lines, draw.Indent(show.Bullets(p.changes, width-2), 2)...)
 }
 
@@ -92,8 +100,11 @@ func (p *preview) Actions(c *screen.Cluster) []screen.Action {
 		return nil
 	}
 	run := screen.Action{Binding: keys.Run, Do: func() screen.Intent { return p.confirm(c) }}
-	if p.plan.Refused() {
-		run.Off = "a check refuses this plan"
+	noPlan := screen.Unless(!p.plan.Refused(), "a check refuses this plan")
+	if p.outdated() {
+		run.Off = "this is not the plan that was saved"
+	} else if noPlan != "" {
+		run.Off = noPlan
 	} else if p.plan.Idle() {
 		run.Off = "there is nothing to do"
 	}
@@ -103,6 +114,8 @@ func (p *preview) Actions(c *screen.Cluster) []screen.Action {
 	return slices.Concat([]screen.Action{run}, p.waysPast(), []screen.Action{
 		edit,
 		{Binding: keys.Moves, Off: noMoves, Hidden: noMoves != "", Do: func() screen.Intent { return screen.Open(newPlannedMoves(p.plan.Steps.Moves)) }},
+		{Binding: keys.Why, Off: noPlan, Hidden: noPlan != "", Do: p.askForReason},
+		{Binding: keys.SavePlan, Off: cmp.Or(c.WhyNoFiles(), noPlan), Hidden: noPlan != "", Do: p.save},
 		{Binding: keys.Export, Off: cmp.Or(c.WhyNoFiles(), noMoves), Hidden: noMoves != "", Do: p.export},
 		{Binding: keys.CopyCommand, Off: noCommand, Hidden: noCommand != "", Do: func() screen.Intent { return screen.Copy{What: "the command", Text: command} }},
 		AdviceAction(c, p.plan.Next), again,
@@ -163,6 +176,6 @@ func (p *preview) start() screen.Intent {
 		return screen.Say(draw.Danger, "Nothing was started: "+show.Sentence(err.Error()))
 	}, Changed: func(plan *actions.Plan, changes []string) screen.Intent {
 		// The question is not opened again by itself, so that a second press of y cannot answer it unread.
-		return screen.Replace{Old: p, New: &preview{request: p.request, form: p.form, asked: true, plan: plan, changes: append([]string{}, changes...)}}
+		return screen.Replace{Old: p, New: &preview{request: p.request, form: p.form, saved: p.saved, asked: true, plan: plan, changes: append([]string{}, changes...)}}
 	}}
 }

@@ -28,6 +28,7 @@ func jobCard(c *screen.Cluster, s *job.Status, width int) []draw.Line {
 	}
 	if s.State != job.Damaged {
 		lines = append(lines, draw.Wrap(origin(c, s), width)...)
+		lines = append(lines, change.Reason(s.Reason, width)...)
 	}
 	return draw.Stack(lines, slices.Concat(troubles(c, s, width), othersAtWork(s, width)), leftToDo(c, s, width))
 }

@@ -35,13 +35,14 @@ func jobActions(c *screen.Cluster, status *job.Status) []screen.Action {
 	return []screen.Action{
 		change.Unregister.On(c, c.Drained).HintedIf(drain && s.State == job.Done && len(c.Drained()) > 0),
 		pause,
-		when(keys.Resume, s.State == job.Paused || open && s.Driver == "" || !open && len(s.Unrestored) > 0, func() screen.Intent { return AskToResume(c, s) }),
+		when(keys.Resume, s.State == job.Paused || open && (s.Driver == "" || s.NotResponding && c.History.Sharing.On) || !open && len(s.Unrestored) > 0, func() screen.Intent { return AskToResume(c, s) }),
 		when(keys.Throttle, open && len(s.Nodes) == 0, func() screen.Intent { return askForPace(c, s) }),
 		when(keys.Cancel, open, undo(actions.Cancel)),
 		when(keys.Rollback, s.State != job.Damaged, undo(actions.Rollback)).HintedIf(len(s.Moves) > 0),
 		change.Recommission.On(c, func() []cluster.BrokerID { return c.History.Leaving }).HintedIf(drain && !open && len(c.History.Leaving) > 0),
 		change.AdviceAction(c, next),
 		when(keys.Log, status != nil, func() screen.Intent { return screen.Open(newLog(c, s.ID)) }),
+		when(keys.Record, s.State != job.Damaged, func() screen.Intent { return openRecord(s) }),
 	}
 }
 
@@ -61,14 +62,23 @@ func askToPause(c *screen.Cluster, s *job.Status) screen.Intent {
 
 // AskToResume offers to take up a job again.
 func AskToResume(c *screen.Cluster, s *job.Status) screen.Intent {
+	var warnings []string
+	var typed string
+	unavailable := c.History.Sharing.Unavailable
+	if unavailable != "" {
+		typed = "without-lock"
+		warnings = []string{show.Capital(show.Sentence(unavailable)) + " This goes on without the lock, so first make sure that no colleague has a job."}
+	} else if s.NotResponding {
+		warnings = []string{s.Driver + " holds the job. This console takes it over once it has seen 30 s of silence."}
+	}
 	return screen.Ask(&form.Confirm{
-		Title: "Resume the job?", Cluster: c.Label(),
+		Title: "Resume the job?", Cluster: c.Label(), Warnings: warnings, Typed: typed,
 		Text: []draw.Line{
 			draw.Strong.Of(s.Title),
 			show.Prose("%s started it at %s, and it is %s at %s. Resuming works out from the cluster what is left.",
 				s.By, show.Clock(s.Started, c.Now()), s.State, units.Percent(s.Share())),
 		},
-		Yes: func() screen.Intent { return screen.Resume{Job: s.ID} },
+		Yes: func() screen.Intent { return screen.Resume{Job: s.ID, WithoutLock: unavailable != ""} },
 	})
 }
 

@@ -80,6 +80,9 @@ func jobPanes(c *screen.Cluster, s *job.Status, width int) []draw.Line {
 }
 
 func unreadable(c *screen.Cluster, width int) []draw.Line {
+	if why := c.History.Sharing.Unavailable; why != "" {
+		return show.Bullet(draw.Danger, show.Capital(show.Sentence(why))+" The jobs below may be out of date.", width)
+	}
 	if c.Jobs.Err == nil {
 		return nil
 	}
