@@ -69,3 +69,17 @@ func TestWhatCountsAsStrain(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeClusterIsWatchedThroughEachBrokersBusiestTopics(t *testing.T) {
+	s := &cluster.Snapshot{}
+	for i, name := range strings.Fields("a b c d e quiet") {
+		p := cluster.Partition{Leader: 1, ISR: []cluster.BrokerID{1, 2}, WriteRate: cluster.Known(int64(10 + i))}
+		if name == "quiet" {
+			p.ISR, p.WriteRate = []cluster.BrokerID{1, 3}, cluster.Known[int64](1)
+		}
+		s.Topics = append(s.Topics, cluster.Topic{Name: name, Partitions: []cluster.Partition{p}})
+	}
+	if got := strings.Join(busiestTopics(s), " "); got != "c d e quiet" {
+		t.Errorf("it watches %s", got)
+	}
+}
