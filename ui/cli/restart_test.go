@@ -1,9 +1,11 @@
 package cli_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
@@ -66,7 +68,12 @@ func (r *rolling) called() []int32 {
 func (r *rolling) roll(flags string) map[int32]string {
 	r.t.Helper()
 	var result struct{ Job job.Status }
-	r.decode(0, "restart --yes --settle 0s "+flags, &result)
+	// A roll of many nodes outlasts the limit that other commands have, and each node has its own patience.
+	command := exec.CommandContext(r.t.Context(), "ballast", strings.Fields("restart --yes --settle 0s --patience 3m -o json "+flags)...)
+	command.Env = r.env
+	if err := json.Unmarshal([]byte(given(clustertest.Output(command))(r.t)), &result); err != nil {
+		r.t.Fatal(err)
+	}
 	evidence := map[int32]string{}
 	for _, n := range result.Job.Nodes {
 		evidence[int32(n.ID)] = n.Evidence
@@ -158,7 +165,7 @@ func TestEachKindOfRestartIsToldApart(t *testing.T) {
 	stops := func(script func(int32) error, cause string) {
 		t.Helper()
 		r.commandDoes(script)
-		_, stderr := r.run(1, "restart 2 --yes --settle 0s")
+		_, stderr := r.run(1, "restart 2 --yes --settle 0s --patience 3m")
 		requireText(t, strings.Join(strings.Fields(stderr), " "), cause)
 		r.requireAsItBegan()
 	}
@@ -198,7 +205,7 @@ func TestAKilledRollRestartsNobodyTwice(t *testing.T) {
 		<-goOn
 		return r.bounce(id)
 	})
-	driver, _ := r.start("restart 2 --yes --settle 0s")
+	driver, _ := r.start("restart 2 --yes --settle 0s --patience 3m")
 	<-stopped
 	r.Stop(t, 2)
 	r.await("status", "broker 2 is restarting")
