@@ -66,7 +66,7 @@ func Everything(broker cluster.BrokerID, topic string) []string {
 }
 
 // values is what the forms of some commands need beyond their arguments.
-var values = map[string]string{"scale": "4", "min-isr": "2", "create": "made-by-a-viewer"}
+var values = map[string]string{"scale": "4", "min-isr": "2", "move": "1,2,3", "leader": "2", "retention": "30d", "add-partitions": "50", "create": "made-by-a-viewer"}
 
 func keys() []console.Key {
 	var all []console.Key

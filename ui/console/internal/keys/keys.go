@@ -95,23 +95,27 @@ var (
 
 // Keys that start an operation.
 var (
-	Decommission = change("decommission", "Move every replica off brokers", "d")
-	Scale        = change("scale", "Change the replication factor of topics", "s")
-	Elect        = change("elect", "Elect preferred leaders", "e")
-	Unclean      = change("unclean election", "Elect out-of-sync replicas; loses records", "E")
-	Rebalance    = change("rebalance", "Even out bytes, racks and leaders", "b")
-	DrainDisk    = change("drain", "Empty a disk, or restore what a failed one held", "x").named("Draining a disk")
-	EvenDisks    = change("even out", "Even out each broker's own disks", "=").named("Evening out the disks")
-	Restart      = change("restart", "Restart brokers in turn, with proof", "B")
-	DemoRoll     = change("watch a roll", "Demo: restart every broker, a rack at a time", "W").named("The demo's roll")
-	Demote       = change("demote", "Take leadership off brokers", "D")
-	Promote      = change("promote", "Give demoted brokers their leadership back", "P")
-	Recommission = change("recommission", "Take a decommissioned broker back", "R")
-	Unregister   = change("unregister", "Unregister an empty broker that has stopped", "U")
-	NewTopic     = change("new topic", "Create a topic", "n")
-	MinISR       = change("min ISR", "Set the min ISR of topics", "m")
-	Fix          = change("fix", "Audit: preview the fix of a finding", "f")
-	Advice       = change("next step", "Preview the next step that a plan, a job or a what-if advises", "N")
+	Decommission  = change("decommission", "Move every replica off brokers", "d")
+	Scale         = change("scale", "Change the replication factor of topics", "s")
+	Elect         = change("elect", "Elect preferred leaders", "e")
+	Unclean       = change("unclean election", "Elect out-of-sync replicas; loses records", "E")
+	Rebalance     = change("rebalance", "Even out bytes, racks and leaders", "b")
+	DrainDisk     = change("drain", "Empty a disk, or restore what a failed one held", "x").named("Draining a disk")
+	EvenDisks     = change("even out", "Even out each broker's own disks", "=").named("Evening out the disks")
+	Restart       = change("restart", "Restart brokers in turn, with proof", "B")
+	DemoRoll      = change("watch a roll", "Demo: restart every broker, a rack at a time", "W").named("The demo's roll")
+	Demote        = change("demote", "Take leadership off brokers", "D")
+	Promote       = change("promote", "Give demoted brokers their leadership back", "P")
+	Recommission  = change("recommission", "Take a decommissioned broker back", "R")
+	Unregister    = change("unregister", "Unregister an empty broker that has stopped", "U")
+	NewTopic      = change("new topic", "Create a topic", "n")
+	MinISR        = change("min ISR", "Set the min ISR of topics", "m")
+	Retention     = change("retention", "Set how long or how much topics keep", "T")
+	AddPartitions = change("add partitions", "Give topics more partitions", "+")
+	Relocate      = change("move", "Move partitions or topics to brokers, or off them", "M")
+	Leader        = change("leader", "Choose the leader of partitions", "L")
+	Fix           = change("fix", "Audit: preview the fix of a finding", "f")
+	Advice        = change("next step", "Preview the next step that a plan, a job or a what-if advises", "N")
 )
 
 // Keys of the Disks screen.
@@ -147,7 +151,7 @@ var (
 func Groups() []Group {
 	return []Group{
 		{"Everywhere", []Binding{Screen, Next, Previous, NextView, PreviousView, Open, Back, Command, Help, Refresh, Clusters, Fault, Quit}},
-		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Restart, DemoRoll, Demote, Promote, Recommission, Unregister, NewTopic, MinISR, Fix, Advice}},
+		{"Operations", []Binding{Decommission, Scale, Elect, Unclean, Rebalance, Restart, DemoRoll, Demote, Promote, Recommission, Unregister, Relocate, Leader, NewTopic, MinISR, Retention, AddPartitions, Fix, Advice}},
 		{"Questions", []Binding{WhatIf, Assess, State, Settings, Moves}},
 		{"Tables", []Binding{Down, Up, PageDown, PageUp, Top, Bottom, Filter, Sort, Reverse, Mark, MarkAll, Copy, Save}},
 		{"Disks", []Binding{DrainDisk, EvenDisks, UncordonDisk, FillDisk, FailDisk}},

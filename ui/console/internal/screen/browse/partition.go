@@ -28,6 +28,7 @@ func (s *partition) Actions(c *screen.Cluster) []screen.Action {
 	return []screen.Action{
 		change.Elect.Action(c, s.id.String),
 		uncleanAction(c, p, s.id.String),
+		change.Move.Action(c, s.id.String), change.ChooseLeader.Action(c, s.id.String),
 		change.Scale.Action(c, func() string { return s.id.Topic }),
 	}
 }

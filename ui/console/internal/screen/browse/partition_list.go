@@ -78,6 +78,12 @@ func (l *partitionList) elect(c *screen.Cluster) screen.Action {
 	return electChosen(c, l.Len() > 0, func() string { return partitionNames(l.Chosen()) })
 }
 
+// byHand is the actions that move the chosen partitions, or choose their leader.
+func (l *partitionList) byHand(c *screen.Cluster) []screen.Action {
+	names := func() string { return partitionNames(l.Chosen()) }
+	return []screen.Action{change.Move.Action(c, names), change.ChooseLeader.Action(c, names)}
+}
+
 // electChosen is the election of a table's chosen rows. With none chosen, its form would stand for every partition.
 func electChosen(c *screen.Cluster, anyRow bool, subject func() string) screen.Action {
 	action := change.Elect.Action(c, subject)

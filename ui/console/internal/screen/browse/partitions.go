@@ -31,9 +31,8 @@ func (s *partitions) Layout() screen.Layout { return s.list.layout("Partitions",
 func (s *partitions) Load(c *screen.Cluster) screen.Intent { return s.list.load(c) }
 
 func (s *partitions) Actions(c *screen.Cluster) []screen.Action {
-	return []screen.Action{
-		s.list.open(), s.list.nextState(c), s.list.elect(c), s.list.unclean(c), change.Scale.Action(c, s.chosenTopics), screen.Hint(keys.Moves),
-	}
+	return slices.Concat([]screen.Action{s.list.open(), s.list.nextState(c), s.list.elect(c), s.list.unclean(c)}, s.list.byHand(c),
+		[]screen.Action{change.Scale.Action(c, s.chosenTopics), screen.Hint(keys.Moves)})
 }
 
 func (s *partitions) head(c *screen.Cluster, width int) []draw.Line {

@@ -30,7 +30,7 @@ func (s *topic) Load(c *screen.Cluster) screen.Intent { return s.partitions.load
 
 func (s *topic) Actions(c *screen.Cluster) []screen.Action {
 	own := topicActions(c, func() []string { return []string{s.name} }, c.Snapshot.Topic(s.name))
-	return slices.Concat([]screen.Action{s.partitions.open()}, own, []screen.Action{s.partitions.unclean(c), s.partitions.nextState(c).HintedIf(false)})
+	return slices.Concat([]screen.Action{s.partitions.open()}, s.partitions.byHand(c), own, []screen.Action{s.partitions.unclean(c), s.partitions.nextState(c).HintedIf(false)})
 }
 
 func (s *topic) head(c *screen.Cluster, width int) []draw.Line {

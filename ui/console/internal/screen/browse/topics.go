@@ -60,7 +60,10 @@ func (s *topics) Actions(c *screen.Cluster) []screen.Action {
 	open := screen.Opens(s.rows, func(t topicRow) screen.Screen { return newTopic(t.Name) })
 	chosen := func() []string { return xslices.Map(s.rows.Chosen(), func(t topicRow) string { return t.Name }) }
 	current, _ := s.rows.Current()
-	return slices.Concat([]screen.Action{open}, topicActions(c, chosen, current.Topic), []screen.Action{change.CreateTopic.Action(c, nil)})
+	names := func() string { return strings.Join(chosen(), " ") }
+	return slices.Concat([]screen.Action{open}, topicActions(c, chosen, current.Topic), []screen.Action{
+		change.Move.Action(c, names), change.ChooseLeader.Action(c, names).HintedIf(false), change.CreateTopic.Action(c, nil),
+	})
 }
 
 // topicActions does not hint at the min ISR of a topic with an offline partition: changing it can only do harm there.
@@ -69,6 +72,7 @@ func topicActions(c *screen.Cluster, chosen func() []string, current *cluster.To
 	offline := current != nil && slices.ContainsFunc(current.Partitions, func(p cluster.Partition) bool { return p.Leaderless() })
 	return []screen.Action{
 		change.Scale.Action(c, names), electChosen(c, current != nil, names), change.SetMinISR.Action(c, names).HintedIf(!offline),
+		change.SetRetention.Action(c, names), change.AddPartitions.Action(c, names),
 		{Binding: keys.Settings, Off: screen.Unless(current != nil, "there is no topic"), Do: func() screen.Intent { return screen.Open(newSettings(current.Name)) }},
 	}
 }

@@ -39,7 +39,7 @@ func (op Operation) Begin(c *screen.Cluster, subject string) screen.Intent {
 	if why := c.Locked(); why != "" {
 		dialog.Intro = show.Sign(draw.Warning, "Plan only: "+show.Sentence(why))
 	}
-	if subject != "" && (op.kind == actions.Scale || op.kind == actions.Configure) {
+	if subject != "" && op.asksValue {
 		dialog.Focus(1)
 	}
 	dialog.Check = func() error { return request.Validate() } //nolint:gocritic // a method value would copy the request before it is filled in

@@ -25,6 +25,8 @@ type Operation struct {
 	title string
 	needs cluster.Feature
 	paced bool // it copies data
+	// asksValue starts the form on its second field, once the subject has filled in the first.
+	asksValue bool
 	// fields fill in a request. The subject is what was marked or typed: brokers, topics or partitions.
 	fields func(c *screen.Cluster, r *actions.Request, subject string) []*form.Field
 }
@@ -50,7 +52,7 @@ var (
 	}
 	Scale = Operation{
 		Binding: keys.Scale, Command: "scale", Args: "[TOPIC...]",
-		kind: actions.Scale, title: "Change the replication factor", paced: true, fields: scaleFields,
+		kind: actions.Scale, title: "Change the replication factor", paced: true, asksValue: true, fields: scaleFields,
 	}
 	Elect = Operation{
 		Binding: keys.Elect, Command: "elect", Args: "[TOPIC[:N]...]",
@@ -95,7 +97,7 @@ var (
 	}
 	SetMinISR = Operation{
 		Binding: keys.MinISR, Command: "min-isr", Args: "[TOPIC...]",
-		kind: actions.Configure, title: "Set the min ISR", needs: cluster.MinISRSetting, fields: minISRFields,
+		kind: actions.Configure, title: "Set the min ISR", needs: cluster.MinISRSetting, asksValue: true, fields: minISRFields,
 	}
 )
 
@@ -105,6 +107,7 @@ const minISRHelp = "The in-sync replicas that an acks=all write needs. With RF 3
 func Operations() []Operation {
 	return []Operation{
 		Decommission, Scale, Elect, ElectUnclean, Rebalance, Restart, DrainDisk, EvenDisks, Demote, Promote, Recommission, Unregister, CreateTopic, SetMinISR,
+		Move, ChooseLeader, SetRetention, AddPartitions,
 	}
 }
 
@@ -155,12 +158,7 @@ func minISRFields(c *screen.Cluster, r *actions.Request, subject string) []*form
 		value = strconv.Itoa(t.MinISR.Value)
 	}
 	return []*form.Field{
-		form.Parsed("Topics", subject, "", "The names of the topics.", &topics, func(text string) ([]string, error) {
-			if len(form.Words(text)) == 0 {
-				return nil, errors.New("name a topic")
-			}
-			return form.Words(text), nil
-		}),
+		topicsField(&topics, subject),
 		form.Parsed("Min ISR", value, "inherit", minISRHelp, &r.Settings, func(text string) ([]cluster.SettingChange, error) {
 			if text == "inherit" {
 				text = ""
