@@ -91,7 +91,7 @@ func (a *auditor) after(r Request) *auditor {
 	if known := a.rebalanced[key]; known != nil {
 		return known
 	}
-	rules := (&planner{h: a.h}).rules()
+	rules := (&planner{h: a.h, r: Request{Pace: DefaultPace()}}).rules()
 	s, outage := a.s.Clone(), false
 	for _, c := range placement.Rebalance(a.s, rules, placement.Goal{Onto: r.Brokers, LeadersOnly: r.LeadersOnly}).Changes {
 		outage = outage || blocksWrites(a.s, c.Topic, c.Partition, c.To).Value

@@ -189,7 +189,7 @@ func (p *planner) checkChosenDirs() {
 		return
 	}
 	if shifted := countShifts(p.moves); shifted > 0 {
-		p.note("disk-move", counted(shifted, "replica", "moves", "move")+" between the disks of one broker, with nothing crossing the network. Kafka pauses a partition's retention and compaction while it moves.")
+		p.note("disk-move", counted(shifted, "replica", "changes disks within its broker", "change disks within their brokers")+", with nothing crossing the network. Kafka pauses a partition's retention and compaction while it moves.")
 	}
 }
 

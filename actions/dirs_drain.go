@@ -14,6 +14,13 @@ import (
 	"ballast/cluster/units"
 )
 
+// DrainedDir is a log directory that a job empties.
+type DrainedDir struct {
+	cluster.DirID
+	// Failed says that it had failed, so only the replicas that are lost with it are to be moved.
+	Failed bool `json:"failed,omitempty"`
+}
+
 // ParseDir reads a log directory as commands name it: "3:/data/b".
 func ParseDir(text string) (cluster.DirID, error) {
 	broker, path, _ := strings.Cut(text, ":")
@@ -55,11 +62,15 @@ func (p *planner) drainDir() {
 			held = append(held, heldIn(t, part, dir.Broker))
 		}
 	}
+	if !dir.Offline && !dir.Stored.Known && p.hasUnplaced(dir.Broker) {
+		p.refuse("log-dirs", fmt.Sprintf("It is not known which directory holds each replica of broker %d.", dir.Broker), "Take a new snapshot, or plan on the live cluster.")
+		return
+	}
 	p.moveOut(dir, held)
 	p.checkHiddenIn(dir, len(held))
 	p.checkStrays(func(id cluster.DirID) bool { return id == dir.ID() })
 	if p.cordonDir(dir); len(held) > 0 || len(p.plan.Steps.Settings) > 0 {
-		p.plan.Steps.EmptyDirs = []cluster.DirID{dir.ID()}
+		p.plan.Steps.EmptyDirs = []DrainedDir{{dir.ID(), dir.Offline}}
 	} else {
 		p.note("nothing-to-move", "No replica is in "+dir.ID().String()+", or was lost with it.")
 	}
@@ -96,6 +107,15 @@ func (p *planner) findDir() *cluster.LogDir {
 		return &dirs[at]
 	}
 	return nil
+}
+
+func (p *planner) hasUnplaced(id cluster.BrokerID) bool {
+	for _, part := range p.s.Partitions() {
+		if part.Has(id) && part.Log(id).Dir == "" && !part.Adding(id) && !p.s.OnFailedDisk(part, id) {
+			return true
+		}
+	}
+	return false
 }
 
 // held is a partition with the size of its replica on one broker.

@@ -49,7 +49,7 @@ func (p *planner) rebalanceDisks() {
 		p.warn("disk-room", "The disks of "+brokersNamed(unsized...)+" are left as they are, since their sizes are unknown.", "Kafka tells them from 3.3 on.", brokerNames(unsized)...)
 	}
 	if len(uneven) > 0 {
-		p.note("uneven-disks", "The disks of "+brokersNamed(uneven...)+" stay uneven: what may move there is too large, or too little, or would pass a limit.", brokerNames(uneven)...)
+		p.note("uneven-disks", "The disks of "+brokersNamed(uneven...)+" stay uneven, since no further replica can move there within the limits and make them more even.", brokerNames(uneven)...)
 	} else if len(p.moves) == 0 {
 		p.note("nothing-to-do", "No disk is more than "+points(p.r.Tolerance.Or(diskTolerance))+" above its broker's mean, so far as it can be told from the others.")
 	}

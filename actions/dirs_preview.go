@@ -119,18 +119,22 @@ func (p *planner) previewDisks() {
 func (p *planner) targets() []DiskChange {
 	v := &p.plan.Preview
 	targets := slices.DeleteFunc(slices.Clone(v.Disks), func(d DiskChange) bool { return d.Copies == 0 })
-	gained := map[cluster.BrokerID]int64{}
-	for _, m := range p.moves {
-		_, part := p.s.Partition(m.PartitionID)
+	gained, rated := map[cluster.BrokerID]int64{}, p.s.Rated()
+	var loads cluster.Loads
+	if rated {
+		loads = p.s.Loads()
+	}
+	for i := range p.moves {
+		m, rate := &p.moves[i], int64(0)
+		if rated {
+			_, part := p.s.Partition(m.PartitionID)
+			rate = part.WriteRate.Value
+		}
 		for _, id := range m.To {
 			if !slices.Contains(m.From, id) {
-				gained[id] += part.WriteRate.Value
+				gained[id] += rate
 			}
 		}
-	}
-	var loads cluster.Loads
-	if p.s.Rated() {
-		loads = p.s.Loads()
 	}
 	for _, b := range v.Brokers {
 		if rate, receives := gained[b.ID]; receives && len(p.s.DirsOf(b.ID)) < 2 {

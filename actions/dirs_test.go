@@ -60,6 +60,9 @@ func TestPlansChooseDirectories(t *testing.T) {
 		return Request{Kind: Apply, Assignments: []cluster.Assignment{{PartitionID: part(0), Replicas: digits(replicas), LogDirs: dirs}}}
 	}
 	hot := func(s *cluster.Snapshot) { s.Topics[0].Partitions[0].WriteRate = cluster.Known[int64](40 << 20) }
+	unplaced := func(s *cluster.Snapshot) {
+		s.Topics[0].Partitions[0].Logs, s.LogDirs[0].Stored = nil, cluster.Maybe[cluster.Storage]{}
+	}
 	type space = [2]int64
 	for _, c := range []struct {
 		name, layout string
@@ -79,6 +82,7 @@ func TestPlansChooseDirectories(t *testing.T) {
 		{"log_dirs that has failed", "1", []edit{disksOf(2, space{10, 9}, space{20, 20}), failedDisk(2)}, apply("12", "any", "/b"), "refuse:log-dirs", ""},
 		{"a drain fills the sibling first", "12 12", []edit{disksOf(1, space{10, 8}, space{20, 4})}, drain("1:/a/"), "note:disk-drain", "12>12 [1:/a → /b]; 12>32 []"},
 		{"a drain with nowhere to go", "123", []edit{disksOf(1, space{10, 8}, space{20, 1})}, drain("1:/a"), "refuse:enough-brokers", ""},
+		{"a drain that cannot tell what is where", "12", []edit{disksOf(1, space{10, 8}, space{20, 20}), unplaced}, drain("1:/a"), "refuse:log-dirs", ""},
 		{"the only directory", "12", []edit{disksOf(1, space{10, 8})}, drain("1:/a"), "refuse:log-dirs", ""},
 		{"a failed directory gives up only what it lost", "21 21", []edit{disksOf(1, space{10, 8}, space{20, 20}), failedDisk(1, 1)}, drain("1:/b"), "note:disk-drain", "21>23 []"},
 		{"Redpanda has one directory", "12", []edit{redpanda}, drain("1:/a"), "refuse:supported", ""},

@@ -129,7 +129,7 @@ type Steps struct {
 	UncleanElections []cluster.PartitionID `json:"unclean_elections,omitempty"`
 	Native           Native                `json:"native,omitzero"`
 	// EmptyDirs lists log directories to scan, and drain again, until they are proven to have no replica.
-	EmptyDirs []cluster.DirID `json:"empty_dirs,omitempty"`
+	EmptyDirs []DrainedDir `json:"empty_dirs,omitempty"`
 	// Empty lists brokers to scan, and drain again, until they are proven to hold nothing.
 	Empty      []cluster.BrokerID `json:"empty,omitempty"`
 	Unregister []cluster.BrokerID `json:"unregister,omitempty"` // each once it has stopped

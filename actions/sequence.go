@@ -24,7 +24,7 @@ type (
 		Moves                       []Move
 		Elections, UncleanElections []cluster.PartitionID
 		Native                      Native
-		EmptyDirs                   []cluster.DirID
+		EmptyDirs                   []DrainedDir
 		Empty, Unregister           []cluster.BrokerID
 		Restarts                    Restarts
 		Share, Unshare              bool
@@ -79,7 +79,7 @@ func (p *Plan) Sequence() []Step {
 	add(moves || len(s.Elections)+len(s.UncleanElections)+len(native.Transfers) > 0, p.electStep())
 	add(moves && kind == Scale, step.ScaleNewPartitions{RF: p.Request.RF})
 	for _, dir := range s.EmptyDirs {
-		add(true, step.ProveDirEmpty{Dir: dir})
+		add(true, step.ProveDirEmpty{Dir: dir.DirID, Failed: dir.Failed})
 	}
 	add(len(s.Empty) > 0, step.ProveEmpty{Brokers: s.Empty})
 	add(moves || byServer || native.Rebalance, step.RestoreSettings{EndsJob: cancels})

@@ -64,6 +64,13 @@ func (c jbod) requireAllOn(t *testing.T, id int32, disk int, topic string, parti
 	}
 }
 
+func (c jbod) requireCordons(t *testing.T) {
+	t.Helper()
+	if c.Real() {
+		clustertest.RequireRelease(t, "4.3")
+	}
+}
+
 func reassignmentFile(t *testing.T, topic, rest string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "plan.json")
@@ -77,7 +84,7 @@ func reassignmentFile(t *testing.T, topic, rest string) string {
 func TestDisks(t *testing.T) {
 	options := clustertest.Options{Brokers: 3, DirSizes: []int64{16 * mib, 96 * mib}}
 	if os.Getenv(clustertest.Variable) != "" {
-		clustertest.RequireRelease(t, "4.3")
+		clustertest.RequireRelease(t, "3.8")
 		options.BrokerSettings = map[string]string{"log.segment.delete.delay.ms": "100"}
 	}
 	c := jbod{clustertest.New(t, options)}
@@ -111,6 +118,7 @@ func (c jbod) aCopyGoesWhereItFits(t *testing.T) {
 }
 
 func (c jbod) aDrainOutlastsAKillAndACancel(t *testing.T) {
+	c.requireCordons(t)
 	topic := c.topicOn(t, smallDisk, 4*mib, []int32{2, 1}, []int32{1, 2})
 	producer, ballast := c.Produce(t, topic), newOperator(t, c.BootstrapFlag())
 	drain := "disks drain --yes --throttle 64KiB/s " + c.name(2, smallDisk)
@@ -148,6 +156,7 @@ func (c jbod) aDrainOutlastsAKillAndACancel(t *testing.T) {
 }
 
 func (c jbod) aCancelGetsPastACordon(t *testing.T) {
+	c.requireCordons(t)
 	clustertest.Long(t)
 	topic, ballast := c.topicOn(t, smallDisk, 4*mib, []int32{3}), newOperator(t, c.BootstrapFlag())
 	ballast.run(0, "configure --yes broker:3 cordoned.log.dirs="+c.path(3, smallDisk))
@@ -202,6 +211,20 @@ func (c jbod) aMisplacedReplicaIsMoved(t *testing.T) {
 	ballast.run(0, "jobs resume --yes")
 	c.requireAllOn(t, 2, largeDisk, topic, 1)
 	c.WaitLeftovers(t, nil)
+}
+
+func TestADrainLeavesADiskAloneOnceItIsReplaced(t *testing.T) {
+	c := jbod{clustertest.Embedded(t, clustertest.Options{Brokers: 3, LogDirs: 2})}
+	topic, ballast := c.topicOn(t, 0, mib, []int32{2, 1}), newOperator(t, c.BootstrapFlag())
+	path := c.FailLogDir(t, 1, topic, 0)
+	job, output := ballast.start("disks drain --yes --throttle 16KiB/s 1:" + path)
+	ballast.await("partitions --moving", topic)
+	c.Stop(t, 1)
+	c.Start(t, 1)
+	fresh := c.topicOn(t, 0, 0, []int32{1})
+	ballast.run(0, "jobs throttle off")
+	requireExit(t, job, 0, output)
+	c.requireAllOn(t, 1, 0, fresh, 1)
 }
 
 func (c jbod) aFailedDiskIsRestored(t *testing.T) {

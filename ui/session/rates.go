@@ -47,7 +47,7 @@ func (r *rates) lacking(sample time.Duration) time.Duration {
 
 // SampleFor is how long traffic should be measured before a request is planned. It is zero unless the plan goes by traffic.
 func (s *shared) SampleFor(ctx context.Context, request actions.Request) (time.Duration, error) {
-	if s.store == nil || request.Kind != actions.Rebalance {
+	if s.store == nil || request.Kind != actions.Rebalance || request.Disks {
 		return 0, nil
 	}
 	brokers, err := s.read(ctx, cluster.Query{Topics: []string{}})

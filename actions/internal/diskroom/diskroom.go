@@ -18,7 +18,8 @@ func Need(p *cluster.Partition, size, copyRate int64) int64 {
 	if copyRate <= 0 || p.WriteRate.Value <= 0 {
 		return size
 	}
-	return size + int64(min(float64(size)/float64(copyRate)*float64(p.WriteRate.Value), 1<<50))
+	// A copy that the writes outrun never ends, which is the throttle's fault and not the disk's.
+	return size + int64(float64(size)*min(1, float64(p.WriteRate.Value)/float64(copyRate)))
 }
 
 // Brokers holds the brokers that have several directories. Any other is nil.

@@ -19,7 +19,7 @@ func (s *scheduler) ProveEmpty(p step.ProveEmpty) {
 }
 
 func (s *scheduler) ProveDirEmpty(p step.ProveDirEmpty) {
-	s.add(scheduled{executor: &prover{job: s.job, drained: drainedDir(p.Dir)}, whilePaused: true})
+	s.add(scheduled{executor: &prover{job: s.job, drained: drainedDir(p)}, whilePaused: true})
 }
 
 // drained is what a job empties.
@@ -47,16 +47,22 @@ func (d drainedBrokers) objections(snap *cluster.Snapshot) (errs []error) {
 	return errs
 }
 
-type drainedDir cluster.DirID
+type drainedDir step.ProveDirEmpty
 
-func (d drainedDir) String() string { return cluster.DirID(d).String() }
+func (d drainedDir) String() string { return d.Dir.String() }
+
+// repaired reports a failed directory that its broker has since replaced or dropped. The broker then copies the lost
+// replicas again by itself, and nobody has asked for them to be moved.
+func (d drainedDir) repaired(snap *cluster.Snapshot) bool {
+	return d.Failed && len(snap.DirsOf(d.Dir.Broker)) > 0 && !slices.Contains(snap.FailedDirs(d.Dir.Broker), d.Dir.Path)
+}
 
 func (d drainedDir) holds(snap *cluster.Snapshot, p *cluster.Partition) bool {
-	return actions.InDir(snap, p, cluster.DirID(d))
+	return actions.InDir(snap, p, d.Dir)
 }
 
 func (d drainedDir) objections(snap *cluster.Snapshot) []error {
-	if err := actions.DirProvenEmpty(snap, cluster.DirID(d)); err != nil {
+	if err := actions.DirProvenEmpty(snap, d.Dir); err != nil && !d.repaired(snap) {
 		return []error{err}
 	}
 	return nil

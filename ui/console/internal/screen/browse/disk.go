@@ -34,7 +34,7 @@ func (s *disk) Load(c *screen.Cluster) screen.Intent {
 	s.row = nil
 	disks := snapshot.Disks()
 	if at := slices.IndexFunc(disks, func(d cluster.Disk) bool { return d.ID() == id }); at >= 0 {
-		s.row = &diskRow{Disk: disks[at], sharing: disks[at].MayShareWith(disks)}
+		s.row = &diskRow{Disk: disks[at], sharing: disks[at].MayShareWith(disks), lost: snapshot.LostOn(id.Broker)}
 	}
 	return s.partitions.load(c)
 }
@@ -50,31 +50,35 @@ func (s *disk) head(_ *screen.Cluster, width int) []draw.Line {
 	if s.row == nil {
 		return show.Bullet(draw.Muted, "Its broker is down, or no longer lists this directory.", width)
 	}
-	return diskFacts(*s.row, width)
+	return diskFacts(*s.row, false, width)
 }
 
 func diskPanes(_ *screen.Cluster, d diskRow, width int) []draw.Line {
-	const twoPanes, gap = 120, 4
-	if column := (width - gap) / 2; width >= twoPanes {
-		return draw.Beside(column, gap, draw.Section(d.ID().String(), diskFacts(d, column)), draw.Section("What fills it", diskContents(d, column)))
+	if width < screen.Wide || d.Offline {
+		return diskFacts(d, true, width)
 	}
-	return append(diskFacts(d, width), diskContents(d, width)...)
+	return screen.Beside(width,
+		func(width int) []draw.Line { return draw.Section(d.ID().String(), diskFacts(d, false, width)) },
+		func(width int) []draw.Line { return draw.Section("What fills it", diskContents(d, width)) })
 }
 
-func diskFacts(d diskRow, width int) []draw.Line {
+// diskFacts names the largest topics too, unless a pane beside it does.
+func diskFacts(d diskRow, withTopics bool, width int) []draw.Line {
 	if d.Offline {
 		lost := show.Prose("No partition has a replica there any more.")
-		if d.Replicas.Value > 0 {
-			lost = show.Prose("%s. Press `x` to rebuild them on other brokers.", units.Count(d.Replicas.Value, "replica"))
+		if len(d.lost) > 0 {
+			lost = show.Prose("Its replica of %s. Press `x` to rebuild on other brokers.", show.FirstOf(d.lost, 3, cluster.PartitionID.String))
 		}
 		return draw.Facts(width, draw.Fact{Label: "Failed", Value: show.Prose("Kafka uses it again only after a restart of broker %d.", d.Broker)},
-			draw.Fact{Label: "Lost", Value: lost},
-			draw.Fact{Label: "Of", Value: show.Prose("%s", show.FirstOf(d.lost, 8, cluster.PartitionID.String))})
+			draw.Fact{Label: "Lost", Value: lost})
 	}
 	used := draw.Cat(show.Maybe(d.Used, units.Bytes), draw.Muted.Of(" of "), show.Maybe(d.Total, units.Bytes))
-	var other, arriving, growth, sharing draw.Line
+	var topics, other, arriving, growth, sharing draw.Line
 	if rest := d.Used.Value - d.Bytes.Value; d.Bytes.Known && d.Total.Known && rest > d.Total.Value/100 {
 		other = show.Prose("%s of it is not this directory's logs", units.Bytes(rest))
+	}
+	if withTopics && d.largest() != "" {
+		topics = draw.Text.Of(show.FirstOf(d.topics, 2, func(t cluster.TopicShare) string { return t.Topic + " (" + units.Bytes(t.Bytes) + ")" }))
 	}
 	if d.Arriving > 0 {
 		arriving = show.UnderWay(units.Bytes(d.Arriving) + " still to arrive")
@@ -85,7 +89,8 @@ func diskFacts(d diskRow, width int) []draw.Line {
 	if len(d.sharing) > 0 {
 		sharing = show.Prose("reports the same space as %s, so they count as one file system", strings.Join(d.sharing, ", "))
 	}
-	return draw.Facts(width, draw.Fact{Label: "Used", Value: draw.Dotted(used, other, arriving)}, draw.Fact{Label: "Writes", Value: growth}, draw.Fact{Label: "Shared", Value: sharing})
+	return draw.Facts(width, draw.Fact{Label: "Used", Value: draw.Dotted(used, other, arriving)}, draw.Fact{Label: "Holds", Value: topics},
+		draw.Fact{Label: "Writes", Value: growth}, draw.Fact{Label: "Shared", Value: sharing})
 }
 
 // diskContents sets the largest topics against all the logs in the directory.

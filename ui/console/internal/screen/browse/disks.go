@@ -27,6 +27,10 @@ type disks struct {
 func Disks(*screen.Cluster) screen.Screen {
 	id := table.CountColumn("ID", 0, func(d diskRow) int { return int(d.Broker) })
 	id.Cell = func(d diskRow) draw.Line { return draw.Strong.Of(d.Broker.String()) }
+	replicas := table.AmountColumn("REPLICAS", 2, units.Number[int64], func(d diskRow) cluster.Maybe[int64] {
+		return cluster.Maybe[int64]{Value: int64(d.Replicas.Value), Known: d.Replicas.Known}
+	})
+	replicas.Cell = diskRow.replicas
 	return &disks{table.New(table.Spec[diskRow, cluster.DirID]{
 		Noun: "disk", Empty: "No log directory is known.", Key: func(d diskRow) cluster.DirID { return d.ID() },
 		Columns: []table.Column[diskRow]{
@@ -39,9 +43,7 @@ func Disks(*screen.Cluster) screen.Screen {
 				Number: func(d diskRow) int64 { return table.Percent(d.Share()) },
 			},
 			table.AmountColumn("SIZE", 1, units.Bytes, func(d diskRow) cluster.Maybe[int64] { return d.Total }),
-			table.AmountColumn("REPLICAS", 2, units.Number[int64], func(d diskRow) cluster.Maybe[int64] {
-				return cluster.Maybe[int64]{Value: int64(d.Replicas.Value), Known: d.Replicas.Known}
-			}),
+			replicas,
 			table.AmountColumn("LOGS", 5, units.Bytes, func(d diskRow) cluster.Maybe[int64] { return d.Bytes }),
 			table.AmountColumn("WRITES", 4, units.Estimate, func(d diskRow) cluster.Maybe[int64] { return d.WriteRate }),
 			{Title: "FULL IN", Right: true, Quantity: true, Optional: 3, Cell: diskRow.fullIn, Number: diskRow.secondsLeft},
@@ -120,6 +122,13 @@ func (d diskRow) state() draw.Line {
 		return show.Sign(draw.Warning, "filling")
 	}
 	return show.Fine(draw.Text, "ok")
+}
+
+func (d diskRow) replicas() draw.Line {
+	if d.Offline && d.Replicas.Value > 0 {
+		return draw.Danger.Of(units.Number(d.Replicas.Value) + " lost")
+	}
+	return show.Maybe(d.Replicas, units.Number[int])
 }
 
 func (d diskRow) fullIn() draw.Line {
