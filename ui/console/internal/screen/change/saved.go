@@ -49,17 +49,27 @@ func Reason(reason string, width int) []draw.Line {
 	return draw.Hang(draw.Muted.Of("Reason: "), draw.Text.Of(reason), width)
 }
 
-// SettingLines is a table of settings. Where that is too wide, each takes several lines, so that no value is cut off.
+// SettingLines is a table of settings whose last column wraps. Where even that is too wide, each setting takes several
+// lines, so that no value is cut off.
 func SettingLines(headings []string, rows [][]string, width int) []draw.Line {
-	grid := draw.Grid(headings, xslices.Map(rows, func(row []string) []draw.Line { return xslices.Map(row, draw.Text.Of) }))
+	const gap, leastRoom = 2, 12
+	last := len(headings) - 1
+	grid := draw.Grid(headings[:last], xslices.Map(rows, func(row []string) []draw.Line { return xslices.Map(row[:last], draw.Text.Of) }))
 	widest := 0
 	for _, line := range grid {
 		widest = max(widest, line.Width())
 	}
-	if widest <= width {
-		return grid
-	}
 	var lines []draw.Line
+	if widest+gap+leastRoom <= width {
+		for i, line := range grid {
+			value := draw.Muted.Of(headings[last])
+			if i > 0 {
+				value = draw.Text.Of(rows[i-1][last])
+			}
+			lines = append(lines, draw.Hang(draw.Cat(line, draw.Space(widest+gap-line.Width())), value, width)...)
+		}
+		return lines
+	}
 	for _, row := range rows {
 		lines = append(lines, draw.Wrap(draw.Cat(draw.Strong.Of(row[0]), draw.Text.Of("  "+row[1])), width)...)
 		for i := 2; i < len(row); i++ {

@@ -56,8 +56,8 @@ func (s *recordScreen) draw(c *screen.Cluster, width int) []draw.Line {
 		draw.Fact{Label: "Started", Value: draw.Text.Of(show.Clock(status.Started, c.Now()) + " by " + status.By)},
 		draw.Fact{Label: "Reason", Value: orNone(status.Reason, "none was given")},
 		draw.Fact{Label: "Accepted", Value: orNone(accepted, "no risk")})
-	settings := change.SettingLines([]string{"ON", "SETTING", "OLD", "NEW", "CHANGE"}, xslices.Map(record.Settings, func(s job.RecordedSetting) []string {
-		return []string{s.Resource.String(), s.Name, s.Old(), s.New(), s.Standing()}
+	settings := change.SettingLines([]string{"ON", "SETTING", "CHANGE", "OLD", "NEW"}, xslices.Map(record.Settings, func(s job.RecordedSetting) []string {
+		return []string{s.Resource.String(), s.Name, s.Standing(), s.Old(), s.New()}
 	}), width)
 	s.width, s.lines = width, draw.Stack(facts, draw.Section("Checks when it was confirmed", change.CheckLines(record.Checks, width)),
 		draw.Section("Steps", show.Bullets(record.Steps, width)), draw.Section("Settings", settings))
