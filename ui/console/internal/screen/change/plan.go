@@ -133,11 +133,12 @@ func costLines(plan *actions.Plan, width int) []draw.Line {
 	if cost.Copies > 0 {
 		copied = draw.Cat(show.Maybe(cost.Bytes, units.Bytes), draw.Muted.Of(" · the least possible is "), show.Maybe(cost.LeastBytes, units.Bytes))
 		takes = draw.Cat(show.Maybe(cost.Time, units.Duration), draw.Muted.Of(" at "+units.Rate(pace.Throttle)+" a broker"))
-		if pace.Auto {
+		switch {
+		case pace.Auto:
 			takes = draw.Text.Of("as fast as the cluster keeps up with")
-		} else if pace.Throttle == 0 {
+		case pace.Throttle == 0:
 			takes = draw.Text.Of("unthrottled: as fast as the brokers go")
-		} else if cost.Estimate && !pace.ThrottleChosen {
+		case cost.Estimate && !pace.ThrottleChosen:
 			takes = draw.Text.Of("at the cluster's own recovery rate")
 		}
 	}
