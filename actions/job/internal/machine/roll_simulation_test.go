@@ -198,7 +198,7 @@ func init() {
 		f.order(p, cancel())
 	})
 	scenario("by-hand-with-an-evicted-marker", func(f *fleet, p *process) {
-		f.sim.restarts = false
+		f.restarts = false
 		f.runFor(time.Second)
 		f.event("the marker is evicted", func() { f.nodes[1].markers = nil })
 		f.runFor(time.Second)
