@@ -41,7 +41,7 @@ func TestRedpandaIsNotShownKafkasFacts(t *testing.T) {
 	s := &cluster.Snapshot{Flavor: cluster.Redpanda, Topics: []cluster.Topic{{
 		Name: "orders", Partitions: []cluster.Partition{{Leader: 1, Replicas: replicas, ISR: replicas, Sync: cluster.SyncUnknown}},
 	}}}
-	requireShown(t, NewTopics(s), "majority")
+	requireShown(t, NewTopics(s, func(*cluster.Topic) bool { return true }), "majority")
 	partitions, _ := NewPartitions(s, Filter{}, cluster.Moves)
 	requireShown(t, partitions, "1,2,3     unknown  unknown")
 	requireJSON(t, partitions, `"isr":null`)
