@@ -45,7 +45,7 @@ func TestRedpandaIsNotShownKafkasFacts(t *testing.T) {
 	partitions, _ := NewPartitions(s, Filter{}, cluster.Moves)
 	requireShown(t, partitions, "1,2,3     unknown  unknown")
 	requireJSON(t, partitions, `"isr":null`)
-	requireShown(t, Job{&job.Status{ServerPaced: true, Pace: actions.DefaultPace()}}, "the server sets the pace")
+	requireShown(t, Job{Status: &job.Status{ServerPaced: true, Pace: actions.DefaultPace()}}, "the server sets the pace")
 }
 
 func TestAStalledMoveComesWithItsRemedy(t *testing.T) {
@@ -63,7 +63,7 @@ func TestACancelledJobIsNotShownAsComplete(t *testing.T) {
 	status := &job.Status{State: job.Cancelled, Partitions: job.Counts{Total: 8, Done: 2}}
 	status.Copied, status.Total = cluster.Known[int64](512), cluster.Known[int64](512)
 	requireShown(t, NewJobs([]*job.Status{status}), "cancelled   25%")
-	requireShown(t, Job{status}, "25%  2 of 8 partitions  512 B copied")
+	requireShown(t, Job{Status: status}, "25%  2 of 8 partitions  512 B copied")
 }
 
 func TestADamagedJournalIsListedWithItsFault(t *testing.T) {
