@@ -25,6 +25,12 @@ func BenchmarkPeers(b *testing.B) {
 	tuned := func(tool clustertest.JavaTool, args ...string) []string {
 		return clustertest.ToolCommand(b, tool, c.BootstrapFlag(), args...).Args
 	}
+	for _, name := range names { // 500 past jobs, whose journals every later command finds
+		command := ballast("topics", "set", name, "--min-isr", "2", "--yes")
+		if output, err := clustertest.Output(clustertest.Command(b, command[0], command[1:]...)); err != nil {
+			b.Fatal(err, output)
+		}
+	}
 	list := ballast("partitions", "--under-replicated")
 
 	costs := compare(b, 51, list, []string{"kcat", "-L", "-b", c.BootstrapFlag()})
