@@ -140,3 +140,9 @@ func TestWhatIfListsPartitionsThatAreHurtAlready(t *testing.T) {
 	r := newRig(t, degraded(), Options{}).keys(":whatif space 6 enter").shows("would lose another running replica")
 	r.keys("/orders:0 enter").shows("› orders:0")
 }
+
+func TestOverviewNamesWhatWillBecomeAnOutage(t *testing.T) {
+	newRig(t, busy(), Options{}).shows("Healthy", "Traffic is uneven: broker", "Press b to rebalance.")
+	newRig(t, jbod(), Options{}).shows("A disk is filling up: 2:")
+	newRig(t, healthy(), Options{}).lacks("Risk")
+}

@@ -20,11 +20,11 @@ func (d diagnosis) nextStep() draw.Line {
 	case len(d.Drained()) > 0:
 		return change.LastStep(d.Cluster)
 	case d.Health.Found.Has(cluster.NotPreferredLeader):
-		return show.Prose("Pressing `e` hands leadership back to the preferred leaders.")
+		return show.Prose("Press `e` to hand leadership back to the preferred leaders.")
 	case len(demoted) > 0:
 		return show.Prose("%s demoted. When the maintenance is over, press `P` to promote.", show.BrokersAre(demoted))
 	case len(d.Snapshot.Topics) == 0:
-		return show.Prose("No topic is to be seen. Press `n` to create one.")
+		return show.Prose("This user sees no topic. Press `n` to create one.")
 	}
 	return nil
 }

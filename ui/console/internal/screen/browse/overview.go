@@ -79,7 +79,7 @@ func (s *overview) draw(c *screen.Cluster, width, height int) []draw.Line {
 		states = s.states.Draw(width, len(cluster.States)+1)[1:]
 	}
 	inner := width - 2*screen.Margin
-	lines := draw.Stack(draw.Indent(diagnose(c, s.throttle).draw(inner), screen.Margin), states, draw.Indent(gaps(c.Snapshot, inner), screen.Margin))
+	lines := draw.Stack(draw.Indent(diagnose(c, s.throttle).draw(s.digest.findings, inner), screen.Margin), states, draw.Indent(gaps(c.Snapshot, inner), screen.Margin))
 	add := func(gap int, part pane) {
 		if room := height - len(lines) - gap; room > 0 {
 			lines = slices.Concat(lines, draw.Height(nil, gap), screen.Clip(draw.Indent(part(c, width-2*screen.Margin, room), screen.Margin), room))

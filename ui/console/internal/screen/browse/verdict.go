@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"ballast/actions"
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/ui/console/internal/draw"
@@ -50,7 +51,7 @@ func deadVoters(s *cluster.Snapshot) []cluster.BrokerID {
 	return cluster.Without(s.VotersDown(), s.Restarting...)
 }
 
-func (d diagnosis) draw(width int) []draw.Line {
+func (d diagnosis) draw(findings []actions.Finding, width int) []draw.Line {
 	role, word, meaning := d.headline()
 	if d.Stale(d.Now()) {
 		role, word = draw.Muted, word+", as last seen"
@@ -66,6 +67,7 @@ func (d diagnosis) draw(width int) []draw.Line {
 		affected(d.Cluster, width),
 		draw.Fact{Label: "Ends", Value: d.ends()},
 		draw.Fact{Label: "Next", Value: d.nextStep()},
+		draw.Fact{Label: "Risk", Value: risks(findings)},
 	), 2)...)
 }
 
