@@ -209,6 +209,7 @@ func TestAKilledRollRestartsNobodyTwice(t *testing.T) {
 	<-stopped
 	r.Stop(t, 2)
 	r.await("status", "broker 2 is restarting")
+	r.await("jobs show -o json", `"note": "down, with no process`) // the driver has seen it too
 	if err := errors.Join(driver.Process.Kill(), errors.Unwrap(driver.Wait())); err != nil {
 		t.Fatal(err)
 	}

@@ -142,7 +142,7 @@ func TestTheThreeOperations(t *testing.T) {
 	term.press("1").await("Broker 1 is down")
 	c.Start(t, 1)
 	c.WaitInSync(t, topic)
-	term.await("hands leadership back").press("e").run()
+	term.await("hand leadership back").press("e").run()
 	expect("preferred leaders", func(p clustertest.Partition) bool { return p.Leader == p.Replicas[0] })
 
 	term.press("2jjjd").run()
