@@ -62,12 +62,21 @@ func Resolve(sources Sources) (*Connection, error) {
 	redirected := given.get(keyBootstrap) != "" && merged.get(keyBootstrap) != "" && given.get(keyBootstrap) != merged.get(keyBootstrap)
 	// rpk's file names whichever cluster rpk was last pointed at.
 	redirected = redirected || merged[keyProtocol].name == rpkKafkaAPI && p.ClusterID == "" && len(p.Bootstrap) == 0
+	ownID := merged.get(keyClusterID)
 	merged.override(given)
-	if c, err = merged.connect(c); err == nil && redirected {
-		// A confirmation must not show the profile's name for what may be another cluster.
-		c.Name += " via " + c.Bootstrap[0]
+	keepsID := merged.get(keyClusterID) == ownID
+	if c, err = merged.connect(c); err != nil || !redirected {
+		return c, err
 	}
-	return c, err
+	// A confirmation must not show the profile's name for what may be another cluster.
+	c.Name += " via " + c.Bootstrap[0]
+	if pinned := keepsID && c.ClusterID != ""; !pinned && c.RestartCommand != "" {
+		// The command could stop the profile's own brokers while another cluster is checked.
+		c.RestartCommand = ""
+		c.Warnings = append(c.Warnings, fmt.Sprintf("the restart command of profile %s is not used, since %s may be another cluster: "+
+			"give --exec, or set cluster-id in the profile", name, c.Bootstrap[0]))
+	}
+	return c, nil
 }
 
 func (sources Sources) settings() (settings, error) {

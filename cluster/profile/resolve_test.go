@@ -193,3 +193,27 @@ func TestProfileThatFollowsRPKShowsItsAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestARestartCommandStaysWithItsCluster(t *testing.T) {
+	rpk := write(t, "current_profile: a\nprofiles:\n- name: a\n  kafka_api: {brokers: [a:1]}\n")
+	for name, c := range map[string]struct {
+		profile string
+		sources Sources
+		kept    bool
+	}{
+		"its own address":               {"bootstrap: a:1", Sources{}, true},
+		"its own address again":         {"bootstrap: a:1", Sources{Bootstrap: "a:1"}, true},
+		"another address":               {"bootstrap: a:1", Sources{Bootstrap: "b:1"}, false},
+		"another address, and its id":   {"bootstrap: a:1, cluster-id: abc", Sources{Bootstrap: "b:1"}, true},
+		"another address and id":        {"bootstrap: a:1, cluster-id: abc", Sources{Bootstrap: "b:1", Pairs: []string{"ballast.cluster.id=xyz"}}, false},
+		"an id that is not its own":     {"bootstrap: a:1", Sources{Bootstrap: "b:1", Pairs: []string{"ballast.cluster.id=xyz"}}, false},
+		"wherever rpk was last pointed": {"command-config: " + rpk, Sources{}, false},
+	} {
+		c.sources.Profile, c.sources.Store = "prod", Store{Path: write(t, "version: 1\nprofiles:\n  prod: {exec: bounce, "+c.profile+"}")}
+		conn := connect(t, c.sources)
+		warned := strings.Contains(strings.Join(conn.Warnings, "\n"), "the restart command of profile prod is not used")
+		if kept := conn.RestartCommand != ""; kept != c.kept || warned == c.kept {
+			t.Errorf("%s: the command is %q, with the warnings %q", name, conn.RestartCommand, conn.Warnings)
+		}
+	}
+}
