@@ -51,11 +51,11 @@ func Gate(s *cluster.Snapshot, nodes, tolerated []cluster.BrokerID, excluded clu
 	return o
 }
 
-// Absent lists the brokers that do not answer, and the voters that are down or behind.
+// Absent lists the nodes that are away, and the voters that are behind.
 func Absent(s *cluster.Snapshot) []cluster.BrokerID {
 	var absent []cluster.BrokerID
 	for _, id := range Nodes(s) {
-		if s.Broker(id) != nil && !s.Answers(id) || slices.Contains(s.VotersDown(), id) {
+		if Away(s, id) || slices.Contains(s.VotersDown(), id) {
 			absent = append(absent, id)
 		}
 	}
