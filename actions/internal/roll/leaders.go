@@ -39,7 +39,7 @@ func Handovers(s *cluster.Snapshot, nodes []cluster.BrokerID) []Handover {
 		if !slices.Contains(nodes, p.Leader) || p.Move != nil {
 			continue
 		}
-		able := slices.DeleteFunc(cluster.Without(p.Replicas, nodes...), func(id cluster.BrokerID) bool { return !p.InSync(id) || !s.Serves(id) })
+		able := successors(s, p, nodes)
 		if len(able) == 0 {
 			continue
 		}
@@ -51,6 +51,23 @@ func Handovers(s *cluster.Snapshot, nodes []cluster.BrokerID) []Handover {
 		handovers = append(handovers, Handover{Lead{t.IDOf(p), t.UID, p.Replicas, p.Leader}, WithFirst(p.Replicas, successor)})
 	}
 	return handovers
+}
+
+// Stranded lists the partitions that the nodes lead and cannot hand over. Another replica may still come to lead one,
+// as when both restart and it is back first.
+func Stranded(s *cluster.Snapshot, nodes []cluster.BrokerID) []Lead {
+	var leads []Lead
+	for t, p := range s.Partitions() {
+		if slices.Contains(nodes, p.Leader) && p.Move == nil && len(p.Replicas) > 1 && len(successors(s, p, nodes)) == 0 {
+			leads = append(leads, Lead{t.IDOf(p), t.UID, p.Replicas, p.Leader})
+		}
+	}
+	return leads
+}
+
+// successors lists the replicas that could lead while the nodes are stopped.
+func successors(s *cluster.Snapshot, p *cluster.Partition, nodes []cluster.BrokerID) []cluster.BrokerID {
+	return slices.DeleteFunc(cluster.Without(p.Replicas, nodes...), func(id cluster.BrokerID) bool { return !p.InSync(id) || !s.Serves(id) })
 }
 
 // WithFirst returns the replicas with this one moved to the front.

@@ -52,6 +52,9 @@ type watch struct {
 	running   bool // a command of this driver's
 	succeeded bool
 
+	behind map[cluster.PartitionID]bool // where it was out of sync when it was asked
+	well   bool                         // it had restarted and was in sync at the last look
+
 	found   bool // the marker was there at the last look
 	watched bool // this driver has found the marker at some time
 	unsure  bool // a question has gone unanswered since then

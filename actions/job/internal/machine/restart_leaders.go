@@ -38,6 +38,13 @@ func (m *leaderMover) takeOff(snap *cluster.Snapshot, nodes []cluster.BrokerID, 
 	if snap.MovesUnknown { // a new order would replace an open move
 		return fail(fmt.Errorf("%s", progress.Blind(snap).Summary))
 	}
+	stranded := slices.DeleteFunc(roll.Stranded(snap, nodes), func(lead roll.Lead) bool {
+		known := m.Roll.Leads[lead.PartitionID]
+		return known != nil && known.Out
+	})
+	if len(stranded) > 0 {
+		m.record(journal.Record{Roll: &journal.Roll{Leads: stranded}})
+	}
 	var leads []roll.Lead
 	var orders []cluster.Assignment
 	var ids, kept []cluster.PartitionID

@@ -60,6 +60,8 @@ func (r *roller) look(current []*ledger.RollNode) next {
 		want := watchDetails
 		if len(preparing()) > 0 {
 			want = gateDetails
+		} else if slices.ContainsFunc(current, r.mayFallDue) {
+			want |= gateDetails
 		}
 		return r.observe(want, func(snap *cluster.Snapshot) next {
 			for _, n := range current {
@@ -71,6 +73,12 @@ func (r *roller) look(current []*ledger.RollNode) next {
 			return r.follow(snap, current)
 		})
 	})
+}
+
+// mayFallDue reports a node that the operator may be told to restart, since no command of this driver's sees to it.
+func (r *roller) mayFallDue(n *ledger.RollNode) bool {
+	w := r.watch(n)
+	return n.Stage == journal.NodeAsked && !w.running && !w.succeeded
 }
 
 func (r *roller) overdue(n *ledger.RollNode) bool {
@@ -85,11 +93,13 @@ func (r *roller) follow(snap *cluster.Snapshot, current []*ledger.RollNode) next
 	allWell, commands, hope := true, false, false
 	r.view.Nodes, r.view.stalls = map[cluster.BrokerID]NodeView{}, nil
 	for _, n := range current {
-		s := r.judge(snap, n, catchUps)
+		s, w := r.judge(snap, n, catchUps), r.watch(n)
+		w.well = s.well
 		if overdue := r.overdue(n); overdue && !s.well && n.Stage != journal.NodePreparing {
-			r.giveUp(n, fmt.Errorf("%s is not restarted and back within %s: %s", n.Name(), units.Duration(r.Plan.Request.Roll.Patience), s.Note), s.due || s.dead)
+			retry := (s.due || s.dead) && (n.ByHand || w.succeeded) // a command that was not seen to end may still run
+			r.giveUp(n, fmt.Errorf("%s is not restarted and back within %s: %s", n.Name(), units.Duration(r.Plan.Request.Roll.Patience), s.Note), retry)
 		} else if !overdue {
-			commands, hope = commands || r.watch(n).running, hope || s.hopeful
+			commands, hope = commands || w.running, hope || s.hopeful
 		}
 		if r.view.Nodes[n.ID] = s.NodeView; !s.well {
 			allWell, notes = false, append(notes, n.Name()+": "+s.Note)
@@ -151,7 +161,7 @@ func (r *roller) prompt(snap *cluster.Snapshot, current, due []*ledger.RollNode)
 func (r *roller) judge(snap *cluster.Snapshot, n *ledger.RollNode, catchUps []progress.CatchUp) standing {
 	w := r.watch(n)
 	unchanged := n.Stage != journal.NodeRestarted && !n.Away && (w.found || n.Marker == 0)
-	if !unchanged || !w.succeeded || len(roll.Behind(snap, n.ID, r.excluded)) > 0 { // a broker that shuts down leaves the ISR first
+	if !unchanged || !w.succeeded || r.fellBehind(snap, n) { // a broker that shuts down leaves the ISR first
 		w.unchangedSince = time.Time{}
 	} else if w.unchangedSince = cmp.Or(w.unchangedSince, r.now); r.since(w.unchangedSince) >= commandGrace && n.Stage == journal.NodeAsked {
 		r.giveUp(n, fmt.Errorf("the restart command for %s succeeded, but %s", n.Name(), r.nothingRestarted(n)), true)
@@ -183,6 +193,12 @@ func (r *roller) judge(snap *cluster.Snapshot, n *ledger.RollNode, catchUps []pr
 		}
 	}
 	return s
+}
+
+// fellBehind reports a broker that has left an ISR which it was in when its restart was asked for.
+func (r *roller) fellBehind(snap *cluster.Snapshot, n *ledger.RollNode) bool {
+	before := r.watch(n).behind
+	return slices.ContainsFunc(roll.Behind(snap, n.ID, r.excluded), func(id cluster.PartitionID) bool { return !before[id] })
 }
 
 func (r *roller) nothingRestarted(n *ledger.RollNode) string {

@@ -54,10 +54,11 @@ func simulateRoll(s *sim) {
 	misbehaves := s.random.IntN(400)
 	f := newFleet(s, func() script {
 		if s.happens(misbehaves) {
-			return []script{doesNothing, freezes, failsAtOnce, failsAfterStop, failsAfterStart}[s.random.IntN(5)]
+			return []script{doesNothing, freezes, failsAtOnce, failsAfterStop, failsAfterStart, restartsSlowly, hangsFirst}[s.random.IntN(7)]
 		}
 		return []script{restarts, restarts, restartsAtOnce, restartsLater}[s.random.IntN(4)]
 	})
+	f.tellsStarts = s.happens(500)
 	if p := s.topic("orders").partitions[0]; s.happens(500) {
 		p.leader = p.replicas[2]
 	}
@@ -129,6 +130,13 @@ func (f *fleet) mend(job *process) {
 			return
 		}
 		for _, n := range job.durable.Roll.In(journal.NodeAsked) {
+			for f.nodes[n.ID].running {
+				f.runFor(time.Second)
+				f.catchUp()
+			}
+			if f.alive[n.ID] && f.nodes[n.ID].restartsByCommand == 0 {
+				f.end(n.ID)
+			}
 			f.launch(n.ID)
 		}
 		f.resume(job)

@@ -17,6 +17,8 @@ const (
 	restarts        script = "restarts the broker"
 	restartsAtOnce  script = "restarts the broker between two reads"
 	restartsLater   script = "ends, and the broker then restarts"
+	restartsSlowly  script = "stops the broker, and starts it after the job's patience"
+	hangsFirst      script = "hangs beyond the job's patience, and then restarts the broker"
 	doesNothing     script = "does nothing"
 	freezes         script = "freezes the broker"
 	failsAtOnce     script = "fails"
@@ -34,6 +36,7 @@ type fleet struct {
 
 	lastRead    *cluster.Snapshot
 	downAtStart ids
+	tellsStarts bool // the controller says when each node last fetched, so a broker can be known to be dead
 }
 
 type node struct {
@@ -41,6 +44,7 @@ type node struct {
 	markers    []cluster.Marker
 	connected  bool
 	command    machine.Command
+	running    bool // its command, whichever driver started it
 
 	restartsByCommand int
 	unmarked          bool // a command ran for it while it had no marker
@@ -86,9 +90,12 @@ func (f *fleet) launch(id cluster.BrokerID) {
 func (f *fleet) run(id cluster.BrokerID) {
 	n, script := &f.nodes[id], f.next()
 	f.note("-> the command for broker %d %s", id, script)
-	n.command, n.unmarked = machine.Command{}, n.unmarked || len(n.markers) == 0
+	if n.running {
+		f.failf("the command for broker %d starts while it still runs", id)
+	}
+	n.command, n.running, n.unmarked = machine.Command{}, true, n.unmarked || len(n.markers) == 0
 	exit := func(millis int, err error) {
-		f.in(millis, func() { n.command = machine.Command{Ended: true, Err: err} })
+		f.in(millis, func() { n.command, n.running = machine.Command{Ended: true, Err: err}, false })
 	}
 	restart := func(stopAt, startAt int) {
 		f.in(stopAt, func() { f.end(id) })
@@ -108,6 +115,12 @@ func (f *fleet) run(id cluster.BrokerID) {
 	case restartsLater:
 		restart(2000, 3000)
 		exit(1, nil)
+	case restartsSlowly:
+		restart(300, 50000)
+		exit(50000, nil)
+	case hangsFirst:
+		restart(50000, 51000)
+		exit(51000, nil)
 	case doesNothing:
 		exit(1, nil)
 	case freezes:
@@ -133,6 +146,17 @@ type rollWorld struct {
 
 func (w rollWorld) Read(q cluster.Query) (snap *cluster.Snapshot, err error) {
 	snap, err = w.world.Read(q)
+	if err == nil && w.fleet.tellsStarts {
+		snap.MetadataLog.Replicas = []cluster.MetadataReplica{{ID: 100, SinceFetch: cluster.Known(time.Duration(0))}}
+	}
+	if err == nil && q.Previous != nil && !q.Wants(cluster.Configs) { // as the real client does
+		snap.Topics = slices.Clone(snap.Topics)
+		for i, t := range snap.Topics {
+			if was := q.Previous.Topic(t.Name); was != nil {
+				snap.Topics[i].MinISR = was.MinISR
+			}
+		}
+	}
 	w.fleet.lastRead = snap
 	return snap, err
 }

@@ -194,7 +194,10 @@ func (r *roller) ask(snap *cluster.Snapshot, nodes []*ledger.RollNode) next {
 				node.Epoch = snap.MetadataLog.Epoch
 			}
 		}, n)
-		w.since = r.now
+		w.since, w.behind = r.now, map[cluster.PartitionID]bool{}
+		for _, id := range roll.Behind(snap, n.ID, r.excluded) {
+			w.behind[id] = true
+		}
 		target := Target{ID: n.ID, Host: snap.Host(n.ID)}
 		if b := snap.Broker(n.ID); b != nil {
 			target.Rack = b.Rack
@@ -229,7 +232,7 @@ func (r *roller) close(nodes []*ledger.RollNode) next {
 			return halt()
 		}
 		for _, n := range nodes {
-			if n.Stage == journal.NodeRestarted {
+			if r.watch(n).well { // a cancel does not wait for every node to be
 				r.update("", func(n *journal.Node) { n.Stage = journal.NodeDone }, n)
 			}
 		}
@@ -241,10 +244,18 @@ func (r *roller) close(nodes []*ledger.RollNode) next {
 	})
 }
 
-// abandon takes the markers out of the brokers that a cancel leaves as they are.
+// abandon says what a cancel leaves open, and takes the markers out of the brokers that have not restarted.
 func (r *roller) abandon() next {
 	var marked []journal.Node
 	for _, n := range r.Roll.Current() {
+		if n.Stage == journal.NodeRestarted {
+			r.record(journal.Record{Afterwards: "The job restarted " + n.Name() + ", and did not find it in sync at the end: see to it that it runs and catches up."})
+			continue
+		}
+		// A command outlives its driver, and one that has ended may only have begun the restart.
+		if n.Stage == journal.NodeAsked && !n.ByHand && (!n.Away || !r.watch(n).succeeded) {
+			r.record(journal.Record{Afterwards: "The restart command for " + n.Name() + " may still be at work: stop no other node until it has ended and " + n.Name() + " is in sync."})
+		}
 		if n.Marker != 0 {
 			marked = append(marked, n.Node)
 		}
