@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+	"unicode"
 
 	"ballast/actions"
 	"ballast/actions/job"
@@ -143,7 +145,7 @@ type logbook struct {
 func (d *logbook) show(status *job.Status, now time.Time) {
 	news := fmt.Sprint(status.State, status.ThrottleInForce, status.Alongside != nil)
 	for _, stall := range status.Stalls {
-		news += fmt.Sprint(" ", stall.Cause, stall.Broker)
+		news += fmt.Sprint(" ", stall.Cause, stall.Broker, withoutFigures(stall.Summary))
 	}
 	for _, n := range status.Nodes {
 		news += " " + string(n.Stage)
@@ -164,3 +166,8 @@ func (d *logbook) show(status *job.Status, now time.Time) {
 }
 
 func (d *logbook) clear() {}
+
+// withoutFigures leaves out the counts and times that drift while a stall stays the same.
+func withoutFigures(summary string) string {
+	return strings.Join(strings.FieldsFunc(summary, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
+}
