@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"ballast/actions/job"
 	"ballast/cluster/clustertest"
@@ -95,7 +96,6 @@ func (r *rolling) requireAsItBegan() {
 // underWrites rolls all brokers while acks=all writes go on, none of which may be refused or lost.
 func (r *rolling) underWrites(flags string) map[int32]string {
 	r.t.Helper()
-	r.commandDoes(r.bounce)
 	producer, canary := r.Produce(r.t, r.topic), r.Canary(r.t, r.topic)
 	evidence := r.roll(flags)
 	met := canary.Stop()
@@ -125,9 +125,19 @@ func TestRestartOfOneBrokerUnderWrites(t *testing.T) {
 func TestRollByRack(t *testing.T) {
 	clustertest.Long(t)
 	r := newRolling(t, clustertest.Options{Brokers: 6, Controllers: 3})
+	meet := map[string]chan struct{}{"a": make(chan struct{}), "b": make(chan struct{}), "c": make(chan struct{})}
+	r.commandDoes(func(id int32) error {
+		select {
+		case meet[r.Rack(id)] <- struct{}{}:
+		case <-meet[r.Rack(id)]:
+		case <-time.After(time.Minute):
+			return errors.New("the command for the rack's other broker does not run at the same time")
+		}
+		return r.bounce(id)
+	})
 	r.underWrites("--all --by rack")
 	for turn := range slices.Chunk(r.called(), 2) {
-		if r.Rack(turn[0]) != r.Rack(turn[1]) {
+		if len(turn) != 2 || r.Rack(turn[0]) != r.Rack(turn[1]) {
 			t.Errorf("the command ran in the order %v", r.called())
 		}
 	}
@@ -182,9 +192,12 @@ func TestEachKindOfRestartIsToldApart(t *testing.T) {
 func TestARollWaitsForABrokerThatDies(t *testing.T) {
 	clustertest.Long(t)
 	r := newRolling(t, clustertest.Options{Brokers: 4, Racks: []string{"a", "b", "c", "d"}})
-	first, second := int32(2), int32(3)
-	driver, output := r.start(fmt.Sprintf("restart %d,%d --yes --settle 2s", first, second))
-	r.await("jobs show", "recovering")
+	settle := "2s" // the time in which to kill a broker before the second turn
+	if r.Real() {
+		settle = "10s"
+	}
+	driver, output := r.start("restart 2,3 --yes --settle " + settle)
+	r.await("jobs show -o json", `"stage": "recovering"`)
 	r.Kill(t, 4)
 	output.await(t, "broker 4 is down, and the roll did not stop it")
 	if calls := r.called(); len(calls) != 1 {
@@ -197,19 +210,27 @@ func TestARollWaitsForABrokerThatDies(t *testing.T) {
 func TestAKilledRollRestartsNobodyTwice(t *testing.T) {
 	clustertest.Long(t)
 	r := newRolling(t, clustertest.Options{Brokers: 3})
-	stopped, goOn := make(chan struct{}), make(chan struct{})
+	goOn := make(chan struct{})
 	release := sync.OnceFunc(func() { close(goOn) })
 	defer release()
 	r.commandDoes(func(id int32) error {
-		close(stopped)
 		<-goOn
 		return r.bounce(id)
 	})
-	driver, _ := r.start("restart 2 --yes --settle 0s --patience 3m")
-	<-stopped
+	driver, output := r.start("restart 2 --yes --settle 0s --patience 3m")
+	clustertest.Eventually(t, "the command to run", func() error {
+		if len(r.called()) == 0 {
+			return fmt.Errorf("the job has printed:\n%s", output)
+		}
+		return nil
+	})
 	r.Stop(t, 2)
 	r.await("status", "broker 2 is restarting")
-	r.await("jobs show -o json", `"note": "down, with no process`) // the driver has seen it too
+	note := "down, with no process"
+	if r.ZooKeeper() {
+		note = "it is down or recovering its logs"
+	}
+	r.await("jobs show -o json", `"note": "`+note) // the driver has seen it too
 	if err := errors.Join(driver.Process.Kill(), errors.Unwrap(driver.Wait())); err != nil {
 		t.Fatal(err)
 	}

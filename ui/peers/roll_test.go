@@ -41,7 +41,11 @@ func BenchmarkRoll(b *testing.B) {
 		if err != nil {
 			b.Fatalf("%s: %v\n%s", name, err, output)
 		}
-		fmt.Printf("%s: %.1f s; %d writes, errors %v, worst latency %s, %d records lost\n", name, took.Seconds(), met.Acked, met.Errors, met.Worst.Round(time.Millisecond), producer.Lost(b))
+		lost := producer.Lost(b)
+		fmt.Printf("%s: %.1f s; %d writes, errors %v, worst latency %s, %d records lost\n", name, took.Seconds(), met.Acked, met.Errors, met.Worst.Round(time.Millisecond), lost)
+		if lost > 0 {
+			b.Errorf("%s: %d acknowledged records were not read back", name, lost)
+		}
 		return took
 	}
 	loop := measure("shell loop", exec.Command("sh", "-c", fmt.Sprintf(shellLoop, restart)))
