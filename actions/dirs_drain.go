@@ -35,7 +35,7 @@ func drainDirRequest(dir cluster.DirID) *Request {
 	return &Request{Kind: DrainDir, Dir: dir, Pace: DefaultPace()}
 }
 
-// InDir reports whether a partition has a replica in a log directory, or has lost one with it.
+// InDir reports whether a partition has a replica in a log directory or on its way there, or has lost one with it.
 func InDir(s *cluster.Snapshot, p *cluster.Partition, id cluster.DirID) bool {
 	if !p.Has(id.Broker) {
 		return false
@@ -43,7 +43,13 @@ func InDir(s *cluster.Snapshot, p *cluster.Partition, id cluster.DirID) bool {
 	if dir := s.Dir(id); dir != nil && dir.Offline {
 		return s.OnFailedDisk(p, id.Broker)
 	}
-	return s.DirOf(p, id.Broker) == id.Path
+	return s.DirOf(p, id.Broker) == id.Path || headsFor(p, id)
+}
+
+// headsFor reports a replica that is being moved to this directory from another of its broker's.
+func headsFor(p *cluster.Partition, id cluster.DirID) bool {
+	future := p.Log(id.Broker).Future
+	return future != nil && future.Dir == id.Path
 }
 
 func (p *planner) drainDir() {
@@ -57,9 +63,13 @@ func (p *planner) drainDir() {
 		return
 	}
 	var held []held
+	listed := 0 // the broker does not count a copy that is on its way in
 	for t, part := range p.s.Partitions() {
 		if InDir(p.s, part, dir.ID()) {
 			held = append(held, heldIn(t, part, dir.Broker))
+			if !headsFor(part, dir.ID()) {
+				listed++
+			}
 		}
 	}
 	if !dir.Offline && !dir.Stored.Known && p.hasUnplaced(dir.Broker) {
@@ -67,7 +77,7 @@ func (p *planner) drainDir() {
 		return
 	}
 	p.moveOut(dir, held)
-	p.checkHiddenIn(dir, len(held))
+	p.checkHiddenIn(dir, listed)
 	p.checkStrays(func(id cluster.DirID) bool { return id == dir.ID() })
 	if p.cordonDir(dir); len(held) > 0 || len(p.plan.Steps.Settings) > 0 {
 		p.plan.Steps.EmptyDirs = []DrainedDir{{dir.ID(), dir.Offline}}
@@ -245,7 +255,7 @@ func (p nativePlanner) refuseOneDir(remedy string) {
 	p.refuse("supported", "A Redpanda broker has one data directory, so there is no other disk to move to.", remedy)
 }
 
-// DirProvenEmpty returns nil if a log directory holds no replica, and none that was lost with it is still assigned.
+// DirProvenEmpty returns nil if a log directory holds no replica and is getting none, and none that was lost with it is still assigned.
 func DirProvenEmpty(s *cluster.Snapshot, id cluster.DirID) error {
 	dir, held := s.Dir(id), 0
 	if dir == nil {
@@ -265,6 +275,8 @@ func DirProvenEmpty(s *cluster.Snapshot, id cluster.DirID) error {
 		return nil
 	case !dir.Stored.Known:
 		return unreadDirs(s, id.Broker)
+	case dir.Stored.Value.Replicas == 0 && dir.Stored.Value.Bytes > 0: // of a topic that this user cannot see
+		return fmt.Errorf("a replica is being moved to %s", id)
 	}
 	return logsLeft(id.String(), dir.Stored.Value.Replicas, straysWhere(s, func(other cluster.DirID) bool { return other == id }))
 }

@@ -51,6 +51,14 @@ func stray(id cluster.BrokerID) edit {
 	}
 }
 
+// changingDisks has a broker move its replica of a partition to a directory.
+func changingDisks(id cluster.BrokerID, n int32, to string) edit {
+	return func(s *cluster.Snapshot) {
+		logs := s.Topic("t").Partition(n).Logs
+		logs[slices.IndexFunc(logs, func(log cluster.Log) bool { return log.Broker == id })].Future = &cluster.Future{Dir: to}
+	}
+}
+
 func TestPlansChooseDirectories(t *testing.T) {
 	drain := func(dir string) Request {
 		id, _ := ParseDir(dir)
@@ -63,6 +71,7 @@ func TestPlansChooseDirectories(t *testing.T) {
 	unplaced := func(s *cluster.Snapshot) {
 		s.Topics[0].Partitions[0].Logs, s.LogDirs[0].Stored = nil, cluster.Maybe[cluster.Storage]{}
 	}
+	hiddenInB := func(s *cluster.Snapshot) { s.LogDirs[1].Stored.Value.Replicas++ }
 	type space = [2]int64
 	for _, c := range []struct {
 		name, layout string
@@ -85,6 +94,8 @@ func TestPlansChooseDirectories(t *testing.T) {
 		{"a drain that cannot tell what is where", "12", []edit{disksOf(1, space{10, 8}, space{20, 20}), unplaced}, drain("1:/a"), "refuse:log-dirs", ""},
 		{"the only directory", "12", []edit{disksOf(1, space{10, 8})}, drain("1:/a"), "refuse:log-dirs", ""},
 		{"a failed directory gives up only what it lost", "21 21", []edit{disksOf(1, space{10, 8}, space{20, 20}), failedDisk(1, 1)}, drain("1:/b"), "note:disk-drain", "21>23 []"},
+		{"a drain meets a copy on its way in", "12", []edit{disksOf(1, space{10, 8}, space{20, 20}), changingDisks(1, 0, "/b")}, drain("1:/b"), "refuse:already-moving", ""},
+		{"which is not one of the replicas listed there", "12", []edit{disksOf(1, space{10, 8}, space{20, 20}), changingDisks(1, 0, "/b"), hiddenInB}, drain("1:/b"), "refuse:hidden-replicas", ""},
 		{"Redpanda has one directory", "12", []edit{redpanda}, drain("1:/a"), "refuse:supported", ""},
 		{"a stray log is named", "12", []edit{stray(1)}, Request{Kind: Decommission, Brokers: ids{1}}, "note:stray-logs", "12>32 []"},
 	} {
@@ -119,6 +130,19 @@ func TestABrokerWithAFailedDiskOrAStrayLogCanBeProvenEmpty(t *testing.T) {
 	}
 	if _, onlyStrays := errors.AsType[*StrayLogsError](ProvenEmpty(edited(s, stray(1)), 1)); !onlyStrays {
 		t.Errorf("with a stray log: %v", ProvenEmpty(s, 1))
+	}
+}
+
+func TestADirectoryThatIsGettingAReplicaIsNotEmpty(t *testing.T) {
+	s, dir := edited(testCluster("aaa", topic("t", 1, "12")), disksOf(1, [2]int64{10, 8}, [2]int64{20, 20})), cluster.DirID{Broker: 1, Path: "/b"}
+	if err := DirProvenEmpty(s, dir); err != nil {
+		t.Fatal(err)
+	}
+	if DirProvenEmpty(edited(s.Clone(), func(s *cluster.Snapshot) { s.Dir(dir).Stored.Value.Bytes = 1 }), dir) == nil {
+		t.Error("it is proven empty with the copy of a hidden topic in it")
+	}
+	if DirProvenEmpty(edited(s, changingDisks(1, 0, "/b")), dir) == nil {
+		t.Error("it is proven empty with a copy on its way in")
 	}
 }
 

@@ -343,3 +343,9 @@ func (s *Snapshot) Contents(disks []Disk) map[DirID][]TopicShare {
 	}
 	return contents
 }
+
+// ChangingDisks reports a partition of which some broker is moving its replica to another directory. Kafka lists no
+// reassignment for that.
+func (p *Partition) ChangingDisks() bool {
+	return slices.ContainsFunc(p.Logs, func(log Log) bool { return log.Future != nil })
+}

@@ -179,7 +179,7 @@ func (p *prover) stragglers(snap *cluster.Snapshot) map[cluster.PartitionID]bool
 func (p *prover) waitsFor(t *cluster.Topic, part *cluster.Partition, reason string) bool {
 	stall := progress.Explain(progress.Unplaceable, cluster.NoBroker)
 	switch {
-	case part.Move != nil:
+	case part.Move != nil, reason == "" && part.ChangingDisks():
 		stall = progress.Explain(progress.Foreign, cluster.NoBroker)
 	case reason == "" || p.justMoved(actions.Move{PartitionID: t.IDOf(part), TopicUID: t.UID}):
 		return true
