@@ -82,6 +82,7 @@ func TestPlansChooseDirectories(t *testing.T) {
 		{"to the disk with room", "1", []edit{disksOf(2, space{1, 1}, space{10, 10})}, apply("12"), "pass:disk-room", "1>12 [2:/b]"},
 		{"the sum is no room", "1", []edit{disksOf(2, space{10, 2}, space{20, 3})}, apply("12"), "refuse:disk-room", ""},
 		{"one file system has its room once", "1 1", []edit{disksOf(2, space{10, 3}, space{10, 3})}, Request{Kind: Decommission, Brokers: ids{1}, ReplaceWith: ids{2}}, "refuse:disk-room", ""},
+		{"a pool has the room of its fullest data set", "1", []edit{disksOf(2, space{11, 10}, space{1000, 10})}, apply("12"), "refuse:disk-room", ""},
 		{"it must fit on each where Kafka picks", "1", []edit{disksOf(2, space{1, 1}, space{10, 10}), lacking(cluster.ChoosingDirs)}, apply("12"), "refuse:disk-room", ""},
 		{"growth during the copy counts", "1", []edit{disksOf(2, space{10, 3}, space{1, 1}), hot}, apply("12"), "refuse:disk-room", ""},
 		{"a full disk beside the target is no warning", "1", []edit{disksOf(2, space{20, 1}, space{10, 10})}, apply("12"), "pass:disk-room", "1>12 [2:/b]"},

@@ -36,13 +36,17 @@ type Broker struct {
 type Dir struct {
 	cluster.Disk
 	volume *volume
-	room   int64 // below the limit, before any booking
 	booked int64
 	copies int
 }
 
-// volume is what the directories that may share a file system have in common.
-type volume struct{ used, booked int64 }
+// volume is what the directories that may share a file system have in common. The data sets of one pool differ in
+// size, so its figures are those of the one with the least room.
+type volume struct {
+	used, total int64
+	room        int64 // below the limit, before any booking
+	booked      int64
+}
 
 // Open starts from the disks as they will be once the open moves have ended. The limit is a share of each, up to 1.
 func Open(s *cluster.Snapshot, limit float64) Brokers {
@@ -63,13 +67,15 @@ func Open(s *cluster.Snapshot, limit float64) Brokers {
 }
 
 func (b *Broker) add(disk cluster.Disk, limit float64) {
-	d := &Dir{Disk: disk, volume: &volume{used: disk.Used.Value}, room: Unlimited}
+	d := &Dir{Disk: disk, volume: &volume{room: Unlimited}}
 	if disk.Volume < len(b.Dirs) {
 		d.volume = b.Dirs[disk.Volume].volume
 	}
 	d.volume.booked += disk.Arriving
 	if disk.Share().Known {
-		d.room = int64(limit*float64(disk.Total.Value)) - disk.Used.Value
+		if v, room := d.volume, int64(limit*float64(disk.Total.Value))-disk.Used.Value; room < v.room {
+			v.used, v.total, v.room = disk.Used.Value, disk.Total.Value, room
+		}
 	} else if disk.Open() {
 		b.Steered = false // there is nothing to choose by
 	}
@@ -87,7 +93,7 @@ func (b *Broker) Dir(path string) *Dir {
 }
 
 // Room is the bytes that may still be booked.
-func (d *Dir) Room() int64 { return d.room - d.volume.booked }
+func (d *Dir) Room() int64 { return d.volume.room - d.volume.booked }
 
 // Book takes room for a copy.
 func (d *Dir) Book(need int64) { d.change(need, 1) }
@@ -114,7 +120,7 @@ func (b *Broker) Best(need int64, avoid string) *Dir {
 }
 
 func (d *Dir) compare(other *Dir, need int64) int {
-	if d.volume != other.volume && d.Total.Value > 0 && other.Total.Value > 0 {
+	if d.volume != other.volume && d.volume.total > 0 && other.volume.total > 0 {
 		return cmp.Compare(d.fullness(need), other.fullness(need))
 	}
 	return cmp.Or(cmp.Compare(d.Bytes.Value+d.booked, other.Bytes.Value+other.booked), d.copies-other.copies)
@@ -122,7 +128,7 @@ func (d *Dir) compare(other *Dir, need int64) int {
 
 // fullness counts a little for each copy, so that empty partitions are spread too. They will grow.
 func (d *Dir) fullness(need int64) float64 {
-	return float64(d.volume.used+d.volume.booked+need)/float64(d.Total.Value) + float64(d.copies)/10_000
+	return float64(d.volume.used+d.volume.booked+need)/float64(d.volume.total) + float64(d.copies)/10_000
 }
 
 // Room is the largest new replica that the broker can take.
