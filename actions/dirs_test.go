@@ -67,6 +67,11 @@ func TestPlansChooseDirectories(t *testing.T) {
 	apply := func(replicas string, dirs ...string) Request {
 		return Request{Kind: Apply, Assignments: []cluster.Assignment{{PartitionID: part(0), Replicas: digits(replicas), LogDirs: dirs}}}
 	}
+	rollback := func(from, to string, dirs ...DirChange) Request {
+		m := move(0, from, to)
+		m.Dirs = dirs
+		return Request{Kind: Rollback, Undo: &Undo{Job: "j", Moves: []Move{m}}}
+	}
 	hot := func(s *cluster.Snapshot) { s.Topics[0].Partitions[0].WriteRate = cluster.Known[int64](40 << 20) }
 	unplaced := func(s *cluster.Snapshot) {
 		s.Topics[0].Partitions[0].Logs, s.LogDirs[0].Stored = nil, cluster.Maybe[cluster.Storage]{}
@@ -97,6 +102,8 @@ func TestPlansChooseDirectories(t *testing.T) {
 		{"a failed directory gives up only what it lost", "21 21", []edit{disksOf(1, space{10, 8}, space{20, 20}), failedDisk(1, 1)}, drain("1:/b"), "note:disk-drain", "21>23 []"},
 		{"a drain meets a copy on its way in", "12", []edit{disksOf(1, space{10, 8}, space{20, 20}), changingDisks(1, 0, "/b")}, drain("1:/b"), "refuse:already-moving", ""},
 		{"which is not one of the replicas listed there", "12", []edit{disksOf(1, space{10, 8}, space{20, 20}), changingDisks(1, 0, "/b"), hiddenInB}, drain("1:/b"), "refuse:hidden-replicas", ""},
+		{"a rollback of a cancelled move puts the disk back", "12", []edit{disksOf(1, space{10, 8}, space{20, 20})}, rollback("12", "13", DirChange{1, "/b", "/a"}), "note:disk-move", "12>12 [1:/a → /b]"},
+		{"and so does that of an open one", "132/12", []edit{disksOf(1, space{10, 8}, space{20, 20}), moving(0, "3", "2")}, rollback("12", "13", DirChange{1, "/b", "/a"}), "note:disk-move", "12>12 [1:/a → /b]"},
 		{"Redpanda has one directory", "12", []edit{redpanda}, drain("1:/a"), "refuse:supported", ""},
 		{"a stray log is named", "12", []edit{stray(1)}, Request{Kind: Decommission, Brokers: ids{1}}, "note:stray-logs", "12>32 []"},
 	} {

@@ -46,7 +46,9 @@ func (p *planner) undo() {
 		case m.WithinBrokers() && m.Placed(part):
 			finished++
 		case part.Move != nil && sameSet(part.Target(), m.To):
-			p.cancelAndRestore(t, part, m.From, disks)
+			p.cancelAndRestore(t, part, m, disks)
+		case slices.Equal(part.Target(), m.From) && p.r.Kind == Rollback && len(dirsBack(part, m)) > 0:
+			p.reverse(t, part, m, disks) // a kept replica changed disks before the reassignment was cancelled
 		case slices.Equal(part.Target(), m.From):
 		case p.r.Kind == Cancel && part.Move == nil && sameSet(part.Replicas, m.From) && !sameSet(m.From, m.To):
 			p.reorderBack(t, part, m.From) // cancelled before, by a run that was cut short
@@ -142,7 +144,7 @@ func (p *planner) cancel(t *cluster.Topic, part *cluster.Partition) bool {
 	return true
 }
 
-func (p *planner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, before []cluster.BrokerID, disks *diskLedger) {
+func (p *planner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, m Move, disks *diskLedger) {
 	if !p.cancel(t, part) {
 		return
 	}
@@ -152,10 +154,11 @@ func (p *planner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, be
 	if part.Adding(part.Leader) && len(rested.ISR) > 0 {
 		rested.Leader = rested.ISR[0]
 	}
-	if sameSet(rested.Replicas, before) {
-		p.reorderBack(t, &rested, before)
-	} else if p.r.Kind == Rollback {
-		p.assign(t, &rested, before, disks)
+	switch back, restored := dirsBack(part, m), sameSet(rested.Replicas, m.From); {
+	case p.r.Kind == Rollback && (!restored || len(back) > 0):
+		p.assignIn(t, &rested, m.From, back, disks)
+	case restored:
+		p.reorderBack(t, &rested, m.From)
 	}
 }
 
