@@ -119,7 +119,7 @@ func (m Move) Placed(p *cluster.Partition) bool {
 
 // checkDirs judges a move that has its replicas, and whose directories are all that may be left to do.
 func (c *Rechecker) checkDirs(t *cluster.Topic, p *cluster.Partition, m Move) Ruling {
-	left := Move{PartitionID: m.PartitionID, From: p.Replicas, To: p.Replicas, Size: m.Size}
+	left := Move{PartitionID: m.PartitionID, From: p.Replicas, To: p.Replicas, Size: m.Size, WriteRate: m.WriteRate}
 	for _, change := range m.Dirs {
 		if p.Log(change.Broker).Dir != change.To {
 			change.From = cmp.Or(p.Log(change.Broker).Dir, change.From, cluster.AnyDir)
@@ -132,10 +132,27 @@ func (c *Rechecker) checkDirs(t *cluster.Topic, p *cluster.Partition, m Move) Ru
 	if why, broker := moveHazard(c.s, t, p, left); why != none {
 		return Ruling{outcomeOf(why), reasonFor(why, broker)}
 	}
-	if full, ok := c.disks.book(&left); !ok {
-		return Ruling{NoRoom, reasonFor(noRoom, full)}
+	return c.book(left)
+}
+
+// CheckRoom judges the room for one more copy between disks, of a replica that an open move has left in another
+// directory than the change names.
+func (c *Rechecker) CheckRoom(m Move, change DirChange) Ruling {
+	_, p := c.s.Partition(m.PartitionID)
+	change.From = cmp.Or(p.Log(change.Broker).Dir, cluster.AnyDir)
+	m.From, m.To, m.Dirs = p.Replicas, p.Replicas, []DirChange{change}
+	return c.book(m)
+}
+
+// Overfills reports an open copy between disks that would take its target more than halfway from the limit to full.
+// The margin keeps a copy that was let go at the limit from being stopped for the first writes.
+func (c *Rechecker) Overfills(p *cluster.Partition, change DirChange) bool {
+	dir, log := c.s.Dir(change.Target()), p.Log(change.Broker)
+	if dir == nil || log.Future == nil || dir.Total.Value <= 0 || !dir.Free.Known {
+		return false
 	}
-	return Ruling{Outcome: Send}
+	left := dir.Free.Value - max(0, log.Size.Value-log.Future.Size)
+	return float64(left) < (1-c.r.diskLimit())/2*float64(dir.Total.Value)
 }
 
 // requireAssignedDirs refuses assignments whose log_dirs cannot be honoured, and reports whether all can.

@@ -150,9 +150,10 @@ func (p *planner) moveOut(dir *cluster.LogDir, replicas []held) {
 	disks, evicted := p.disks(), map[cluster.PartitionID]bool{}
 	for _, r := range replicas {
 		id, sibling := r.topic.IDOf(r.Partition), ""
+		need, _ := diskroom.NeedWithin(r.Partition, r.size, disks.copyRate) // proposeIn blocks a copy that never ends
 		if m, ok := confirmed[id]; ok {
 			sibling = m.dirOn(dir.Broker)
-		} else if d := disks.dirs(dir.Broker).Best(diskroom.Need(r.Partition, r.size, disks.copyRate), dir.Path); d != nil && !dir.Offline {
+		} else if d := disks.dirs(dir.Broker).Best(need, dir.Path); d != nil && !dir.Offline {
 			sibling = d.Path
 		}
 		switch {

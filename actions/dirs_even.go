@@ -68,8 +68,9 @@ func (p *planner) evenDisks() (shifts map[cluster.PartitionID][]DirChange, uneve
 		for _, log := range part.Logs {
 			if log.Future == nil && log.Dir != "" {
 				size := log.Size.Or(part.Size.Value)
-				movable[log.Broker] = append(movable[log.Broker],
-					diskroom.Replica{PartitionID: t.IDOf(part), Dir: log.Dir, Size: size, Need: diskroom.Need(part, size, disks.copyRate)})
+				if need, ends := diskroom.NeedWithin(part, size, disks.copyRate); ends {
+					movable[log.Broker] = append(movable[log.Broker], diskroom.Replica{PartitionID: t.IDOf(part), Dir: log.Dir, Size: size, Need: need})
+				}
 			}
 		}
 	}

@@ -183,7 +183,7 @@ func (p *planner) checkDiskRoom() {
 }
 
 // checkGrowth warns of targets that the writes during the job could take past the limit. It cannot refuse, since
-// retention usually frees as much as is written.
+// retention usually frees as much as is written. It frees nothing of a partition that changes disks, whose growth is booked.
 func (p *planner) checkGrowth(targets []DiskChange) {
 	var filling []string
 	seconds := p.plan.Preview.Time.Value.Seconds()
@@ -193,7 +193,10 @@ func (p *planner) checkGrowth(targets []DiskChange) {
 		}
 	}
 	if len(filling) > 0 {
-		p.warn("disk-growth", fmt.Sprintf("What is written while the job runs would take %s past %s, unless retention frees as much.", units.Count(len(filling), "target disk"), units.Percent(p.r.diskLimit())),
-			"A faster copy (--throttle) ends sooner. The job checks the room again before each move.", filling...)
+		summary := fmt.Sprintf("What is written while the job runs would take %s past %s, unless retention frees as much.", units.Count(len(filling), "target disk"), units.Percent(p.r.diskLimit()))
+		if countShifts(p.moves) > 0 {
+			summary += " It frees nothing of a partition while that changes disks."
+		}
+		p.warn("disk-growth", summary, "A faster copy (--throttle) ends sooner. The job checks the room again before each move.", filling...)
 	}
 }

@@ -76,6 +76,7 @@ func TestPlansChooseDirectories(t *testing.T) {
 	unplaced := func(s *cluster.Snapshot) {
 		s.Topics[0].Partitions[0].Logs, s.LogDirs[0].Stored = nil, cluster.Maybe[cluster.Storage]{}
 	}
+	hotter := func(s *cluster.Snapshot) { s.Topics[0].Partitions[0].WriteRate = cluster.Known(DefaultPace().Throttle) }
 	hiddenInB := func(s *cluster.Snapshot) { s.LogDirs[1].Stored.Value.Replicas++ }
 	type space = [2]int64
 	for _, c := range []struct {
@@ -104,6 +105,10 @@ func TestPlansChooseDirectories(t *testing.T) {
 		{"which is not one of the replicas listed there", "12", []edit{disksOf(1, space{10, 8}, space{20, 20}), changingDisks(1, 0, "/b"), hiddenInB}, drain("1:/b"), "refuse:hidden-replicas", ""},
 		{"a rollback of a cancelled move puts the disk back", "12", []edit{disksOf(1, space{10, 8}, space{20, 20})}, rollback("12", "13", DirChange{1, "/b", "/a"}), "note:disk-move", "12>12 [1:/a → /b]"},
 		{"and so does that of an open one", "132/12", []edit{disksOf(1, space{10, 8}, space{20, 20}), moving(0, "3", "2")}, rollback("12", "13", DirChange{1, "/b", "/a"}), "note:disk-move", "12>12 [1:/a → /b]"},
+		{"a move between disks keeps every write", "12", []edit{disksOf(2, space{10, 9}, space{20, 7}), hot}, apply("12", "any", "/b"), "refuse:disk-room", ""},
+		{"and fits where there is room for them", "12", []edit{disksOf(2, space{10, 7}, space{20, 9}), hot}, apply("12", "any", "/b"), "pass:disk-room", "12>12 [2:/a → /b]"},
+		{"a move between disks that the writes outrun", "12", []edit{disksOf(2, space{10, 9}, space{20, 20}), hotter}, apply("12", "any", "/b"), "refuse:throttle", ""},
+		{"a drain that the writes outrun", "12", []edit{disksOf(2, space{10, 9}, space{20, 20}), hotter}, drain("2:/a"), "refuse:throttle", ""},
 		{"Redpanda has one directory", "12", []edit{redpanda}, drain("1:/a"), "refuse:supported", ""},
 		{"a stray log is named", "12", []edit{stray(1)}, Request{Kind: Decommission, Brokers: ids{1}}, "note:stray-logs", "12>32 []"},
 	} {
@@ -151,6 +156,23 @@ func TestADirectoryThatIsGettingAReplicaIsNotEmpty(t *testing.T) {
 	}
 	if DirProvenEmpty(edited(s, changingDisks(1, 0, "/b")), dir) == nil {
 		t.Error("it is proven empty with a copy on its way in")
+	}
+}
+
+func TestTheCheckBeforeAMoveCountsThePlannedWrites(t *testing.T) {
+	unmeasured := func(free int64) *cluster.Snapshot {
+		return edited(testCluster("aaa", topic("t", 1, "12")), disksOf(2, [2]int64{10, 9}, [2]int64{20, free}))
+	}
+	measured := unmeasured(20)
+	measured.Topics[0].Partitions[0].WriteRate = cluster.Known[int64](40 << 20)
+	m := mustPrepare(t, measured, History{}, *drainDirRequest(cluster.DirID{Broker: 2, Path: "/a"})).Steps.Moves[0]
+	for _, c := range []struct {
+		free, throttle int64
+		want           Outcome
+	}{{20, 50 << 20, Send}, {7, 50 << 20, NoRoom}, {7, 500 << 20, Send}, {20, 40 << 20, Outrun}} {
+		if got := NewRechecker(unmeasured(c.free), Request{Pace: Pace{Throttle: c.throttle}}).Check(m); got.Outcome != c.want {
+			t.Errorf("%+v: got %+v", c, got)
+		}
 	}
 }
 

@@ -31,26 +31,36 @@ type booking struct {
 	need   int64
 }
 
-// book reserves room for a move's copies and gives its new replicas their directories, or returns the broker that has
-// no room.
-func (l *diskLedger) book(m *Move) (full cluster.BrokerID, ok bool) {
+// book reserves room for a move's copies and gives its new replicas their directories, or returns what is in the way,
+// and on which broker.
+func (l *diskLedger) book(m *Move) (obstacle, cluster.BrokerID) {
 	receivers := m.Receivers()
 	if len(receivers) == 0 {
-		return cluster.NoBroker, true
+		return none, cluster.NoBroker
 	}
 	l.open()
 	_, p := l.s.Partition(m.PartitionID)
+	if !p.WriteRate.Known && m.WriteRate > 0 { // a job's own reads measure no traffic
+		rated := *p
+		p, rated.WriteRate = &rated, cluster.Known(m.WriteRate)
+	}
 	bookings := make([]booking, len(receivers))
 	for i, id := range receivers {
 		b := &bookings[i]
 		*b = booking{broker: id, need: diskroom.Need(p, m.Size.Value, l.copyRate)}
 		if log := p.Log(id); log.Future != nil {
 			b.need = 0 // it is under way, and so counted already
-		} else if log.Size.Known && slices.Contains(m.From, id) {
-			b.need = diskroom.Need(p, log.Size.Value, l.copyRate)
+		} else if slices.Contains(m.From, id) {
+			size, ends := log.Size.Or(m.Size.Value), false
+			if p.Adding(id) {
+				size = max(size, p.Size.Value)
+			}
+			if b.need, ends = diskroom.NeedWithin(p, size, l.copyRate); !ends {
+				return outrun, cluster.NoBroker
+			}
 		}
 		if !l.fit(b, m.dirOn(id)) {
-			return id, false
+			return noRoom, id
 		}
 	}
 	for _, b := range bookings {
@@ -65,7 +75,7 @@ func (l *diskLedger) book(m *Move) (full cluster.BrokerID, ok bool) {
 			}
 		}
 	}
-	return cluster.NoBroker, true
+	return none, cluster.NoBroker
 }
 
 // fit finds a booking its directory, which is the one with this path if there is one, and reports whether it has room.

@@ -32,6 +32,7 @@ const (
 	cannotLead
 	closedDir
 	lostReplica
+	outrun
 )
 
 // obstacles words each obstacle. The reason follows a partition's name, or "3 partitions are blocked:".
@@ -56,6 +57,7 @@ var obstacles = [...]struct{ check, reason, remedy string }{
 	leaderUnknown:     {"leader-unknown", "the broker that was asked cannot name the leader", "Give every broker the listener that this client uses, or connect through one that all of them have."},
 	closedDir:         {"log-dirs", "the target directory has failed, is cordoned or is gone", "Choose another directory, or lift its cordon."},
 	lostReplica:       {"failed-disk", "Kafka cannot bring back a replica that was lost with a directory before its broker restarts", "Replace that disk and restart the broker, or use another broker."},
+	outrun:            {"throttle", "new writes would outrun the copy between disks, and with retention paused it would grow until a disk fails", "Raise the throttle (--throttle) well above the partition's write rate."},
 	cannotLead:        {"in-sync", "the chosen broker is not a running, in-sync replica", "Choose one of the replicas that are in sync."},
 }
 

@@ -87,9 +87,12 @@ func (p *planner) proposeIn(t *cluster.Topic, part *cluster.Partition, to []clus
 		p.block(m.PartitionID, why, broker)
 		return
 	}
+	if copies(m) || choosesDirs(m) {
+		m.WriteRate = part.WriteRate.Value
+	}
 	if disks != nil {
-		if full, ok := disks.book(&m); !ok {
-			p.block(m.PartitionID, noRoom, full)
+		if why, broker := disks.book(&m); why != none {
+			p.block(m.PartitionID, why, broker)
 			return
 		}
 	}

@@ -174,6 +174,8 @@ type Move struct {
 	Size     cluster.Maybe[int64] `json:"size_bytes"` // of one replica
 	// Dirs names log directories, on brokers that have several: for new replicas, and for those that change disks.
 	Dirs []DirChange `json:"dirs,omitempty"`
+	// WriteRate is the bytes a second that were written to the partition when its copy was planned; zero if unknown.
+	WriteRate int64 `json:"write_bytes_per_second,omitempty"`
 }
 
 // Adding lists the brokers that get a new copy.

@@ -20,6 +20,7 @@ const (
 	Changed       Outcome = "changed"         // the replicas are not those it was planned from: plan again
 	TargetDown    Outcome = "target-down"     // the list names a broker that it may not: plan again
 	NoRoom        Outcome = "no-room"         // wait
+	Outrun        Outcome = "outrun"          // the throttle is below the writes to a partition that is to change disks: wait
 	NoLeader      Outcome = "no-leader"       // it could not finish, for want of a leader or a kept replica: wait
 	BlocksWrites  Outcome = "blocks-writes"   // wait
 	DropsLastCopy Outcome = "drops-last-copy" // wait
@@ -84,8 +85,12 @@ func (c *Rechecker) Check(m Move) Ruling {
 	if p.Size.Known {
 		m.Size = p.Size
 	}
-	if full, ok := c.disks.book(&m); !ok {
-		return Ruling{NoRoom, reasonFor(noRoom, full)}
+	return c.book(m)
+}
+
+func (c *Rechecker) book(m Move) Ruling {
+	if why, broker := c.disks.book(&m); why != none {
+		return Ruling{outcomeOf(why), reasonFor(why, broker)}
 	}
 	return Ruling{Outcome: Send}
 }
@@ -98,6 +103,10 @@ func outcomeOf(why obstacle) Outcome {
 	switch why {
 	case deadTarget, leavingTarget, keepsCordoned, keepsUnregistered, closedDir, lostReplica:
 		return TargetDown
+	case noRoom:
+		return NoRoom
+	case outrun:
+		return Outrun
 	case alreadyMoving:
 		return Foreign
 	case dropsLastCopy:

@@ -22,6 +22,19 @@ func Need(p *cluster.Partition, size, copyRate int64) int64 {
 	return size + int64(float64(size)*min(1, float64(p.WriteRate.Value)/float64(copyRate)))
 }
 
+// NeedWithin is Need for a copy between a broker's disks. Kafka pauses the partition's retention meanwhile, so every
+// write stays, and a copy that the writes outrun grows until a disk fails. For such a one it returns the size and false.
+func NeedWithin(p *cluster.Partition, size, copyRate int64) (need int64, ends bool) {
+	switch writes := p.WriteRate.Value; {
+	case copyRate <= 0 || writes <= 0:
+		return size, true
+	case writes >= copyRate:
+		return size, false
+	default:
+		return int64(min(float64(size)*float64(copyRate)/float64(copyRate-writes), Unlimited/1024)), true
+	}
+}
+
 // Brokers holds the brokers that have several directories. Any other is nil.
 type Brokers map[cluster.BrokerID]*Broker
 

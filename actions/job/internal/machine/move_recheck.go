@@ -1,11 +1,14 @@
 package machine
 
 import (
+	"fmt"
+
 	"ballast/actions"
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/ledger"
 	"ballast/actions/job/progress"
 	"ballast/cluster"
+	"ballast/cluster/units"
 )
 
 // recheck returns the moves that may be sent, and settles or holds the others. Before 4.3 Kafka does not know which
@@ -18,7 +21,7 @@ func recheck(j *job, s seen, picked []*ledger.Task) []*ledger.Task {
 		history.Leaving = cluster.Without(history.Leaving, undo.Cordoned...)
 	}
 	snap := history.Mark(s.snap)
-	checker := actions.NewRechecker(snap, j.Plan.Request)
+	checker := newRechecker(j, snap)
 	var cleared, done []*ledger.Task
 	for _, t := range picked {
 		switch ruling := checker.Check(t.Move); {
@@ -34,6 +37,13 @@ func recheck(j *job, s seen, picked []*ledger.Task) []*ledger.Task {
 	}
 	j.stage(journal.Done, "", done...)
 	return cleared
+}
+
+// newRechecker goes by the throttle in force, which an order may have changed since the plan.
+func newRechecker(j *job, snap *cluster.Snapshot) *actions.Rechecker {
+	request := j.Plan.Request
+	request.Pace = j.Pace
+	return actions.NewRechecker(snap, request)
 }
 
 // postpone holds a move that cannot be sent now, and decides what follows if that lasts.
@@ -91,6 +101,9 @@ func stallOf(snap *cluster.Snapshot, t *ledger.Task, ruling actions.Ruling) prog
 		default:
 			return progress.Explain(progress.TargetDown, silent)
 		}
+	case actions.Outrun:
+		stall = progress.Stall{Cause: progress.ThrottleTooLow, Broker: cluster.NoBroker,
+			Remedy: fmt.Sprintf("raise the throttle to %s or more (`ballast jobs throttle RATE`)", units.Rate(2*t.WriteRate))}
 	case actions.NoRoom:
 		stall = progress.Explain(progress.DiskFull, fullest(snap, t.Receivers()))
 	default:

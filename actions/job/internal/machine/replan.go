@@ -13,11 +13,26 @@ import (
 // replan puts the job's request to the planner again.
 func replan(j *job, snap *cluster.Snapshot, memory ledger.Memory, request actions.Request) (*actions.Plan, error) {
 	request.Pace = j.Pace
-	plan, err := actions.Replan(snap, memory.History(), request)
+	plan, err := actions.Replan(withPlannedRates(j, snap), memory.History(), request)
 	if err != nil {
 		return nil, Errorf(errFatal, "planning again: %v", err)
 	}
 	return plan, nil
+}
+
+// withPlannedRates gives partitions the write rates that their moves were planned with. A new plan would otherwise
+// choose the very room that the check before each move finds too small.
+func withPlannedRates(j *job, snap *cluster.Snapshot) *cluster.Snapshot {
+	if !slices.ContainsFunc(j.Moves.All, func(t *ledger.Task) bool { return t.WriteRate > 0 }) {
+		return snap
+	}
+	snap = snap.Clone()
+	for _, t := range j.Moves.All {
+		if _, p := snap.Partition(t.PartitionID); p != nil && !p.WriteRate.Known && t.WriteRate > 0 {
+			p.WriteRate = cluster.Known(t.WriteRate)
+		}
+	}
+	return snap
 }
 
 // narrowed limits a selection of named topics to these. A sweep stays as it is, since only named topics may lose
