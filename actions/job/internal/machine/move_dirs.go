@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"ballast/actions"
 	"ballast/actions/internal/step"
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/ledger"
+	"ballast/actions/job/internal/override"
 	"ballast/cluster"
 )
 
@@ -27,6 +29,16 @@ func (r dirRequests) add(broker cluster.BrokerID, id cluster.PartitionID, path s
 		r[broker] = map[cluster.PartitionID]string{}
 	}
 	r[broker][id] = path
+}
+
+// cordoned lists the directories that the requests name, and that Kafka therefore refuses.
+func (r dirRequests) cordoned(snap *cluster.Snapshot) (dirs []cluster.DirID) {
+	for _, dir := range snap.LogDirs {
+		if dir.Cordoned && slices.Contains(slices.Collect(maps.Values(r[dir.Broker])), dir.Path) {
+			dirs = append(dirs, dir.ID())
+		}
+	}
+	return dirs
 }
 
 // send asks one broker after another, and passes on the partitions for which any failed. Only a want of permission or
@@ -95,50 +107,127 @@ func awaitsDirs(j *job, p *cluster.Partition, t *ledger.Task) bool {
 	return !j.Cancelling && !t.Placed(p) && (t.WithinBrokers() || p.Move == nil && sameSet(p.Replicas, t.To))
 }
 
+// dirKeeper is one look at where the replicas of the open moves are.
+type dirKeeper struct {
+	*job
+	snap    *cluster.Snapshot
+	checker *actions.Rechecker
+	renamed dirRequests
+	stopped dirRequests // names the directory that a replica is in, which cancels its copy
+}
+
 // keepInDirs names a directory again wherever a replica of an open move is neither in it nor on its way there: a
-// request may have been lost, and a broker that restarts forgets where a replica to come belongs.
+// request may have been lost, and a broker that restarts forgets where a replica to come belongs. It also stops the
+// copies that are about to fill their disk.
 func keepInDirs(j *job, snap *cluster.Snapshot, then func() next) next {
-	requests := dirRequests{}
+	k := dirKeeper{job: j, snap: snap, checker: newRechecker(j, snap), renamed: dirRequests{}, stopped: dirRequests{}}
 	for _, t := range j.Moves.In(journal.Open) {
 		if _, p := snap.Partition(t.PartitionID); p != nil && choosesDirs(t) && j.Cancel == nil && j.since(t.DirsNamed) >= staleness/2 {
-			followDirs(j, snap, p, t, requests)
+			k.follow(p, t)
 		}
 	}
-	return requests.send(func(failed cluster.PartitionErrors) next {
+	return k.renamed.send(unlessForbidden(func(cluster.PartitionErrors) next { return k.stop(k.stopped.cordoned(snap), then) }))
+}
+
+func unlessForbidden(then func(cluster.PartitionErrors) next) func(cluster.PartitionErrors) next {
+	return func(failed cluster.PartitionErrors) next {
 		for _, cause := range failed {
 			if forbidden(cause) {
 				return fail(cause)
 			}
 		}
-		return then()
-	})
+		return then(failed)
+	}
 }
 
-// followDirs adds the requests that one move needs. It gives the move up once nothing of it can go on.
-func followDirs(j *job, snap *cluster.Snapshot, p *cluster.Partition, t *ledger.Task, requests dirRequests) {
+// follow adds the requests that one move needs. It gives the move up once nothing of it can go on.
+func (k *dirKeeper) follow(p *cluster.Partition, t *ledger.Task) {
 	obstacle, going := "", p.Move != nil && !t.WithinBrokers()
 	for _, c := range t.Dirs {
-		log := p.Log(c.Broker)
-		switch why := dirObstacle(snap, p, c); {
+		switch log := p.Log(c.Broker); {
 		case log.Dir == c.To:
-		case log.Future != nil && log.Future.Dir == c.To, !snap.Answers(c.Broker), len(snap.DirsOf(c.Broker)) == 0, c.From == "" && !p.Has(c.Broker):
-			going = true
-		case why != "":
-			obstacle = why
-		case log.Dir != "" && t.Renamings >= mostRejections:
-			obstacle = fmt.Sprintf("broker %d keeps it in %s, although it was asked for %s %d times", c.Broker, log.Dir, c.To, mostRejections)
-		default:
-			if log.Dir != "" {
-				t.Renamings++
-				j.log(fmt.Sprintf("%s is in %d:%s, so it is moved to %s", t.PartitionID, c.Broker, log.Dir, c.To))
+		case log.Future != nil && log.Future.Dir == c.To:
+			if going = true; k.checker.Overfills(p, c) { // once it is gone, the move is given up for want of room
+				k.stopped.add(c.Broker, t.PartitionID, log.Dir)
+				t.DirsNamed = k.now
+				k.noteStop(t, c)
 			}
-			requests.add(c.Broker, t.PartitionID, c.To)
-			going, t.DirsNamed = true, j.now
+		case !k.snap.Answers(c.Broker), len(k.snap.DirsOf(c.Broker)) == 0, c.From == "" && !p.Has(c.Broker):
+			going = true
+		default:
+			why := k.rename(p, t, c)
+			obstacle, going = cmp.Or(why, obstacle), going || why == ""
 		}
 	}
 	if obstacle != "" && !going {
-		j.stage(journal.Undone, obstacle, t)
+		k.stage(journal.Undone, obstacle, t)
 	}
+}
+
+// rename asks for a replica's directory again, or says why not.
+func (k *dirKeeper) rename(p *cluster.Partition, t *ledger.Task, c actions.DirChange) (obstacle string) {
+	if why := dirObstacle(k.snap, p, c); why != "" {
+		return why
+	}
+	if dir := p.Log(c.Broker).Dir; dir != "" {
+		if t.Renamings >= mostRejections {
+			return fmt.Sprintf("broker %d keeps it in %s, although it was asked for %s %d times", c.Broker, dir, c.To, mostRejections)
+		}
+		switch ruling := k.checker.CheckRoom(t.Move, c); ruling.Outcome {
+		case actions.Send:
+		case actions.NoRoom:
+			return c.Target().String() + " no longer has room for it"
+		default:
+			return ruling.Reason
+		}
+		t.Renamings++
+		k.log(fmt.Sprintf("%s is in %d:%s, so it is moved to %s", t.PartitionID, c.Broker, dir, c.To))
+	}
+	k.renamed.add(c.Broker, t.PartitionID, c.To)
+	t.DirsNamed = k.now
+	return ""
+}
+
+func (k *dirKeeper) noteStop(t *ledger.Task, c actions.DirChange) {
+	k.logOnce(fmt.Sprintf("stop the copy of %s to %s, which it would nearly fill", t.PartitionID, c.Target()))
+	text := fmt.Sprintf("Before Kafka 4.2, a partition whose copy between disks was stopped has no retention or compaction until its broker restarts: restart broker %d.", c.Broker)
+	if !k.snap.Can(cluster.Cordoning) && !slices.Contains(k.Afterwards, text) { // the nearest sign of the release
+		k.record(journal.Record{Afterwards: text})
+	}
+}
+
+// stop cancels the copies. Kafka refuses to have a cordoned directory named, so each such cordon is lifted first, as an
+// override that the mover puts back later in this turn.
+func (k *dirKeeper) stop(cordoned []cluster.DirID, then func() next) next {
+	if len(cordoned) == 0 {
+		return k.sendStops(k.now, then)
+	}
+	id, key := cordoned[0], cordonKey(cordoned[0].Broker)
+	paths := slices.Collect(maps.Values(k.stopped[id.Broker]))
+	return k.read(reading{settings: []override.Key{key}}, func(s seen) next {
+		if err := firstOf(s.failed); err != nil {
+			return fail(err)
+		}
+		lifted := cordonWithout(k.snap, id.Broker, paths...)
+		k.record(journal.Record{Overrides: []override.Note{k.Overrides.NoteFor(key, "", s.values[key], lifted)}})
+		k.logOnce("lift the cordon of " + id.String() + " for a moment, without which its moves cannot be cancelled")
+		return k.alter([]cluster.SettingChange{key.Become(cluster.Known(lifted))}, nil, func(failed cluster.ResourceErrors) next {
+			if err := firstOf(failed); err != nil {
+				return fail(err)
+			}
+			return k.stop(slices.DeleteFunc(cordoned, func(other cluster.DirID) bool { return other.Broker == id.Broker }), then)
+		})
+	})
+}
+
+// sendStops tries for a while, since a broker takes a moment to hear that a cordon is lifted.
+func (k *dirKeeper) sendStops(began time.Time, then func() next) next {
+	return k.stopped.send(unlessForbidden(func(failed cluster.PartitionErrors) next {
+		if len(failed) == 0 || k.since(began) >= staleness {
+			return then()
+		}
+		return after(4*shortestWait, func() next { return k.sendStops(began, then) })
+	}))
 }
 
 // dirObstacle says why a replica cannot be sent to its directory now, or is "".

@@ -76,22 +76,22 @@ func (c *dirCanceller) findCopies(snap *cluster.Snapshot, tasks []*ledger.Task) 
 }
 
 func (c *dirCanceller) cancel(snap *cluster.Snapshot, requests dirRequests) next {
-	for _, dir := range snap.LogDirs {
-		for _, path := range requests[dir.Broker] {
-			if dir.Cordoned && dir.Path == path {
-				return c.uncordon(snap, dir.ID())
-			}
-		}
+	if cordoned := requests.cordoned(snap); len(cordoned) > 0 {
+		return c.uncordon(snap, cordoned[0])
 	}
 	c.logOnce("cancel the moves between disks")
-	return requests.send(func(failed cluster.PartitionErrors) next {
-		for _, cause := range failed {
-			if forbidden(cause) {
-				return fail(cause)
-			}
+	return requests.send(unlessForbidden(func(cluster.PartitionErrors) next { return poll() }))
+}
+
+// cordonWithout is the value that cordons what a broker has cordoned now, less these directories.
+func cordonWithout(snap *cluster.Snapshot, id cluster.BrokerID, paths ...string) string {
+	var others []string
+	for _, dir := range snap.DirsOf(id) {
+		if dir.Cordoned && !slices.Contains(paths, dir.Path) {
+			others = append(others, dir.Path)
 		}
-		return poll()
-	})
+	}
+	return strings.Join(others, ",")
 }
 
 // uncordon lifts the cordon of a directory, since Kafka refuses to have it named. The cancel takes the job's own cordon
@@ -102,13 +102,7 @@ func (c *dirCanceller) uncordon(snap *cluster.Snapshot, id cluster.DirID) next {
 		if err := firstOf(s.failed); err != nil {
 			return fail(err)
 		}
-		var others []string
-		for _, dir := range snap.DirsOf(id.Broker) {
-			if dir.Cordoned && dir.Path != id.Path {
-				others = append(others, dir.Path)
-			}
-		}
-		lifted := strings.Join(others, ",")
+		lifted := cordonWithout(snap, id.Broker, id.Path)
 		if _, own := c.Changed[key]; !own {
 			c.record(journal.Record{Overrides: []override.Note{c.Overrides.NoteFor(key, "", s.values[key], lifted)}})
 		}

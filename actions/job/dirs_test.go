@@ -1,0 +1,87 @@
+package job_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"ballast/actions"
+	"ballast/actions/job"
+	"ballast/broker"
+	"ballast/cluster"
+)
+
+var cordonOfBroker1 = cluster.BrokerResource(1).String() + " " + cluster.CordonKey
+
+// withDisks gives broker 1 these directories, of 200 MiB, 300 MiB and so on. Its first replica lands in the first.
+func withDisks(config broker.Config, paths ...string) broker.Config {
+	config.Dirs = map[int32][]broker.Dir{}
+	for i, path := range paths {
+		config.Dirs[1] = append(config.Dirs[1], broker.Dir{Path: path, Size: int64(i+2) * 100 * mib})
+	}
+	return config
+}
+
+func drain(path string, pace actions.Pace) actions.Request {
+	return actions.Request{Kind: actions.DrainDir, Dir: cluster.DirID{Broker: 1, Path: path}, Pace: pace}
+}
+
+func toDisk(path string, pace actions.Pace) actions.Request {
+	request := apply(part("t", 0), ids(1, 2), pace)
+	request.Assignments[0].LogDirs = []string{path, cluster.AnyDir}
+	return request
+}
+
+func (s *sim) moveToDisk(id cluster.PartitionID, path string) {
+	s.t.Helper()
+	client := s.client.(interface {
+		MoveToDirs(context.Context, cluster.BrokerID, map[cluster.PartitionID]string) (cluster.PartitionErrors, error)
+	})
+	s.ok(must(client.MoveToDirs(context.Background(), 1, map[cluster.PartitionID]string{id: path}))[id])
+}
+
+// requireGivenUp waits for a job to leave t:0 in /a for want of room.
+func (s *sim) requireGivenUp(r *run) {
+	s.t.Helper()
+	if err, undone := r.wait(), r.Status().Undone; !errors.Is(err, job.ErrIncomplete) || len(undone) != 1 || !strings.Contains(undone[0].Reason, "room") {
+		s.t.Fatalf("%v\n%s", err, s.jobs())
+	}
+	if log := s.partition(part("t", 0)).Log(1); log.Dir != "/a" || log.Future != nil {
+		s.t.Fatalf("the replica is %+v", log)
+	}
+}
+
+func TestADrainStopsACopyThatWouldFillItsTarget(t *testing.T) {
+	simulate(t, withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a", "/b"), func(s *sim) {
+		r := s.start(drain("/a", paced(mib, 50)))
+		r.copying()
+		s.ok(s.brokers.FillDir(1, "/b", 0.86))
+		s.requireGivenUp(r)
+		s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a"})
+	})
+}
+
+func TestAMoveBetweenDisksIsSentAgainOnlyWithinTheLimit(t *testing.T) {
+	simulate(t, withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a", "/b"), func(s *sim) {
+		r := s.start(toDisk("/b", paced(mib, 50)))
+		r.copying()
+		_ = r.stop()
+		s.moveToDisk(part("t", 0), "/a")
+		s.ok(s.brokers.FillDir(1, "/b", 0.75))
+		s.requireGivenUp(s.resume(r.ID()))
+	})
+}
+
+func TestADrainWaitsForACopyOnItsWayIn(t *testing.T) {
+	simulate(t, withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a", "/b"), func(s *sim) {
+		s.set(cluster.BrokerResource(1), cluster.DirRateKey, "1048576")
+		s.moveToDisk(part("t", 0), "/b")
+		request := drain("/b", paced(10*mib, 50))
+		request.SkipBlocked, request.Alongside = true, true
+		s.do(request)
+		time.Sleep(time.Minute)
+		s.same("directory", s.partition(part("t", 0)).Log(1).Dir, "/a")
+	})
+}
