@@ -11,16 +11,24 @@ func (u *Undo) choosesDirs() bool { return u != nil && slices.ContainsFunc(u.Mov
 
 func isCordon(c cluster.SettingChange) bool { return c.Name == cluster.CordonKey }
 
+// ownPart narrows the edit that undoes a drain's cordon to the drained directory. Others may have been cordoned since.
+func (u *Undo) ownPart(c cluster.SettingChange) cluster.SettingChange {
+	if at := slices.IndexFunc(u.Dirs, func(dir cluster.DirID) bool { return dir.Broker == c.Resource.Broker }); at >= 0 && isCordon(c) {
+		c.Edit, c.Value = cluster.Subtract, u.Dirs[at].Path
+	}
+	return c
+}
+
 // liftDirCordons plans on the directories as they were before the job cordoned one. A rollback puts all of the job's
 // settings back by itself, and a cancel only these.
 func (p *planner) liftDirCordons(u *Undo) {
 	for _, c := range u.Settings {
-		id := c.Resource.Broker
+		id, own := c.Resource.Broker, u.ownPart(c)
 		switch {
 		case !isCordon(c):
 			continue
 		case p.r.Kind == Cancel && p.s.Alive(id):
-			p.plan.Steps.Settings = append(p.plan.Steps.Settings, c)
+			p.plan.Steps.Settings = append(p.plan.Steps.Settings, own)
 		case p.r.Kind == Cancel:
 			p.warn("broker-down", brokersAre(id)+" down, so its directory stays cordoned.",
 				"Once it runs: "+p.h.Target.CommandFor(Request{Kind: Configure, Settings: []cluster.SettingChange{c}}), brokersNamed(id))
@@ -29,7 +37,11 @@ func (p *planner) liftDirCordons(u *Undo) {
 		restored.LogDirs = slices.Clone(p.s.LogDirs)
 		dirs := restored.DirsOf(id)
 		for i := range dirs {
-			dirs[i].Cordoned = c.Value == "*" || slices.Contains(strings.Split(c.Value, ","), dirs[i].Path)
+			if own.Edit == cluster.Subtract {
+				dirs[i].Cordoned = dirs[i].Cordoned && dirs[i].Path != own.Value
+			} else {
+				dirs[i].Cordoned = c.Value == "*" || slices.Contains(strings.Split(c.Value, ","), dirs[i].Path)
+			}
 		}
 		p.s = &restored
 	}

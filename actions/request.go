@@ -111,6 +111,8 @@ type Undo struct {
 	Cordoned []cluster.BrokerID `json:"cordoned,omitempty"` // the brokers that it was draining
 	// Settings holds the edits that put back the settings which it changed for good.
 	Settings []cluster.SettingChange `json:"settings,omitempty"`
+	// Dirs holds the log directories that it was draining.
+	Dirs []cluster.DirID `json:"dirs,omitempty"`
 	// Roll says that it is a rolling restart.
 	Roll bool `json:"roll,omitempty"`
 	// Native holds what it may have asked the server to do by itself.

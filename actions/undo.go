@@ -82,6 +82,9 @@ func (p *planner) restoreSettings(edits []cluster.SettingChange) {
 	edits = slices.DeleteFunc(slices.Clone(edits), func(c cluster.SettingChange) bool {
 		return c.Resource.Topic != "" && p.s.Topic(c.Resource.Topic) == nil
 	})
+	for i, c := range edits {
+		edits[i] = p.r.Undo.ownPart(c)
+	}
 	if len(edits) > 0 {
 		p.changeSettings(edits)
 	}

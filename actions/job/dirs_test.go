@@ -85,3 +85,28 @@ func TestADrainWaitsForACopyOnItsWayIn(t *testing.T) {
 		s.same("directory", s.partition(part("t", 0)).Log(1).Dir, "/a")
 	})
 }
+
+func TestUndoingADrainLiftsOnlyItsOwnCordon(t *testing.T) {
+	config := withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a", "/b", "/c", "/d")
+	t.Run("rollback", func(t *testing.T) {
+		simulate(t, config, func(s *sim) {
+			first := s.do(drain("/a", paced(0, 50)))
+			second := s.do(drain("/b", paced(0, 50)))
+			s.do(s.undo(first.ID, actions.Rollback))
+			s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/b"})
+			s.same("directory", s.partition(part("t", 0)).Log(1).Dir, "/a")
+			s.do(s.undo(second.ID, actions.Rollback))
+			s.same("settings", s.settings(), map[string]string{})
+		})
+	})
+	t.Run("cancel", func(t *testing.T) {
+		simulate(t, config, func(s *sim) {
+			r := s.start(drain("/a", paced(mib, 50)))
+			r.copying()
+			s.set(cluster.BrokerResource(1), cluster.CordonKey, "/a,/b")
+			s.order(job.Order{Cancel: new(s.undo(r.ID(), actions.Cancel))})
+			_ = r.wait()
+			s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/b"})
+		})
+	})
+}

@@ -185,6 +185,9 @@ func (l *Ledger) Undo() *actions.Undo {
 	if l.Finished[journal.ServerAsked] {
 		undo.Native = l.Plan.Steps.Native
 	}
+	for _, dir := range l.Plan.Steps.EmptyDirs {
+		undo.Dirs = append(undo.Dirs, dir.DirID)
+	}
 	for _, t := range l.Moves.All {
 		if t.Sends > 0 {
 			undo.Moves = append(undo.Moves, t.Sent)

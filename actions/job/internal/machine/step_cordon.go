@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ballast/actions/internal/step"
@@ -75,6 +76,22 @@ func overrideOwnCordons(j *job) {
 			j.record(journal.Record{Overrides: []override.Note{cordonNote(id, set.Before)}})
 		}
 	}
+}
+
+// liftDirCordon is the edit that takes one directory out of a broker's cordon. Kafka's own subtraction would leave an
+// empty value set.
+func liftDirCordon(j *job, key override.Key, now override.Value, path string) cluster.SettingChange {
+	o := j.Overrides[key]
+	pending := o != nil && !o.Restored
+	if pending {
+		now, _ = o.Restoration(now, "")
+	}
+	others := slices.DeleteFunc(strings.Split(now.Value, ","), func(other string) bool { return other == path || other == "" })
+	final := override.Value{Value: strings.Join(others, ","), Known: len(others) > 0}
+	if pending { // the cordon was lifted for a moment, and must not come back
+		j.record(journal.Record{Overrides: []override.Note{{Key: key, Before: final, Written: []string{now.Value}}}})
+	}
+	return key.Become(final)
 }
 
 func (s *scheduler) Uncordon(u step.Uncordon) {

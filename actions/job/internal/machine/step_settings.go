@@ -14,7 +14,7 @@ import (
 )
 
 func (s *scheduler) ChangeSettings(c step.ChangeSettings) {
-	s.add(scheduled{executor: &configurer{job: s.job, changes: c.Changes}, mark: journal.SettingsChanged})
+	s.add(scheduled{executor: &configurer{job: s.job, changes: slices.Clone(c.Changes)}, mark: journal.SettingsChanged})
 }
 
 // configurer makes edits that are meant to stay, with the earlier values in the journal, and waits until they show.
@@ -52,8 +52,12 @@ func shows(change cluster.SettingChange, s seen) bool {
 func (c *configurer) send(s seen) next {
 	var edits []cluster.SettingChange
 	var notes []override.Note
-	for _, change := range c.changes {
+	for i, change := range c.changes {
 		key := override.KeyOf(change)
+		if change.Name == cluster.CordonKey && change.Edit == cluster.Subtract {
+			change = liftDirCordon(c.job, key, s.values[key], change.Value)
+			c.changes[i] = change
+		}
 		if reason := clearsELR(s.snap, key); reason != "" {
 			if shows(change, s) { // an earlier request has applied
 				continue
