@@ -59,7 +59,7 @@ func (a *auditor) try(r Request) *Plan {
 	if a.quick {
 		return nil
 	}
-	plan, err := Prepare(a.s, History{Leaving: a.h.Leaving}, r)
+	plan, err := Prepare(a.s, History{Leaving: a.h.Leaving, Lost: a.h.Lost}, r)
 	if err != nil || plan.Refused() {
 		return nil
 	}

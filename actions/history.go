@@ -15,6 +15,9 @@ type History struct {
 	Unregistered []cluster.BrokerID
 	// Demoted holds, for each demoted broker, the reorders that took leadership off it.
 	Demoted map[cluster.BrokerID][]Move
+	// Lost holds, in order, the partitions that were taken off each broker after it lost them with a log directory.
+	// Kafka no longer tells of those, and does not create them there again before a restart.
+	Lost map[cluster.BrokerID][]cluster.PartitionID
 	// Unrestored holds the edits that would put back settings which a finished job could not restore.
 	Unrestored []cluster.SettingChange
 	// Owing names those jobs. Resuming one puts its settings back, and strikes them from its journal.

@@ -87,7 +87,11 @@ func (p *planner) proposeIn(t *cluster.Topic, part *cluster.Partition, to []clus
 		p.block(m.PartitionID, why, broker)
 		return
 	}
-	if copies(m) || choosesDirs(m) {
+	if broker := p.returnsLost(m); broker != cluster.NoBroker {
+		p.block(m.PartitionID, lostReplica, broker)
+		return
+	}
+	if m.Lost = dropsLost(p.s, part, m); copies(m) || choosesDirs(m) {
 		m.WriteRate = part.WriteRate.Value
 	}
 	if disks != nil {

@@ -17,6 +17,8 @@ type Plan struct {
 	Steps     Steps     `json:"steps"`
 	Blocked   []Blocked `json:"blocked,omitempty"`
 	Preview   Preview   `json:"preview"`
+	// Repaired lists the brokers of History.Lost that no longer have a failed directory, for the journals to forget.
+	Repaired []cluster.BrokerID `json:"repaired,omitempty"`
 	// TypeToConfirm is the broker id or topic name that the operator must type, for a plan that cannot be undone.
 	TypeToConfirm string `json:"type_to_confirm,omitempty"`
 	// Afterwards lists what is left for the operator to do once the job ends.
@@ -176,6 +178,8 @@ type Move struct {
 	Dirs []DirChange `json:"dirs,omitempty"`
 	// WriteRate is the bytes a second that were written to the partition when its copy was planned; zero if unknown.
 	WriteRate int64 `json:"write_bytes_per_second,omitempty"`
+	// Lost lists the brokers whose replica the move drops, and which have lost it with a log directory.
+	Lost []cluster.BrokerID `json:"lost,omitempty"`
 }
 
 // Adding lists the brokers that get a new copy.

@@ -99,6 +99,7 @@ func prepare(p *planner) (*Plan, error) {
 	}
 	p.s, p.h.Demoted = p.h.Mark(p.s), p.h.stillDemoted(p.s)
 	p.plan = &Plan{ClusterID: p.s.ClusterID, Request: p.r, Checks: []Check{}, PlannedAt: p.s.TakenAt, Brokers: brokerStates(p.s)}
+	p.plan.Repaired = p.repaired()
 	p.r.Brokers, p.r.ReplaceWith = distinct(p.r.Brokers), distinct(p.r.ReplaceWith)
 
 	switch op := operations[p.r.Kind]; {

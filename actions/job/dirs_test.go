@@ -9,6 +9,7 @@ import (
 
 	"ballast/actions"
 	"ballast/actions/job"
+	"ballast/actions/job/progress"
 	"ballast/broker"
 	"ballast/cluster"
 )
@@ -108,5 +109,28 @@ func TestUndoingADrainLiftsOnlyItsOwnCordon(t *testing.T) {
 			_ = r.wait()
 			s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/b"})
 		})
+	})
+}
+
+func TestALostReplicaDoesNotGoBackBeforeARestart(t *testing.T) {
+	simulate(t, withDisks(holding(topic("t", mib, []int32{2, 1}), topic("other", mib, []int32{2, 3})), "/a", "/b"), func(s *sim) {
+		back := apply(part("t", 0), ids(2, 1), paced(0, 50))
+		s.ok(s.brokers.FailDir(1, "/a"))
+		s.until("the loss", func() bool { return len(s.read().LostOn(1)) == 1 })
+		s.do(drain("/a", paced(0, 50)))
+		if plan := s.prepare(back); !plan.Refused() || !strings.Contains(plan.Blocked[0].Reason, "lost") {
+			s.t.Fatalf("%+v", plan.Checks)
+		}
+		s.do(apply(part("other", 0), ids(2, 1), paced(0, 50)))
+
+		// Other journals know nothing of the loss.
+		r := s.drive(s.begin(must(actions.Prepare(s.read(), actions.History{}, back))), s.client)
+		s.same("at fault", r.stalled(progress.LostReplica).Broker, cluster.BrokerID(1))
+		s.ok(s.brokers.Stop(1))
+		s.ok(s.brokers.Start(1))
+		r.succeed()
+
+		s.do(apply(part("other", 0), ids(2, 3), paced(0, 50)))
+		s.same("the losses on record", len(s.history().Lost), 0)
 	})
 }

@@ -63,8 +63,10 @@ func (d *diagnosis) target(o observed) (Stall, bool) {
 			return Explain(TargetDown, id), true
 		}
 		b, p := d.snap.Broker(id), o.partition
-		missing := p.Size.Value - p.Log(id).Size.Value
-		if b.DiskFree.Known && missing > b.DiskFree.Value || b.OfflineDirs > 0 && !p.Log(id).Size.Known {
+		if b.OfflineDirs > 0 && !p.Log(id).Size.Known {
+			return Explain(LostReplica, id), true
+		}
+		if missing := p.Size.Value - p.Log(id).Size.Value; b.DiskFree.Known && missing > b.DiskFree.Value {
 			return Explain(DiskFull, id), true
 		}
 	}

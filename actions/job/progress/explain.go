@@ -33,6 +33,9 @@ func Explain(cause Cause, broker cluster.BrokerID) Stall {
 	case DiskFull:
 		stall.Summary = "the disk of " + who + " is too full for the copy"
 		stall.Remedy = "free or add space on " + who + ", or cancel the move and plan again"
+	case LostReplica:
+		stall.Summary = who + " has a failed directory and no log of the partition; Kafka cannot bring back a replica that was lost with a directory before its broker restarts"
+		stall.Remedy = "replace that disk and restart " + who + ", or cancel the move and use another broker"
 	case KeptOutOfSync:
 		stall.Summary = "the replica kept on " + who + " is out of sync, and the move cannot end without it"
 		stall.Remedy = "start " + who + " or let it catch up; if it is gone for good, cancel the move and decommission it"

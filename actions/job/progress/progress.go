@@ -63,6 +63,8 @@ const (
 	ThrottleTooLow Cause = "throttle-too-low"
 	DiskFull       Cause = "disk-full"
 	KeptOutOfSync  Cause = "kept-out-of-sync"
+	// LostReplica is a new replica that its broker has lost with a directory, and does not create again before a restart.
+	LostReplica Cause = "lost-replica"
 	// NotGaining is a stall that none of the others explains.
 	NotGaining Cause = "not-gaining"
 	// Foreign is someone else's move of the same partition.
@@ -93,6 +95,7 @@ var labels = map[Cause]string{
 	ThrottleTooLow:   "throttle below the write rate",
 	DiskFull:         "disk full",
 	KeptOutOfSync:    "kept replica out of sync",
+	LostReplica:      "lost with a failed disk",
 	NotGaining:       "not gaining",
 	Foreign:          "someone else is moving it",
 	Unsafe:           "unsafe now",

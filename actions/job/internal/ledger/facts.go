@@ -24,6 +24,9 @@ type Facts struct {
 	Demoted      map[cluster.BrokerID][]actions.Move `json:"demoted,omitempty"` // each reorder under one of its brokers
 	Promoted     []cluster.BrokerID                  `json:"promoted,omitempty"`
 
+	Lost     map[cluster.BrokerID][]cluster.PartitionID `json:"lost,omitempty"` // with a directory, and then dropped
+	Repaired []cluster.BrokerID                         `json:"repaired,omitempty"`
+
 	Unrestored []override.Note `json:"owed,omitempty"`    // once it has ended
 	Settled    []override.Key  `json:"settled,omitempty"` // what earlier jobs left on these no longer holds
 	Cordons    []override.Note `json:"cordons,omitempty"` // that it has set and not lifted
@@ -37,6 +40,7 @@ func (l *Ledger) Facts() Facts {
 	}
 	f.Restarting = NodeIDs(l.Roll.In(journal.NodeAsked))
 	l.brokerFacts(&f)
+	f.Lost, f.Repaired = l.droppedLost(), l.Plan.Repaired
 	for key, note := range l.Changed {
 		if key.Name == cluster.CordonKey && l.Overrides[key] == nil {
 			f.Cordons = append(f.Cordons, override.Note{Key: key, Before: note.Before})
@@ -80,6 +84,19 @@ func (l *Ledger) brokerFacts(f *Facts) {
 	case request.Undo != nil:
 		f.Returned = request.Undo.Cordoned
 	}
+}
+
+// droppedLost lists, for each broker, the lost replicas that the job may have taken off it.
+func (l *Ledger) droppedLost() (lost map[cluster.BrokerID][]cluster.PartitionID) {
+	for _, t := range l.Moves.All {
+		for _, id := range t.Sent.Lost {
+			if lost == nil {
+				lost = map[cluster.BrokerID][]cluster.PartitionID{}
+			}
+			lost[id] = append(lost[id], t.PartitionID)
+		}
+	}
+	return lost
 }
 
 // Salvage returns the overrides that the sound records of a damaged journal leave in force.

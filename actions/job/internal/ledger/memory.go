@@ -14,6 +14,8 @@ type Memory struct {
 	Leaving      []cluster.BrokerID                  `json:"leaving,omitempty"`
 	Unregistered []cluster.BrokerID                  `json:"unregistered,omitempty"`
 	Demoted      map[cluster.BrokerID][]actions.Move `json:"demoted,omitempty"`
+	// Lost holds the replicas that jobs have dropped after their broker lost them, until it is seen to be repaired.
+	Lost map[cluster.BrokerID][]cluster.PartitionID `json:"lost,omitempty"`
 	// Cordons holds the cordons that jobs have set and not lifted, with what each replaced.
 	Cordons []override.Note `json:"cordons,omitempty"`
 	// Leftovers holds the settings that jobs could not put back, and that no later job has dealt with.
@@ -47,6 +49,9 @@ func (m Memory) With(job string, f Facts) Memory {
 		}
 		m.Demoted = h.Demoted
 	}
+	if len(f.Repaired)+len(f.Lost) > 0 {
+		m.Lost = m.lostAfter(f)
+	}
 	replaced := func(key override.Key) bool {
 		is := func(n override.Note) bool { return n.Key == key }
 		return slices.Contains(f.Settled, key) || slices.ContainsFunc(f.Unrestored, is) || slices.ContainsFunc(f.Cordons, is)
@@ -60,6 +65,21 @@ func (m Memory) With(job string, f Facts) Memory {
 	return m
 }
 
+func (m Memory) lostAfter(f Facts) map[cluster.BrokerID][]cluster.PartitionID {
+	lost := map[cluster.BrokerID][]cluster.PartitionID{}
+	for id, partitions := range m.Lost {
+		if !slices.Contains(f.Repaired, id) {
+			lost[id] = partitions
+		}
+	}
+	for id, partitions := range f.Lost {
+		all := slices.Concat(lost[id], partitions)
+		slices.SortFunc(all, cluster.PartitionID.Compare)
+		lost[id] = slices.Compact(all)
+	}
+	return lost
+}
+
 // Outstanding lists the leftovers that someone can still put back. The settings of an unregistered broker cannot be
 // changed, and do nothing.
 func (m Memory) Outstanding() []Leftover {
@@ -68,7 +88,7 @@ func (m Memory) Outstanding() []Leftover {
 
 // History is the memory as the planners take it, without the unfinished job.
 func (m Memory) History() actions.History {
-	h := actions.History{Leaving: slices.Clone(m.Leaving), Unregistered: slices.Clone(m.Unregistered), Demoted: maps.Clone(m.Demoted)}
+	h := actions.History{Leaving: slices.Clone(m.Leaving), Unregistered: slices.Clone(m.Unregistered), Demoted: maps.Clone(m.Demoted), Lost: maps.Clone(m.Lost)}
 	for _, l := range m.Outstanding() {
 		h.Unrestored = append(h.Unrestored, l.Become(l.Before))
 		if !slices.Contains(h.Owing, l.Job) {
