@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,9 @@ type Dir struct {
 	Size int64
 }
 
+// reported is the path as Kafka tells it, without a slash at its end.
+func (d Dir) reported() string { return cmp.Or(strings.TrimRight(d.Path, "/"), d.Path) }
+
 // dirsOf is the directories that a broker starts with.
 func (c Config) dirsOf(id int32, disk int64) []*core.Dir {
 	given := c.Dirs[id]
@@ -24,7 +28,7 @@ func (c Config) dirsOf(id int32, disk int64) []*core.Dir {
 	}
 	dirs := make([]*core.Dir, len(given))
 	for i, d := range given {
-		dirs[i] = &core.Dir{Path: d.Path, Size: d.Size}
+		dirs[i] = &core.Dir{Path: d.reported(), Listed: d.Path, Size: d.Size}
 	}
 	return dirs
 }
@@ -37,7 +41,7 @@ func checkDirs(dirs []Dir) error {
 			return fmt.Errorf("%.40q cannot be the path of a log directory", d.Path)
 		case d.Size <= 0:
 			return fmt.Errorf("log directory %s needs a size", d.Path)
-		case slices.ContainsFunc(dirs[:i], func(other Dir) bool { return other.Path == d.Path }):
+		case slices.ContainsFunc(dirs[:i], func(other Dir) bool { return other.reported() == d.reported() }):
 			return fmt.Errorf("log directory %s is given twice", d.Path)
 		}
 	}

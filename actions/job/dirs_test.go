@@ -37,10 +37,7 @@ func toDisk(path string, pace actions.Pace) actions.Request {
 
 func (s *sim) moveToDisk(id cluster.PartitionID, path string) {
 	s.t.Helper()
-	client := s.client.(interface {
-		MoveToDirs(context.Context, cluster.BrokerID, map[cluster.PartitionID]string) (cluster.PartitionErrors, error)
-	})
-	s.ok(must(client.MoveToDirs(context.Background(), 1, map[cluster.PartitionID]string{id: path}))[id])
+	s.ok(must(s.client.(job.DirMover).MoveToDirs(context.Background(), 1, map[cluster.PartitionID]string{id: path}))[id])
 }
 
 // requireGivenUp waits for a job to leave t:0 in /a for want of room.
@@ -105,7 +102,7 @@ func TestUndoingADrainLiftsOnlyItsOwnCordon(t *testing.T) {
 			r := s.start(drain("/a", paced(mib, 50)))
 			r.copying()
 			s.set(cluster.BrokerResource(1), cluster.CordonKey, "/a,/b")
-			s.order(job.Order{Cancel: new(s.undo(r.ID(), actions.Cancel))})
+			s.start(s.undo(r.ID(), actions.Cancel))
 			_ = r.wait()
 			s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/b"})
 		})
@@ -132,5 +129,15 @@ func TestALostReplicaDoesNotGoBackBeforeARestart(t *testing.T) {
 
 		s.do(apply(part("other", 0), ids(2, 3), paced(0, 50)))
 		s.same("the losses on record", len(s.history().Lost), 0)
+	})
+}
+
+func TestADrainCordonsAPathThatEndsInASlash(t *testing.T) {
+	simulate(t, withDisks(holding(topic("t", mib, []int32{1, 2})), "/a/", "/b/"), func(s *sim) {
+		done := s.do(drain("/a", paced(0, 50)))
+		s.same("cordoned", s.read().DirsOf(1)[0].Cordoned, true)
+		s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a"})
+		s.do(s.undo(done.ID, actions.Rollback))
+		s.same("settings", s.settings(), map[string]string{})
 	})
 }

@@ -142,6 +142,9 @@ func (c *Client) newDescribed(r cluster.Resource, answer *kmsg.DescribeConfigsRe
 		if !config.IsSensitive {
 			s.Value = text(config.Value)
 		}
+		if s.Name == cluster.CordonKey {
+			s.Value = eachPath(s.Value, reportedPath)
+		}
 		d.Settings = append(d.Settings, s)
 	}
 	slices.SortFunc(d.Settings, func(a, b cluster.Setting) int { return cmp.Compare(a.Name, b.Name) })
@@ -153,7 +156,7 @@ func (c *Client) Alter(ctx context.Context, changes []cluster.SettingChange) (cl
 	if err := c.pool.gate.admit(kmsg.NewPtrIncrementalAlterConfigsRequest()); err != nil {
 		return nil, err
 	}
-	edits, failed := wireEdits(changes)
+	edits, failed := wireEdits(c.spellCordons(ctx, changes))
 	var mu sync.Mutex
 	var owners sync.WaitGroup
 	for owner, group := range byOwner(slices.Collect(maps.Keys(edits))) {

@@ -17,6 +17,7 @@ import (
 // Dir is a log directory, on a disk of its own.
 type Dir struct {
 	Path     string
+	Listed   string // how log.dirs spells the path, if differently. A cordon takes no other spelling
 	Size     int64
 	Failed   bool
 	Cordoned bool
@@ -25,6 +26,8 @@ type Dir struct {
 	foreign int64 // by anything else
 	logs    int
 }
+
+func (d *Dir) listed() string { return cmp.Or(d.Listed, d.Path) }
 
 // Free is the room left on the disk.
 func (d *Dir) Free() int64 { return max(d.Size-d.used-d.foreign, 0) }
@@ -44,7 +47,7 @@ func (n *Node) Dir(path string) *Dir {
 func (n *Node) Paths() string {
 	paths := make([]string, len(n.Dirs))
 	for i, d := range n.Dirs {
-		paths[i] = d.Path
+		paths[i] = d.listed()
 	}
 	return strings.Join(paths, ",")
 }
@@ -52,7 +55,7 @@ func (n *Node) Paths() string {
 // CheckCordon refuses a broker's configs if they cordon a path that is none of its directories.
 func (n *Node) CheckCordon(values settings.Values) error {
 	for _, path := range settings.Items(values[settings.CordonedLogDirs]) {
-		if path != "*" && n.Dir(path) == nil {
+		if path != "*" && !slices.ContainsFunc(n.Dirs, func(d *Dir) bool { return d.listed() == path }) {
 			return errcode.New(kerr.InvalidRequest, "%s names %s, which is not among log.dirs", settings.CordonedLogDirs, path)
 		}
 	}
@@ -62,7 +65,7 @@ func (n *Node) CheckCordon(values settings.Values) error {
 func (n *Node) cordon(paths []string) {
 	n.cordoned = true
 	for _, d := range n.Dirs {
-		d.Cordoned = slices.Contains(paths, "*") || slices.Contains(paths, d.Path)
+		d.Cordoned = slices.Contains(paths, "*") || slices.Contains(paths, d.listed())
 		n.cordoned = n.cordoned && (d.Cordoned || d.Failed)
 	}
 }
@@ -169,6 +172,6 @@ func (c *Cluster) remount(n *Node) {
 func (c *Cluster) CordonDir(n *Node, d *Dir) {
 	values := settings.Values{}
 	maps.Copy(values, n.configs)
-	values[settings.CordonedLogDirs] = strings.Join(append(settings.Items(values[settings.CordonedLogDirs]), d.Path), ",")
+	values[settings.CordonedLogDirs] = strings.Join(append(settings.Items(values[settings.CordonedLogDirs]), d.listed()), ",")
 	c.SetBrokerConfigs(n, values)
 }
