@@ -13,10 +13,13 @@ func (a *auditor) throttles() {
 		return
 	}
 	if removals := throttleRemovals(a.s, a.h); len(removals) > 0 {
-		a.add(Finding{Name: "idle-throttle", Severity: Warning, AtFault: throttleHolders(a.s, removals),
-			Summary:     "Replication throttles are set, but nothing is moving.",
-			Consequence: "A replica that falls behind catches up slowly, or never.", Fix: "Remove them, unless they are meant to stay."},
-			&Request{Kind: Configure, Settings: removals})
+		f := Finding{Name: "idle-throttle", Severity: Warning, AtFault: throttleHolders(a.s, removals),
+			Summary:     throttlesInWords(removals) + " are set, but nothing is moving.",
+			Consequence: "A replica that falls behind catches up slowly, or never.", Fix: "Remove them, unless they are meant to stay."}
+		if slowsOnlyDisks(removals) {
+			f.Consequence = "The next move between disks is slow or never ends, and its partition has no retention meanwhile."
+		}
+		a.add(f, &Request{Kind: Configure, Settings: removals})
 	}
 }
 

@@ -61,7 +61,7 @@ func (p *planner) checkAlone() {
 	}
 	var foreign []cluster.PartitionID
 	for t, part := range p.s.Partitions() {
-		if part.Move != nil && !owned[t.IDOf(part)] {
+		if (part.Move != nil || part.ChangingDisks()) && !owned[t.IDOf(part)] {
 			foreign = append(foreign, t.IDOf(part))
 		}
 	}

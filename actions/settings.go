@@ -87,12 +87,12 @@ func (p *planner) checkCordonSetting() {
 func isMinISR(c cluster.SettingChange) bool { return c.Name == cluster.MinISRKey }
 
 func isThrottle(c cluster.SettingChange) bool {
-	return slices.Contains([]string{cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey}, c.Name)
+	return slices.Contains([]string{cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey, cluster.DirRateKey}, c.Name)
 }
 
 func anyMoving(s *cluster.Snapshot) bool {
 	for _, p := range s.Partitions() {
-		if p.Move != nil {
+		if p.Move != nil || p.ChangingDisks() {
 			return true
 		}
 	}

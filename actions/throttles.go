@@ -63,7 +63,7 @@ func lowestThrottle(s *cluster.Snapshot, moves []Move) (lowest cluster.Rate, set
 	return lowest, setOn
 }
 
-// throttleRemovals lists the edits that would remove every replication throttle that no job of these journals owes.
+// throttleRemovals lists the edits that would remove every throttle that no job of these journals owes.
 func throttleRemovals(s *cluster.Snapshot, h History) []cluster.SettingChange {
 	var changes []cluster.SettingChange
 	remove := func(set bool, r cluster.Resource, key string) {
@@ -74,10 +74,12 @@ func throttleRemovals(s *cluster.Snapshot, h History) []cluster.SettingChange {
 	}
 	remove(s.DefaultLeaderRate > 0 && s.Can(cluster.DefaultThrottle), cluster.ClusterResource(), cluster.LeaderRateKey)
 	remove(s.DefaultFollowerRate > 0 && s.Can(cluster.DefaultThrottle), cluster.ClusterResource(), cluster.FollowerRateKey)
+	remove(s.DefaultDirRate > 0, cluster.ClusterResource(), cluster.DirRateKey)
 	for i := range s.Brokers {
 		b := &s.Brokers[i]
 		remove(b.Alive && b.LeaderRate > 0, cluster.BrokerResource(b.ID), cluster.LeaderRateKey)
 		remove(b.Alive && b.FollowerRate > 0, cluster.BrokerResource(b.ID), cluster.FollowerRateKey)
+		remove(b.Alive && b.DirRate > 0, cluster.BrokerResource(b.ID), cluster.DirRateKey)
 	}
 	for i := range s.Topics {
 		t := &s.Topics[i]
@@ -93,19 +95,34 @@ func throttleHolders(s *cluster.Snapshot, removals []cluster.SettingChange) []st
 	for i, c := range removals {
 		names[i] = cluster.Plain(c.Resource.String())
 		if b := s.Broker(c.Resource.Broker); b != nil {
-			names[i] += " (" + lowerRate(b.LeaderRate, b.FollowerRate) + ")"
+			names[i] += " (" + lowestRate(b.LeaderRate, b.FollowerRate, b.DirRate) + ")"
 		} else if c.Resource.Topic == "" {
-			names[i] = "the cluster's default (" + lowerRate(s.DefaultLeaderRate, s.DefaultFollowerRate) + ")"
+			names[i] = "the cluster's default (" + lowestRate(s.DefaultLeaderRate, s.DefaultFollowerRate, s.DefaultDirRate) + ")"
 		}
 	}
 	return slices.Compact(names)
 }
 
-func lowerRate(leader, follower int64) string {
-	if leader == 0 || follower == 0 {
-		return units.Rate(leader + follower)
+// lowestRate words the lowest of the rates that are set.
+func lowestRate(rates ...int64) string {
+	var lowest int64
+	for _, rate := range rates {
+		if rate > 0 && (lowest == 0 || rate < lowest) {
+			lowest = rate
+		}
 	}
-	return units.Rate(min(leader, follower))
+	return units.Rate(lowest)
+}
+
+func slowsOnlyDisks(removals []cluster.SettingChange) bool {
+	return !slices.ContainsFunc(removals, func(c cluster.SettingChange) bool { return c.Name != cluster.DirRateKey })
+}
+
+func throttlesInWords(removals []cluster.SettingChange) string {
+	if slowsOnlyDisks(removals) {
+		return "Throttles of moves between disks"
+	}
+	return "Replication throttles"
 }
 
 // checkStrangers warns of throttles and cordons that these journals do not explain. They may belong to the job of an
@@ -115,7 +132,7 @@ func (p *planner) checkStrangers() {
 		return
 	}
 	if removals := throttleRemovals(p.s, p.h); len(removals) > 0 {
-		p.warn("foreign-throttle", "Replication throttles are set that no known job owns. Another operator may be moving data.",
+		p.warn("foreign-throttle", throttlesInWords(removals)+" are set that no known job owns. Another operator may be moving data.",
 			"Ask before you go on. If they are meant to stay, the job puts them back when it ends.", throttleHolders(p.s, removals)...)
 	}
 	cordoned := brokersWhere(p.s, func(b *cluster.Broker) bool {

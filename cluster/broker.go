@@ -78,6 +78,8 @@ type Broker struct {
 	// LeaderRate and FollowerRate are the replication throttles set on this broker, in bytes a second; zero if none.
 	// Snapshot.ThrottleOn gives the rates in force, which may be the cluster's.
 	LeaderRate, FollowerRate int64
+	// DirRate is the throttle of moves between its disks that is set on this broker; zero if none.
+	DirRate int64
 }
 
 // LogDir is one log directory of a broker.

@@ -51,6 +51,8 @@ type Snapshot struct {
 	DefaultMinISR Maybe[int]
 	// DefaultLeaderRate and DefaultFollowerRate are the throttles set as the cluster's default; zero if none.
 	DefaultLeaderRate, DefaultFollowerRate int64
+	// DefaultDirRate is the same for moves between a broker's disks.
+	DefaultDirRate int64
 	// RackAware is whether a server that places replicas by itself looks at racks.
 	RackAware Maybe[bool]
 	// ReportedUnderReplicated is the server's own count, for servers that do not tell every partition's ISR.

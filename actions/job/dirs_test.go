@@ -3,6 +3,8 @@ package job_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,5 +141,28 @@ func TestADrainCordonsAPathThatEndsInASlash(t *testing.T) {
 		s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a"})
 		s.do(s.undo(done.ID, actions.Rollback))
 		s.same("settings", s.settings(), map[string]string{})
+	})
+}
+
+func TestAnotherToolsMoveBetweenDisksCountsAsOpen(t *testing.T) {
+	config := withDisks(holding(topic("t", 4*mib, []int32{1, 2}), topic("theirs", 40*mib, []int32{1, 2})), "/a", "/b", "/c")
+	simulate(t, config, func(s *sim) {
+		idleThrottle := func() bool {
+			return slices.ContainsFunc(actions.Audit(s.read(), s.history()), func(f actions.Finding) bool {
+				return f.Name == "idle-throttle" && strings.Contains(f.Command, cluster.DirRateKey)
+			})
+		}
+		s.set(cluster.BrokerResource(1), cluster.DirRateKey, "1048576")
+		s.same("idle before the move", idleThrottle(), true)
+		s.moveToDisk(part("theirs", 0), "/c")
+		s.same("idle during the move", idleThrottle(), false)
+
+		request := toDisk("/c", paced(50*mib, 50))
+		s.same("refused", s.prepare(request).Refused(), true)
+		request.Alongside = true
+		log := fmt.Sprint(s.do(request).Log)
+		if !strings.Contains(log, "stays as it is") || strings.Contains(log, "throttle broker 1") {
+			s.t.Errorf("the job took their throttle over: %s", log)
+		}
 	})
 }

@@ -27,6 +27,7 @@ type snapshotFile struct {
 	DefaultMinISR           optional[int]  `json:"default_min_isr,omitzero"`
 	DefaultLeaderRate       int64          `json:"default_leader_throttle,omitzero"`
 	DefaultFollowerRate     int64          `json:"default_follower_throttle,omitzero"`
+	DefaultDirRate          int64          `json:"default_disk_throttle,omitzero"`
 	RackAware               optional[bool] `json:"rack_aware,omitzero"`
 	ReportedUnderReplicated optional[int]  `json:"reported_under_replicated,omitzero"`
 	MovesUnknown            bool           `json:"moves_unknown,omitzero"`
@@ -71,6 +72,7 @@ type brokerEntry struct {
 	Stored       optional[storageEntry] `json:"stored,omitzero"`
 	LeaderRate   int64                  `json:"leader_throttle,omitzero"`
 	FollowerRate int64                  `json:"follower_throttle,omitzero"`
+	DirRate      int64                  `json:"disk_throttle,omitzero"`
 	Unreachable  string                 `json:"unreachable,omitzero"`
 	Demoted      bool                   `json:"demoted,omitzero"`
 	MinISR       optional[int]          `json:"min_isr,omitzero"`

@@ -34,7 +34,7 @@ func (f *snapshotFile) model() *cluster.Snapshot {
 		DefaultMinISR:     f.DefaultMinISR.maybe(), RackAware: f.RackAware.maybe(),
 		ReportedUnderReplicated: f.ReportedUnderReplicated.maybe(), MovesUnknown: f.MovesUnknown, Rules: f.Rules,
 		Server:            plainServer(f.Server),
-		DefaultLeaderRate: f.DefaultLeaderRate, DefaultFollowerRate: f.DefaultFollowerRate,
+		DefaultLeaderRate: f.DefaultLeaderRate, DefaultFollowerRate: f.DefaultFollowerRate, DefaultDirRate: f.DefaultDirRate,
 		Voters: models(f.Voters, (*voterEntry).model), MetadataLog: f.MetadataLog, Restarting: f.Restarting, Gaps: models(f.Gaps, (*gapEntry).model),
 		Brokers: models(f.Brokers, (*brokerEntry).model), Topics: models(f.Topics, (*topicEntry).model),
 		Groups: models(f.Groups, (*groupEntry).model), GroupsAt: f.GroupsAt,
@@ -122,7 +122,7 @@ func (e *brokerEntry) model() cluster.Broker {
 		Cores: e.Cores.maybe(), Version: plain(e.Version),
 		DiskTotal: e.DiskTotal.maybe(), DiskFree: e.DiskFree.maybe(), OfflineDirs: e.OfflineDirs,
 		Stored:     cluster.Maybe[cluster.Storage]{Value: cluster.Storage(e.Stored.Value), Known: e.Stored.Known},
-		LeaderRate: e.LeaderRate, FollowerRate: e.FollowerRate,
+		LeaderRate: e.LeaderRate, FollowerRate: e.FollowerRate, DirRate: e.DirRate,
 		Unreachable: plain(e.Unreachable), Demoted: e.Demoted, MinISR: e.MinISR.maybe(),
 	}
 }

@@ -16,7 +16,7 @@ func WriteSnapshot(w io.Writer, s *cluster.Snapshot) error {
 		DefaultMinISR: optional[int](s.DefaultMinISR), RackAware: optional[bool](s.RackAware),
 		ReportedUnderReplicated: optional[int](s.ReportedUnderReplicated),
 		MovesUnknown:            s.MovesUnknown, Rules: s.Rules, Server: s.Server, Lacks: s.Lacks,
-		DefaultLeaderRate: s.DefaultLeaderRate, DefaultFollowerRate: s.DefaultFollowerRate,
+		DefaultLeaderRate: s.DefaultLeaderRate, DefaultFollowerRate: s.DefaultFollowerRate, DefaultDirRate: s.DefaultDirRate,
 		Voters: entries(s.Voters, voterEntryOf), MetadataLog: s.MetadataLog, Restarting: s.Restarting, Gaps: entries(s.Gaps, gapEntryOf),
 		Brokers: entries(s.Brokers, func(b *cluster.Broker) brokerEntry { return brokerEntryOf(s, b) }),
 		Topics:  entries(s.Topics, topicEntryOf),
@@ -56,7 +56,7 @@ func brokerEntryOf(s *cluster.Snapshot, b *cluster.Broker) brokerEntry {
 		Cores: optional[int](b.Cores), Version: b.Version,
 		DiskTotal: optional[int64](b.DiskTotal), DiskFree: optional[int64](b.DiskFree), OfflineDirs: b.OfflineDirs,
 		Stored:     optional[storageEntry]{Value: storageEntry(b.Stored.Value), Known: b.Stored.Known},
-		LeaderRate: b.LeaderRate, FollowerRate: b.FollowerRate,
+		LeaderRate: b.LeaderRate, FollowerRate: b.FollowerRate, DirRate: b.DirRate,
 		Unreachable: b.Unreachable, Demoted: b.Demoted, MinISR: optional[int](b.MinISR),
 	}
 	entry.Dirs = entries(s.DirsOf(b.ID), func(dir *cluster.LogDir) dirEntry { return dirEntryOf(dir, s.Strays) })

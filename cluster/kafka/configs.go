@@ -15,7 +15,7 @@ import (
 var (
 	topicKeys     = []string{cluster.MinISRKey, cluster.UncleanElectionKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey, cluster.ConstraintKey}
 	retentionKeys = []string{cluster.CleanupPolicyKey, cluster.RetentionTimeKey, cluster.RetentionBytesKey}
-	brokerKeys    = []string{cluster.MinISRKey, cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.CordonKey}
+	brokerKeys    = []string{cluster.MinISRKey, cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.DirRateKey, cluster.CordonKey}
 )
 
 // describeTopics reads all settings of the topics in focus, and those that bear on replication of the rest.
@@ -118,12 +118,12 @@ func (r *reading) addBrokerSettings(replies []reply[brokerFacts]) {
 			r.missing(cluster.Throttles, b.ID, err)
 		}
 		if defaults.Err == nil {
-			r.snap.DefaultLeaderRate, r.snap.DefaultFollowerRate = r.rates(defaults)
+			r.snap.DefaultLeaderRate, r.snap.DefaultFollowerRate, r.snap.DefaultDirRate = r.rates(defaults)
 		}
 		if own.Err != nil {
 			continue
 		}
-		b.LeaderRate, b.FollowerRate = r.rates(own)
+		b.LeaderRate, b.FollowerRate, b.DirRate = r.rates(own)
 		r.setCordoned(b, own.Override(cluster.CordonKey).Value == "*")
 		for _, s := range own.Settings {
 			if s.Name != cluster.MinISRKey {
@@ -137,7 +137,7 @@ func (r *reading) addBrokerSettings(replies []reply[brokerFacts]) {
 }
 
 // rates are the throttles that are set on the resource itself. One that is set and cannot be read leaves a gap.
-func (r *reading) rates(d cluster.Described) (leader, follower int64) {
+func (r *reading) rates(d cluster.Described) (leader, follower, dir int64) {
 	rate := func(key string) int64 {
 		set := d.Override(key)
 		n, err := strconv.ParseInt(set.Value, 10, 64)
@@ -146,7 +146,7 @@ func (r *reading) rates(d cluster.Described) (leader, follower int64) {
 		}
 		return n
 	}
-	return rate(cluster.LeaderRateKey), rate(cluster.FollowerRateKey)
+	return rate(cluster.LeaderRateKey), rate(cluster.FollowerRateKey), rate(cluster.DirRateKey)
 }
 
 func number(value string) cluster.Maybe[int] {

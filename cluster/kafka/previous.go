@@ -22,7 +22,7 @@ func (r *reading) reusePrevious() {
 		s.Version, s.Controller, s.Voters, s.MetadataLog = previous.Version, previous.Controller, previous.Voters, previous.MetadataLog
 	}
 	s.SizedAt, s.DefaultMinISR = previous.SizedAt, previous.DefaultMinISR
-	s.DefaultLeaderRate, s.DefaultFollowerRate = previous.DefaultLeaderRate, previous.DefaultFollowerRate
+	s.DefaultLeaderRate, s.DefaultFollowerRate, s.DefaultDirRate = previous.DefaultLeaderRate, previous.DefaultFollowerRate, previous.DefaultDirRate
 	if reused&cluster.Sizes != 0 {
 		s.LogDirs = slices.DeleteFunc(slices.Clone(previous.LogDirs), func(dir cluster.LogDir) bool { return !s.Alive(dir.Broker) })
 		s.Strays = previous.Strays
@@ -79,7 +79,7 @@ func reuseBroker(b, was *cluster.Broker, reused cluster.Detail) {
 		b.DiskTotal, b.DiskFree, b.OfflineDirs, b.Stored = was.DiskTotal, was.DiskFree, was.OfflineDirs, was.Stored
 	}
 	if reused&cluster.Throttles != 0 {
-		b.LeaderRate, b.FollowerRate, b.MinISR = was.LeaderRate, was.FollowerRate, was.MinISR
+		b.LeaderRate, b.FollowerRate, b.DirRate, b.MinISR = was.LeaderRate, was.FollowerRate, was.DirRate, was.MinISR
 	}
 	if b.Unreachable == "" && was.Unreachable != lacksListener(b.ID) {
 		b.Unreachable = was.Unreachable // until the broker answers

@@ -126,21 +126,25 @@ func (th throttler) apply(snap *cluster.Snapshot, fresh []*ledger.Task, trim boo
 		if !e.meetsUnknownOwner(s) {
 			return th.send(e, s, then)
 		}
-		return th.read(reading{query: &cluster.Query{}, moves: true}, func(all seen) next {
-			e.othersMove = othersMove(th.job, all.snap)
+		query := &cluster.Query{}
+		if slices.ContainsFunc(e.keys, func(key override.Key) bool { return key.Name == cluster.DirRateKey && e.unclaimed(key, s.values[key]) }) {
+			query.Want = cluster.Sizes // only the log directories show a move between disks
+		}
+		return th.read(reading{query: query, moves: true}, func(all seen) next {
+			e.othersMove, e.othersShift = othersMove(th.job, all.snap)
 			return th.send(e, s, then)
 		})
 	})
 }
 
-// othersMove reports an open move that the job has not sent.
-func othersMove(j *job, snap *cluster.Snapshot) bool {
+// othersMove reports open moves that the job has not sent: between brokers, and between a broker's disks.
+func othersMove(j *job, snap *cluster.Snapshot) (reassigns, shifts bool) {
 	for t, p := range snap.Partitions() {
-		if own := j.Moves.ByID[t.IDOf(p)]; p.Move != nil && (own == nil || own.Sends == 0) {
-			return true
+		if own := j.Moves.ByID[t.IDOf(p)]; own == nil || own.Sends == 0 {
+			reassigns, shifts = reassigns || p.Move != nil, shifts || p.ChangingDisks()
 		}
 	}
-	return false
+	return reassigns, shifts
 }
 
 func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErrors) next) next {

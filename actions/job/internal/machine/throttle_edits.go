@@ -25,6 +25,8 @@ type throttleEdits struct {
 	keys    []override.Key
 	// othersMove says that someone else's moves are open, so any throttle that is already set may be theirs.
 	othersMove bool
+	// othersShift says the same of moves between disks, which have a rate of their own.
+	othersShift bool
 
 	changes []cluster.SettingChange
 	notes   []override.Note
@@ -132,7 +134,7 @@ var withheld = override.Value{Known: true}
 // editRate leaves a rate that another job may own. That job would take the new rate for an operator's and keep it,
 // and this one would then put the other's back for good.
 func (e *throttleEdits) editRate(key override.Key, now override.Value) {
-	if e.othersMove && e.unclaimed(key, now) {
+	if (e.othersMove || e.othersShift && key.Name == cluster.DirRateKey) && e.unclaimed(key, now) {
 		e.throttles.theirs[key] = now.Value
 		e.logOnce(fmt.Sprintf("the throttle of %s stays as it is: someone else's moves are open under it", key.Resource))
 	}
