@@ -166,3 +166,15 @@ func TestAnotherToolsMoveBetweenDisksCountsAsOpen(t *testing.T) {
 		}
 	})
 }
+
+func TestACancelJustAfterACopyIsStoppedLeavesNoCordon(t *testing.T) {
+	simulate(t, withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a", "/b"), func(s *sim) {
+		r := s.start(drain("/a", paced(mib, 50)))
+		r.copying()
+		s.ok(s.brokers.FillDir(1, "/b", 0.86))
+		s.until("the copy to stop", func() bool { return !s.partition(part("t", 0)).ChangingDisks() })
+		s.start(s.undo(r.ID(), actions.Cancel))
+		_ = r.wait()
+		s.same("settings", s.settings(), map[string]string{})
+	})
+}
