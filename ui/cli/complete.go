@@ -62,7 +62,7 @@ func completeProfiles(*cobra.Command, []string, string) ([]cobra.Completion, cob
 // offer completes from the cluster, in silence: a shell has nowhere to show an error.
 func (a *app) offer(command *cobra.Command, typed string, list func(context.Context, *session.Session) []string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	a.stderr, a.stdin = io.Discard, strings.NewReader("")
-	_ = a.applyVariables(command.Flags())
+	_ = a.applyVariables(command)
 	s, _, err := a.open()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp

@@ -52,7 +52,7 @@ func (a *app) settle(command *cobra.Command) error {
 		return misuse("--from reads a snapshot instead of a cluster: leave out --from, or -b and --profile")
 	}
 	if command.Annotations[flagsOnly] == "" {
-		if err := a.applyVariables(flags); err != nil {
+		if err := a.applyVariables(command); err != nil {
 			return badInput(err)
 		}
 	}
@@ -68,8 +68,28 @@ func (a *app) settle(command *cobra.Command) error {
 	return nil
 }
 
-func (a *app) applyVariables(flags *pflag.FlagSet) error {
-	overruled := []string{"help", "version"}
+// variableOwners gives the one command that hears each of these flags' variables. A script may export one for that
+// command, and must not thereby narrow, slow or excuse another that has a flag of the same name.
+var variableOwners = map[string]string{
+	"all": "scale", "match": "scale", "exclude": "scale", flagSample: "assess", "force": "decommission", "broker": "partitions",
+}
+
+// meantForOthers lists the flags whose variables belong to other commands.
+func meantForOthers(command *cobra.Command) (flags []string) {
+	path := strings.TrimPrefix(command.CommandPath(), command.Root().Name()+" ")
+	for flag, owner := range variableOwners {
+		if path != owner {
+			flags = append(flags, flag)
+		}
+	}
+	if path == "jobs show" {
+		flags = append(flags, "full") // its variable is for previews
+	}
+	return flags
+}
+
+func (a *app) applyVariables(command *cobra.Command) error {
+	flags, overruled := command.Flags(), append(meantForOthers(command), "help", "version")
 	if slices.ContainsFunc(liveFlags, flags.Changed) {
 		overruled = append(overruled, flagFrom)
 	}
