@@ -72,8 +72,11 @@ type Broker struct {
 	Stored Maybe[Storage]
 	// OffsetsAt is when it told the Offsets of the partitions that it leads; zero if it did not.
 	OffsetsAt time.Time
-	// OffsetsTook is how long it took over their Watermarks, which is a small request; zero if it was not asked.
+	// OffsetsTook is how long it took over their Watermarks, which is a small request; zero if it was not asked,
+	// or gave no answer.
 	OffsetsTook time.Duration
+	// RateBlur is how far apart it may have read its sizes and those Offsets: the time until it had told both.
+	RateBlur time.Duration
 
 	// LeaderRate and FollowerRate are the replication throttles set on this broker, in bytes a second; zero if none.
 	// Snapshot.ThrottleOn gives the rates in force, which may be the cluster's.

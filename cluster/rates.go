@@ -35,7 +35,8 @@ type topicHistory struct {
 
 // logHistory is the recent past of one partition's leading log.
 type logHistory struct {
-	at         int64 // of the last reading, in Unix nanoseconds; zero before the first
+	at         int64         // of the last reading, in Unix nanoseconds; zero before the first
+	blur       time.Duration // of that reading
 	leader     BrokerID
 	size       int64
 	offsets    OffsetRange
@@ -59,6 +60,10 @@ const spoiled = -1
 
 // fewestIntervals are kept however long they are, so that one deletion does not spoil all there is.
 const fewestIntervals = 3
+
+// An interval must last blursPerInterval times the RateBlur of the readings at its ends. Otherwise its bytes and its
+// offsets may belong to different times.
+const blursPerInterval = 5
 
 // Observe takes in a snapshot that was read with RateDetails. Topics that it lacks are forgotten. Read rates are known
 // once two such snapshots have had every group.
@@ -151,12 +156,26 @@ func (h *logHistory) observe(s *Snapshot, p *Partition, window time.Duration) {
 		if last.grown < 0 || p.Leader != h.leader || offsets.Start != h.offsets.Start {
 			last.grown = spoiled
 		}
+		if time.Duration(at-h.at) < blursPerInterval*max(h.blur, leader.RateBlur) {
+			h.passOver(last)
+			return
+		}
 		h.remember(last, window)
 	}
-	h.at, h.leader, h.size, h.offsets = at, p.Leader, size.Value, offsets
+	h.at, h.blur, h.leader, h.size, h.offsets = at, leader.RateBlur, p.Leader, size.Value, offsets
 	if len(h.intervals) > 0 {
 		h.written = h.estimate()
 	}
+}
+
+// passOver leaves a blurred interval to grow until a later reading. It gives the rate only while there is no other.
+func (h *logHistory) passOver(blurred interval) {
+	trial := *h
+	if len(h.intervals) == 0 {
+		trial.intervals = []interval{blurred}
+	}
+	h.written = trial.estimate()
+	h.offsetSize = trial.offsetSize
 }
 
 // remember adds an interval, and drops those that the window can do without.
@@ -208,19 +227,24 @@ func (h *logHistory) estimate() Maybe[int64] {
 	return Known(int64((grown+unsound*h.offsetSize)/seconds + 0.5))
 }
 
-// medianOffsetSize is the bytes that an offset took in the intervals in which the log grew, or zero if there was none.
+// medianOffsetSize is the bytes that the median offset took in the intervals in which the log grew, or zero if there was
+// none. Intervals count by their offsets: one with few may hold the bytes of a burst whose offsets fell into the next.
 func (h *logHistory) medianOffsetSize() float64 {
-	sizes := make([]float32, 0, 32)
+	type share struct{ size, offsets float32 }
+	shares := make([]share, 0, 32)
+	var total, passed float64
 	for _, i := range h.intervals {
 		if i.grown > 0 && i.offsets > 0 {
-			sizes = append(sizes, i.grown/i.offsets)
+			shares, total = append(shares, share{i.grown / i.offsets, i.offsets}), total+float64(i.offsets)
 		}
 	}
-	if len(sizes) == 0 {
-		return 0
+	slices.SortFunc(shares, func(a, b share) int { return cmp.Compare(a.size, b.size) })
+	for _, s := range shares {
+		if passed += float64(s.offsets); passed > total/2 {
+			return float64(s.size)
+		}
 	}
-	slices.Sort(sizes)
-	return float64(sizes[len(sizes)/2])
+	return 0
 }
 
 // Rates is what producers add to one copy of the topic, and what all consumers read of it, in bytes a second. Each

@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// commitSlack is how far a group's commits may trail the log while it keeps up. Consumers commit every five seconds
-// unless they are told otherwise.
-const commitSlack = 10 * time.Second
+// How far a group's commits may trail the log while it keeps up. Consumers commit every five seconds unless they are
+// told otherwise, but Kafka Streams does so every 30 and Connect every 60. Only members show that such a one still runs.
+const commitSlack, memberSlack = 10 * time.Second, 65 * time.Second
 
 // consumption is what the groups read of one partition.
 type consumption struct {
@@ -74,9 +74,8 @@ func (m *RateMeter) addConsumption(before, now *Group) {
 			}
 			// What retention had taken was skipped, not read.
 			written, gained := float64(o.End-was.End), float64(o.Committed-max(was.Committed, was.Start))
-			slack := written / seconds * commitSlack.Seconds()
-			switch near := func(o GroupOffset) bool { return float64(o.End-o.Committed) <= slack }; {
-			case near(was) && near(o) && (gained > 0 || !now.Idle()):
+			switch {
+			case keepsUp(was, o, written/seconds, now.Idle()) && (gained > 0 || !now.Idle()):
 				log.read.following++
 			case gained <= 0:
 			case now.Idle(): // a reset looks like a read, and only a group without members can be reset
@@ -86,4 +85,18 @@ func (m *RateMeter) addConsumption(before, now *Group) {
 			}
 		}
 	}
+}
+
+// keepsUp reports whether two readings fit a group that reads a log, growing by this many offsets a second, at its end.
+func keepsUp(was, now GroupOffset, perSecond float64, idle bool) bool {
+	near := func(end, committed int64, slack time.Duration) bool {
+		return float64(end-committed) <= perSecond*slack.Seconds()
+	}
+	slack := memberSlack
+	if idle {
+		slack = commitSlack
+	}
+	// However seldom such a group commits, a new commit reaches about where the log ended before it.
+	fellShort := now.Committed > was.Committed && !near(was.End, now.Committed, commitSlack)
+	return near(was.End, was.Committed, slack) && near(now.End, now.Committed, slack) && !fellShort
 }

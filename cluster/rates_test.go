@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -35,17 +36,18 @@ func metered(m *RateMeter, readings ...logAt) Maybe[int64] {
 func TestTheWriteRateOutlastsWhatSpoilsALogsGrowth(t *testing.T) {
 	// Ten offsets of 100 bytes are written each second.
 	for name, readings := range map[string][]logAt{
-		"nothing deleted":            {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {1, 7000, 0, 70}},
-		"a segment expires":          {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {1, 2000, 50, 70}},
-		"retention holds the size":   {{1, 5000, 0, 50}, {1, 5000, 10, 60}, {1, 5000, 20, 70}},
-		"retention takes half":       {{1, 5000, 0, 50}, {1, 5500, 5, 60}, {1, 6000, 10, 70}},
-		"retention takes everything": {{1, 0, 50, 50}, {1, 1000, 50, 60}, {1, 0, 70, 70}},
-		"compaction shrinks it":      {{1, 5000, 0, 9000}, {1, 6000, 0, 9010}, {1, 3000, 0, 9020}},
-		"compaction goes unseen":     {{1, 5000, 0, 9000}, {1, 6000, 0, 9010}, {1, 6100, 0, 9020}, {1, 7100, 0, 9030}},
-		"a larger replica leads":     {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {2, 90000, 0, 70}},
-		"truncation":                 {{1, 9000, 0, 90}, {2, 5000, 0, 50}, {2, 6000, 0, 60}},
-		"a deletion tears a reading": {{1, 5000, 0, 50}, {1, 5000, 59, 60}, {1, 100, 20, 70}},
-		"offsets are read early":     {{1, 5000, 0, 50}, {1, 7000, 0, 50}, {1, 7000, 0, 70}},
+		"nothing deleted":             {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {1, 7000, 0, 70}},
+		"a segment expires":           {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {1, 2000, 50, 70}},
+		"retention holds the size":    {{1, 5000, 0, 50}, {1, 5000, 10, 60}, {1, 5000, 20, 70}},
+		"retention takes half":        {{1, 5000, 0, 50}, {1, 5500, 5, 60}, {1, 6000, 10, 70}},
+		"retention takes everything":  {{1, 0, 50, 50}, {1, 1000, 50, 60}, {1, 0, 70, 70}},
+		"compaction shrinks it":       {{1, 5000, 0, 9000}, {1, 6000, 0, 9010}, {1, 3000, 0, 9020}},
+		"compaction goes unseen":      {{1, 5000, 0, 9000}, {1, 6000, 0, 9010}, {1, 6100, 0, 9020}, {1, 7100, 0, 9030}},
+		"a larger replica leads":      {{1, 5000, 0, 50}, {1, 6000, 0, 60}, {2, 90000, 0, 70}},
+		"truncation":                  {{1, 9000, 0, 90}, {2, 5000, 0, 50}, {2, 6000, 0, 60}},
+		"a deletion tears a reading":  {{1, 5000, 0, 50}, {1, 5000, 59, 60}, {1, 100, 20, 70}},
+		"a burst straddles a reading": {{1, 5000, 0, 50}, {1, 6500, 0, 51}, {1, 7000, 0, 70}},
+		"offsets are read early":      {{1, 5000, 0, 50}, {1, 7000, 0, 50}, {1, 7000, 0, 70}},
 	} {
 		if got := metered(&RateMeter{}, readings...); got != Known[int64](1000) {
 			t.Errorf("%s: got %v", name, got)
@@ -70,6 +72,37 @@ func TestARateThatWasNotMeasuredIsUnknown(t *testing.T) {
 	other.Topics[0].UID = "another"
 	if m.Fill(other); other.Rated() {
 		t.Error("a topic took the rate of an earlier one of its name")
+	}
+}
+
+func TestASlowReadingCountsOnlyAtTheEndOfALongInterval(t *testing.T) {
+	// Ten offsets of 100 bytes are written each second. A slow reading has sizes that are 0.9 s younger than its offsets.
+	for name, test := range map[string]struct {
+		slow []int
+		last int
+		want int64
+	}{
+		"the last":            {[]int{3}, 3, 1000},
+		"one in between":      {[]int{2}, 3, 1000},
+		"all":                 {[]int{0, 1, 2, 3, 4, 5, 6}, 6, 1000},
+		"nothing else to use": {[]int{1}, 1, 1900},
+		"a better one comes":  {[]int{1}, 2, 1000},
+		"a long interval":     {[]int{1, 2, 3, 4, 5}, 5, 1180},
+	} {
+		var m RateMeter
+		var s *Snapshot
+		for second := range test.last + 1 {
+			l, blur := logAt{1, int64(5000 + 1000*second), 0, int64(50 + 10*second)}, time.Millisecond
+			if slices.Contains(test.slow, second) {
+				l.size, blur = l.size+900, 900*time.Millisecond
+			}
+			s = l.snapshot(second)
+			s.Broker(1).RateBlur = blur
+			m.Observe(s)
+		}
+		if m.Fill(s); s.Topics[0].Partitions[0].WriteRate != Known(test.want) {
+			t.Errorf("%s: got %v", name, s.Topics[0].Partitions[0].WriteRate)
+		}
 	}
 }
 
@@ -104,7 +137,10 @@ func TestReadRatesComeFromCommits(t *testing.T) {
 		"commits that jump":              {[]commits{{"Stable", 951, 1100}, {"Stable", 1000, 1051}}, 2000},
 		"falling behind":                 {[]commits{{"Stable", 500, 525}}, 250},
 		"catching up":                    {[]commits{{"Stable", 100, 600}}, 5000},
-		"stuck":                          {[]commits{{"Stable", 500, 500}}, 0},
+		"stuck":                          {[]commits{{"Stable", 440, 440}}, 0},
+		"between commits a minute apart": {[]commits{{"Stable", 500, 500}}, 1000},
+		"a commit after a minute":        {[]commits{{"Stable", 450, 1050}}, 1000},
+		"a commit after half a minute":   {[]commits{{"Stable", 750, 1050}}, 1000},
 		"stopped":                        {[]commits{{"Empty", 1000, 1000}}, 0},
 		"rewound":                        {[]commits{{"Empty", 1000, 0}}, 0},
 		"reset to the end":               {[]commits{{"Empty", 0, 1100}}, 1000},

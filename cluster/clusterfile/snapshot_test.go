@@ -110,7 +110,7 @@ func TestFullSnapshotSetsEveryField(t *testing.T) {
 		walk("Snapshot", reflect.ValueOf(readSnapshot(t, fixture(t, "snapshot-v1-"+name+".json"))))
 	}
 	// A file holds the rates, and not the readings that they were measured from, nor a rehearsed change.
-	readings := regexp.MustCompile(`\.(Partitions\.Offsets|OffsetsAt|OffsetsTook|RatesOver|Expiry)\b`)
+	readings := regexp.MustCompile(`\.(Partitions\.Offsets|OffsetsAt|OffsetsTook|RateBlur|RatesOver|Expiry)\b`)
 	for path, isSet := range set {
 		if !isSet && !readings.MatchString(path) {
 			t.Errorf("no fixture sets %s", path)

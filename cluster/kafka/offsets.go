@@ -22,7 +22,7 @@ const (
 // ledLogs is what one broker says of the logs that it leads.
 type ledLogs struct {
 	starts, ends, watermarks offsets
-	at                       time.Time
+	at, bothAt               time.Time // when it had told the ends, and the starts too
 	took                     time.Duration
 }
 
@@ -50,24 +50,34 @@ func (r *reading) askLeaders(ctx context.Context) *call[[]reply[ledLogs]] {
 		logs.at = time.Now()
 		var startErr error
 		logs.starts, startErr = starts.wait()
-		if err = cmp.Or(err, startErr); err == nil && r.query.Wants(cluster.Watermarks) {
+		logs.bothAt = time.Now()
+		// An error for one partition is still an answer, so only a silent broker goes untimed.
+		var markErr error
+		if logs.ends != nil && logs.starts != nil && r.query.Wants(cluster.Watermarks) {
 			asked := time.Now()
-			logs.watermarks, err = r.client.listOffsets(ctx, via, asConsumer, led[id])
-			logs.took = max(time.Since(asked), time.Nanosecond)
+			if logs.watermarks, markErr = r.client.listOffsets(ctx, via, asConsumer, led[id]); logs.watermarks != nil {
+				logs.took = max(time.Since(asked), time.Nanosecond)
+			}
 		}
-		return logs, err
+		return logs, cmp.Or(err, startErr, markErr)
 	}
 	return inBackground(func() ([]reply[ledLogs], error) { return askBrokers(ctx, r, slices.Collect(maps.Keys(led)), ask), nil })
 }
 
-func (r *reading) addOffsets(asked *call[[]reply[ledLogs]]) {
-	replies, _ := asked.wait()
+func (r *reading) addOffsets(led *call[[]reply[ledLogs]], facts []reply[brokerFacts], asked time.Time) {
+	replies, _ := led.wait()
 	for _, reply := range replies {
 		if reply.err != nil {
 			r.missing(cluster.Offsets, reply.broker, reply.err)
 		}
 		b := r.snap.Broker(reply.broker)
 		b.OffsetsAt, b.OffsetsTook = reply.value.at, reply.value.took
+		b.RateBlur = reply.value.bothAt.Sub(asked)
+		for _, told := range facts {
+			if told.broker == b.ID {
+				b.RateBlur = max(b.RateBlur, told.value.dirsAt.Sub(asked))
+			}
+		}
 		for id, watermark := range reply.value.watermarks {
 			if _, p := r.snap.Partition(id); p != nil {
 				p.HighWatermark = cluster.Known(watermark)

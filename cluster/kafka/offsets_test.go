@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
 	"ballast/cluster/clustertest"
@@ -60,15 +62,14 @@ func TestWriteRatesAreNearWhatReachedTheLog(t *testing.T) {
 
 	var meter cluster.RateMeter
 	var first, last *cluster.Snapshot
+	// The meter gets every reading. The truth needs the offsets of the first and the last.
 	for tick := time.Tick(time.Second); meter.Measured() < 9*time.Second; <-tick {
 		last = readUntil(t, client, query, "a reading", func(s *cluster.Snapshot) error {
-			// On a starved host, sizes and offsets can be read a good part of an interval apart.
-			if took := time.Since(s.TakenAt); len(s.Gaps) > 0 || took > 200*time.Millisecond {
-				return fmt.Errorf("it took %v, and the gaps are %v", took, s.Gaps)
+			if meter.Observe(s); len(s.Gaps) > 0 {
+				return fmt.Errorf("the gaps are %v", s.Gaps)
 			}
 			return nil
 		})
-		meter.Observe(last)
 		first = cmp.Or(first, last)
 	}
 	meter.Fill(last)
@@ -84,4 +85,23 @@ func TestWriteRatesAreNearWhatReachedTheLog(t *testing.T) {
 			t.Errorf("the %s topic is measured at %v, and was written at %.0f", kind, written, truth)
 		}
 	}
+}
+
+func TestALeaderIsTimedUnlessItIsSilent(t *testing.T) {
+	query := cluster.Query{Want: cluster.RateDetails | cluster.Watermarks}
+	simulate(t, func(t *testing.T, s *sim) {
+		client := s.connect()
+		leader := func() *cluster.Broker {
+			got := read(t, client, query)
+			return got.Broker(got.Topics[0].Partitions[0].Leader)
+		}
+		s.set(rewriting(func(r *kmsg.ListOffsetsResponse) { r.Topics[0].Partitions[0].ErrorCode = kerr.KafkaStorageError.Code }))
+		if b := leader(); b.OffsetsTook == 0 {
+			t.Errorf("an error for one partition passes for silence: %+v", b)
+		}
+		s.set(rewriting(func(*kmsg.DescribeLogDirsResponse) { time.Sleep(time.Second) }))
+		if b := leader(); b.RateBlur < time.Second {
+			t.Errorf("late sizes: %+v", b)
+		}
+	})
 }

@@ -63,7 +63,7 @@ func (c *Client) read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 	}
 	r.addTopics(metadata)
 	r.listBrokers(metadata)
-	sized := r.partitionsToSize()
+	sized, asked := r.partitionsToSize(), time.Now()
 	survey := ifWanted(query.Wants(surveyed), func() ([]reply[brokerFacts], error) { return r.surveyBrokers(ctx, sized), nil })
 	led := r.askLeaders(ctx)
 	r.addBrokers(metadata, registry)
@@ -83,7 +83,7 @@ func (c *Client) read(ctx context.Context, query cluster.Query) (*cluster.Snapsh
 	r.addDisks(facts)
 	r.addSizes(ctx, facts)
 	r.addLag(replicas)
-	r.addOffsets(led)
+	r.addOffsets(led, facts, asked)
 	r.addEligible(ctx)
 	r.addController(metadata, quorum)
 	r.addExpiry(ctx)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -29,6 +30,7 @@ type brokerFacts struct {
 	settings []cluster.Described
 	dirs     logDirs
 	dirsErr  error
+	dirsAt   time.Time // when they were told
 }
 
 // surveyBrokers sends each listed broker all of its questions at once, so that they cost one round trip. A reply has an
@@ -39,9 +41,12 @@ func (r *reading) surveyBrokers(ctx context.Context, sized []cluster.PartitionID
 		settings := ifWanted(r.query.Wants(ownSettings) && r.snap.Can(cluster.BrokerSettings), func() ([]cluster.Described, error) {
 			return r.client.describe(ctx, via, resources, brokerKeys), nil
 		})
-		dirs := ifWanted(r.query.Wants(cluster.Sizes|cluster.Liveness), func() (logDirs, error) { return r.client.describeDirs(ctx, via, sized) })
-
 		var facts brokerFacts
+		dirs := ifWanted(r.query.Wants(cluster.Sizes|cluster.Liveness), func() (logDirs, error) {
+			defer func() { facts.dirsAt = time.Now() }()
+			return r.client.describeDirs(ctx, via, sized)
+		})
+
 		var err error
 		facts.features, err = r.greet(ctx, id, via)
 		facts.settings, _ = settings.wait()
