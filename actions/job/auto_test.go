@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -124,5 +125,60 @@ func TestAnAutomaticThrottleStaysAboveTheWritesAndYieldsToAnOrder(t *testing.T) 
 			s.t.Errorf("it ends at %+v", done.Pace)
 		}
 		expect(s.operator, "the settings", s.settings, map[string]string{})
+	})
+}
+
+// rateRecorder notes each leader rate that a job sets.
+type rateRecorder struct {
+	job.Cluster
+	rates []int64
+}
+
+func (r *rateRecorder) Alter(ctx context.Context, changes []cluster.SettingChange) (cluster.ResourceErrors, error) {
+	for _, c := range changes {
+		if c.Name == cluster.LeaderRateKey && c.Edit == cluster.Set {
+			r.rates = append(r.rates, must(strconv.ParseInt(c.Value, 10, 64)))
+		}
+	}
+	return r.Cluster.Alter(ctx, changes)
+}
+
+func TestASwitchToAnAutomaticThrottleNeverGoesBelowTheWrites(t *testing.T) {
+	simulate(t, holding(topic("t", 900*mib, []int32{1, 2, 3})), func(s *sim) {
+		s.write([]cluster.PartitionID{part("t", 0)}, 100*time.Millisecond, 100*kib)
+		recorder := &rateRecorder{Cluster: s.client}
+		r := s.drive(s.begin(s.plan(apply(part("t", 0), ids(1, 2, 4), paced(5*mib, 1)))), recorder)
+		r.copying()
+		s.order(job.Order{AutoThrottle: true})
+		r.succeed()
+		// The leader sends each write to two followers and the new copy.
+		if slices.Min(recorder.rates) < 3000*kib || slices.Max(recorder.rates) <= 5*mib {
+			s.t.Errorf("the rates were %v", recorder.rates)
+		}
+	})
+}
+
+// lookCounter counts the looks of an automatic throttle, and those that must describe the topic "still".
+type lookCounter struct {
+	job.Cluster
+	looks, describing int
+}
+
+func (c *lookCounter) Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, error) {
+	if q.Wants(cluster.Watermarks) {
+		if c.looks++; q.Previous.Topic("still") == nil {
+			c.describing++
+		}
+	}
+	return c.Cluster.Read(ctx, q)
+}
+
+func TestAnAutomaticThrottleDescribesTopicsOnlyNowAndThen(t *testing.T) {
+	simulate(t, holding(topic("t", 900*mib, []int32{1, 2, 3}), topic("still", 0, []int32{1, 2, 3})), func(s *sim) {
+		counter, began := &lookCounter{Cluster: s.client}, time.Now()
+		s.drive(s.begin(s.plan(apply(part("t", 0), ids(1, 2, 4), actions.DefaultPace().Automatic()))), counter).succeed()
+		if counter.looks < 10 || counter.describing > 1+int(time.Since(began).Minutes()) {
+			s.t.Errorf("%d of %d looks in %v describe a topic that does not move", counter.describing, counter.looks, time.Since(began))
+		}
 	})
 }

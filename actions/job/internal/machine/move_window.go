@@ -48,6 +48,9 @@ func (w *window) fill(then func() next) next {
 			return then()
 		}
 		return w.read(w.readingFor(picked), func(s seen) next {
+			if !w.pacer.ready() { // an order has come meanwhile
+				return then()
+			}
 			w.pacer.makeRoomFor(picked)
 			return throttler{w.job}.cover(s.snap, recheck(w.job, s, picked), func(batch []*ledger.Task) next {
 				if len(batch) == 0 || w.LastOrder != pickedUnder { // a new order may forbid the batch

@@ -19,6 +19,8 @@ const (
 	// broker's busiest partitions are, and those are chosen again now and then.
 	watchAllUpTo, busiestPerBroker = 2000, 3
 	chooseAgainAfter               = 5 * time.Minute
+	// describeAgainAfter is how long the settings of topics that do not move are trusted.
+	describeAgainAfter = time.Minute
 	// throttleWindow is the time over which Kafka holds a copy to its rate.
 	throttleWindow = 11 * time.Second
 
@@ -43,6 +45,9 @@ type pacer struct {
 	busiest    []string // the topics that stand for a large cluster
 	chosen     time.Time
 	wholeLooks int // since they were last chosen
+
+	topics    []cluster.Topic // of the last look
+	described time.Time       // when their settings were read
 }
 
 // copiedBytes is what each broker had taken in and sent of the job's copies at one time.
@@ -51,7 +56,8 @@ type copiedBytes struct {
 	into, outOf map[cluster.BrokerID]int64
 }
 
-// ready reports whether moves may be sent. The first ones wait for the write rates, so that the throttle starts above them.
+// ready reports whether the throttle may be applied and moves sent. Both wait for the write rates, so that an automatic
+// throttle starts above them.
 func (p *pacer) ready() bool { return !p.Pace.Auto || p.meter.Measured() > 0 }
 
 // lookEvery is the time between two measurements of the job.
@@ -74,17 +80,31 @@ func (p *pacer) adjust(then func() next) next {
 	if p.strain.lagLimit == 0 {
 		return p.readLagLimit(func() next { return p.adjust(then) })
 	}
-	query := &cluster.Query{Want: cluster.RateDetails | cluster.Watermarks}
+	query := &cluster.Query{Want: cluster.RateDetails | cluster.Watermarks, Previous: p.previous()}
 	if p.busiest != nil && p.since(p.chosen) < chooseAgainAfter {
 		query.Topics = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.busiest, topicsOfTasks(p.listed())))))
 	}
 	return p.read(reading{query: query, moves: true}, func(s seen) next {
+		p.topics = s.snap.Topics
 		p.learnWrites(s.snap, query.Topics == nil)
 		if p.Pace.Auto { // an order may have come meanwhile
 			p.decide(s.snap)
 		}
 		return then()
 	})
+}
+
+// previous adds the topics of the last look to what the job knows, which is only those that move. A read describes
+// every topic that its Previous lacks. The last look alone would not do: its controller and throttles would never age.
+func (p *pacer) previous() *cluster.Snapshot {
+	if p.since(p.described) >= describeAgainAfter {
+		p.topics, p.described = nil, p.now
+	}
+	merged := *p.known
+	merged.Topics = slices.Concat(p.known.Topics, p.topics)
+	slices.SortStableFunc(merged.Topics, func(a, b cluster.Topic) int { return cmp.Compare(a.Name, b.Name) })
+	merged.Topics = slices.CompactFunc(merged.Topics, func(a, b cluster.Topic) bool { return a.Name == b.Name })
+	return &merged
 }
 
 // readLagLimit finds how long a follower may lag before it leaves the ISR, which is all the time there is to react.

@@ -16,6 +16,9 @@ const (
 	slowAnswer = 500 * time.Millisecond
 	// slowLooks is how many looks in a row must find a broker slow, since one pause of its collector is no trouble.
 	slowLooks = 3
+	// longestAbsence is how long the copy yields to a follower that has left an ISR. One that is still out then has
+	// some other fault, and must not hold the job at its lowest rate for good.
+	longestAbsence = 5 * time.Minute
 )
 
 // strainGauge tells from successive snapshots whether the brokers that take part in a copy keep up with their own work.
@@ -27,6 +30,7 @@ const (
 type strainGauge struct {
 	lagLimit time.Duration
 	logs     map[cluster.PartitionID]watchedLog
+	isrs     map[cluster.PartitionID]watchedISR
 	answers  map[cluster.BrokerID]answerTimes
 	// At the last look: the largest lag that was trouble, and the longest that any had lasted.
 	worstLag, longestLag time.Duration
@@ -35,8 +39,18 @@ type strainGauge struct {
 type watchedLog struct {
 	at          time.Time
 	end         int64
-	isr         []cluster.BrokerID
 	behindSince time.Time // zero while the followers keep up
+}
+
+type watchedISR struct {
+	members []cluster.BrokerID
+	absent  []absence
+}
+
+// An absence is a follower that left the ISR during a copy, and has not returned.
+type absence struct {
+	follower cluster.BrokerID
+	since    time.Time
 }
 
 type answerTimes struct {
@@ -47,27 +61,63 @@ type answerTimes struct {
 // look fills in the vitals that are about strain.
 func (g *strainGauge) look(snap *cluster.Snapshot, copying map[cluster.BrokerID]bool) (v vitals) {
 	g.lookAtFollowers(snap, copying, &v)
+	g.lookAtISRs(snap, copying, &v)
+	g.lookAtAnswers(snap, copying, &v)
+	return v
+}
+
+func (g *strainGauge) lookAtAnswers(snap *cluster.Snapshot, copying map[cluster.BrokerID]bool, v *vitals) {
 	if g.answers == nil {
 		g.answers = map[cluster.BrokerID]answerTimes{}
 	}
 	for i := range snap.Brokers {
 		b := &snap.Brokers[i]
-		if b.OffsetsTook == 0 {
-			continue
-		}
-		times, seen := g.answers[b.ID]
-		if !seen || b.OffsetsTook < times.quickest {
+		times, silent := g.answers[b.ID], gaveNoAnswer(snap, b)
+		if b.OffsetsTook > 0 && (times.quickest == 0 || b.OffsetsTook < times.quickest) {
 			times.quickest = b.OffsetsTook
 		}
-		if times.slow++; !copying[b.ID] || b.OffsetsTook < 3*times.quickest+slowAnswer {
+		if times.slow++; !copying[b.ID] || !silent && b.OffsetsTook < 3*times.quickest+slowAnswer {
 			times.slow = 0
 		}
 		g.answers[b.ID], v.uneasy = times, v.uneasy || times.slow > 0
-		if times.slow >= slowLooks && v.trouble == "" {
+		switch {
+		case times.slow < slowLooks || v.trouble != "":
+		case silent:
+			v.trouble, v.easing = fmt.Sprintf("broker %d does not answer in time", b.ID), false
+		default:
 			v.trouble, v.easing = fmt.Sprintf("broker %d takes %s to answer", b.ID, b.OffsetsTook.Round(100*time.Millisecond)), false
 		}
 	}
-	return v
+}
+
+// gaveNoAnswer tells a broker that was given up on from one that leads nothing, and so was not timed.
+func gaveNoAnswer(snap *cluster.Snapshot, b *cluster.Broker) bool {
+	unanswered := func(gap cluster.Gap) bool { return gap.Detail == cluster.Offsets && gap.Broker == b.ID }
+	return b.Alive && b.OffsetsTook == 0 && (b.Unreachable != "" || slices.ContainsFunc(snap.Gaps, unanswered))
+}
+
+// lookAtISRs needs only Metadata, so it also sees partitions whose offsets say nothing.
+func (g *strainGauge) lookAtISRs(snap *cluster.Snapshot, copying map[cluster.BrokerID]bool, v *vitals) {
+	isrs := make(map[cluster.PartitionID]watchedISR, len(g.isrs))
+	for t, p := range snap.Partitions() {
+		id := t.IDOf(p)
+		out := func(follower cluster.BrokerID) bool { return !p.InSync(follower) && snap.Runs(p, follower) }
+		nearCopy := func(follower cluster.BrokerID) bool { return copying[follower] || copying[p.Leader] }
+		was := g.isrs[id]
+		absent := slices.DeleteFunc(was.absent, func(a absence) bool { return !out(a.follower) || snap.TakenAt.Sub(a.since) >= longestAbsence })
+		for _, follower := range was.members {
+			if out(follower) && nearCopy(follower) {
+				absent = append(absent, absence{follower, snap.TakenAt})
+			}
+		}
+		isrs[id] = watchedISR{p.ISR, absent}
+		for _, a := range absent {
+			if nearCopy(a.follower) {
+				v.uneasy, v.easing, v.trouble = true, false, fmt.Sprintf("broker %d has left the ISR of %s", a.follower, id)
+			}
+		}
+	}
+	g.isrs = isrs
 }
 
 func (g *strainGauge) lookAtFollowers(snap *cluster.Snapshot, copying map[cluster.BrokerID]bool, v *vitals) {
@@ -75,18 +125,17 @@ func (g *strainGauge) lookAtFollowers(snap *cluster.Snapshot, copying map[cluste
 	var worst, longest time.Duration
 	for t, p := range snap.Partitions() {
 		// Under min ISR the high watermark stands still, whatever the followers do.
-		if !p.Offsets.Known || !p.HighWatermark.Known || len(p.ISR) < min(len(p.Replicas), t.MinISR.Value) {
+		if len(p.ISR) < min(len(p.Replicas), t.MinISR.Value) {
 			continue
 		}
 		id := t.IDOf(p)
-		was, now := g.logs[id], watchedLog{at: snap.TakenAt, end: p.Offsets.Value.End, isr: p.ISR}
-		if logs[id] = now; was.at.IsZero() {
+		was, now := g.logs[id], watchedLog{at: snap.TakenAt, end: p.Offsets.Value.End}
+		if !p.Offsets.Known || !p.HighWatermark.Known {
+			logs[id] = was // a missed answer does not end a lag
 			continue
 		}
-		for _, follower := range was.isr {
-			if !p.InSync(follower) && p.Has(follower) && snap.Alive(follower) && (copying[follower] || copying[p.Leader]) {
-				v.uneasy, v.trouble = true, fmt.Sprintf("broker %d has left the ISR of %s", follower, id)
-			}
+		if logs[id] = now; was.at.IsZero() {
+			continue
 		}
 		lag := was.lagAt(now, p.HighWatermark.Value)
 		if lag < noticeableLag || !slices.ContainsFunc(p.ISR, func(id cluster.BrokerID) bool { return copying[id] }) {

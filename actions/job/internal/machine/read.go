@@ -44,7 +44,7 @@ func (j *job) read(r reading, then func(seen) next) next {
 	var query cluster.Query
 	if r.query != nil {
 		query = *r.query
-		if query.Previous = j.known; r.moves {
+		if query.Previous = cmp.Or(query.Previous, j.known); r.moves {
 			query.Want |= cluster.Moves
 		}
 	}

@@ -56,6 +56,9 @@ func (m *mover) round() next {
 	case pacing:
 		return m.pacer.adjust(func() next { return m.goOn(throttling) })
 	case throttling:
+		if !m.pacer.ready() { // the rate in force stays until the writes are known
+			return m.goOn(restoring)
+		}
 		return throttler{m.job}.renew(m.survey, func() next { return m.goOn(restoring) })
 	case restoring:
 		return m.restoreUnneeded()
