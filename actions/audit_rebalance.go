@@ -110,6 +110,11 @@ func (a *auditor) after(r Request) *auditor {
 		}
 		p.Replicas, p.ISR = c.To, c.To
 	}
+	for t, p := range s.Partitions() {
+		if misled(s, t, p) {
+			p.Leader = p.Replicas[0]
+		}
+	}
 	a.rebalanced[key] = newAuditor(s, a.h)
 	a.rebalanced[key].blocksWrites = outage
 	return a.rebalanced[key]

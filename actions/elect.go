@@ -57,29 +57,45 @@ func (p *planner) electChosen() {
 	}
 }
 
+// An electionBar is why a partition cannot go to its first replica now.
+type electionBar int
+
+const (
+	noBar electionBar = iota
+	barUnknownLeader
+	barLeaderless
+	barBehind
+	barHeld
+	barPinned
+	electionBars
+)
+
+func barToElection(s *cluster.Snapshot, t *cluster.Topic, part *cluster.Partition) electionBar {
+	switch first := s.Broker(part.Replicas[0]); {
+	case part.LeaderUnknown:
+		return barUnknownLeader
+	case part.Leader == cluster.NoBroker:
+		return barLeaderless
+	case first == nil || !s.Answers(first.ID) || !part.InSync(first.ID):
+		return barBehind
+	case inMaintenance(s, first.ID) || first.Demoted:
+		return barHeld
+	case breaksPin(s, t, part, first.ID):
+		return barPinned
+	}
+	return noBar
+}
+
 // duePreferred returns the selected partitions that can go to their first replica, and warns of those that cannot.
-func (p *planner) duePreferred() (due []cluster.PartitionID) {
-	var behind, held, leaderless, unknown, pinned []cluster.PartitionID
+func (p *planner) duePreferred() []cluster.PartitionID {
+	var by [electionBars][]cluster.PartitionID
 	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
-		if len(part.Replicas) == 0 || part.Leader == part.Replicas[0] {
-			return
-		}
-		id, first := t.IDOf(part), p.s.Broker(part.Replicas[0])
-		switch {
-		case part.LeaderUnknown:
-			unknown = append(unknown, id)
-		case part.Leader == cluster.NoBroker:
-			leaderless = append(leaderless, id)
-		case first == nil || !p.s.Answers(first.ID) || !part.InSync(first.ID):
-			behind = append(behind, id)
-		case inMaintenance(p.s, first.ID) || first.Demoted:
-			held = append(held, id)
-		case breaksPin(p.s, t, part, first.ID):
-			pinned = append(pinned, id)
-		default:
-			due = append(due, id)
+		if len(part.Replicas) > 0 && part.Leader != part.Replicas[0] {
+			bar := barToElection(p.s, t, part)
+			by[bar] = append(by[bar], t.IDOf(part))
 		}
 	})
+	due, behind, held, leaderless, unknown, pinned := by[noBar], by[barBehind], by[barHeld], by[barLeaderless], by[barUnknownLeader], by[barPinned]
 	if n := len(due); n > 0 {
 		p.pass("in-sync", counted(n, "partition", "goes to its", "go to their")+" first replica, which is in sync. Nothing is copied.")
 	} else if len(behind)+len(held)+len(leaderless)+len(unknown)+len(pinned) == 0 {

@@ -31,14 +31,43 @@ func (p *planner) rebalance() {
 	p.place(placement.Rebalance(p.s, p.rules(), placement.Goal{
 		Onto: p.r.Brokers, MaxMove: p.r.MaxMove, LeadersOnly: p.r.LeadersOnly, Tolerance: p.r.Tolerance, Only: matches,
 	}))
+	p.restoreLeaders(matches)
 	p.noteRates()
-	if len(p.moves)+len(p.plan.Blocked) == 0 {
+	if len(p.moves)+len(p.plan.Steps.Elections)+len(p.plan.Blocked) == 0 {
 		summary := "No move would make the cluster more even."
 		if p.r.MaxMove.Known {
 			summary = "No move within " + units.Bytes(p.r.MaxMove.Value) + " would make the cluster more even."
 		}
 		p.note("nothing-to-do", summary)
 	}
+}
+
+// restoreLeaders elects the first replicas that the placement has left first. It counts them as the leaders, so its
+// balance holds only once they are.
+func (p *planner) restoreLeaders(matches func(topic string) bool) {
+	settled := map[cluster.PartitionID]bool{}
+	for _, m := range p.moves {
+		settled[m.PartitionID] = m.To[0] != m.From[0]
+	}
+	for _, id := range p.plan.Steps.Elections {
+		settled[id] = true
+	}
+	var due []cluster.PartitionID
+	for t, part := range p.s.Partitions() {
+		if misled(p.s, t, part) && matches(t.Name) && !settled[t.IDOf(part)] {
+			due = append(due, t.IDOf(part))
+		}
+	}
+	if len(due) > 0 {
+		p.plan.Steps.Elections = append(p.plan.Steps.Elections, due...)
+		p.note("leader", counted(len(due), "partition", "goes back to its", "go back to their")+" preferred leader, which copies nothing.", partitionNames(due)...)
+	}
+}
+
+// misled reports a partition whose first replica does not lead it, and could and should.
+func misled(s *cluster.Snapshot, t *cluster.Topic, part *cluster.Partition) bool {
+	return len(part.Replicas) > 0 && part.Leader != part.Replicas[0] && part.Move == nil && s.Can(cluster.Electing) && s.Can(cluster.PreferredLeaders) &&
+		barToElection(s, t, part) == noBar && usable(s, s.Broker(part.Replicas[0]))
 }
 
 func emptyBrokers(s *cluster.Snapshot, loads cluster.Loads) []cluster.BrokerID {

@@ -55,6 +55,22 @@ func TestARebalanceSaysWhatItKnowsOfTraffic(t *testing.T) {
 	}
 }
 
+func TestARebalanceRelievesABrokerThatLeadsInPlaceOfOthers(t *testing.T) {
+	const layout = "123 231/123 312/123"
+	rebalance := Request{Kind: Rebalance}
+	runScenarios(t, []scenario{
+		{name: "all", racks: "abc", layout: layout, request: rebalance, checks: "note:leader", steps: "elect t:1,t:2"},
+		{name: "leaders only", racks: "abc", layout: layout, request: Request{Kind: Rebalance, LeadersOnly: true}, steps: "elect t:1,t:2"},
+		{name: "excluded", racks: "abc", layout: layout, request: Request{Kind: Rebalance, Select: Selection{Exclude: "t"}}, checks: "note:nothing-to-do"},
+		{name: "out of sync", racks: "abc", layout: "123/12 231/12 312/12", request: rebalance, steps: "elect t:1"},
+		{name: "cordoned", racks: "abc", layout: layout, edits: []edit{standing(3, cluster.Cordoned)}, request: rebalance, steps: "elect t:1"},
+	})
+	findings := Audit(edited(testCluster("abc", topic("t", 2, layout)), writing(2, 2, 2)), History{})
+	if len(findings) != 1 || findings[0].Name != "hot-broker" || findings[0].Command != "ballast rebalance --leaders-only" {
+		t.Errorf("the audit finds %s", asJSON(t, findings))
+	}
+}
+
 func TestRedpandaRefusesWhatItsBalancerWouldIgnore(t *testing.T) {
 	s := edited(testCluster("aaa", topic("t", 1, "123")), redpanda)
 	for _, r := range []Request{{Kind: Rebalance, Tolerance: cluster.Known(0.02)}, {Kind: Rebalance, Select: Selection{Match: "t"}}} {
