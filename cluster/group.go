@@ -148,5 +148,17 @@ func (s *Snapshot) Group(name string) *Group {
 
 // GroupsComplete reports whether the groups were read, and what each of them reads is known.
 func (s *Snapshot) GroupsComplete() bool {
-	return !s.GroupsAt.IsZero() && s.Gap(Groups) == nil && !slices.ContainsFunc(s.Groups, func(g Group) bool { return g.ReadAt.IsZero() })
+	return !s.GroupsAt.IsZero() && s.GroupsGap() == nil && !slices.ContainsFunc(s.Groups, func(g Group) bool { return g.ReadAt.IsZero() })
+}
+
+// GroupsGap returns why some groups may be missing, or nil. Kafka silently leaves groups out for a user without
+// Describe on the cluster. That shows only in Moves and Sizes, which need the same permission and are denied aloud.
+func (s *Snapshot) GroupsGap() *Gap {
+	if gap := s.Gap(Groups); gap != nil {
+		return gap
+	}
+	if i := slices.IndexFunc(s.Gaps, func(gap Gap) bool { return gap.Denied && gap.Detail&(Moves|Sizes) != 0 }); i >= 0 {
+		return &s.Gaps[i]
+	}
+	return nil
 }

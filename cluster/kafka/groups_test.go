@@ -158,3 +158,22 @@ func TestGroupsThatMayNotBeListedLeaveAGap(t *testing.T) {
 		}
 	})
 }
+
+func TestGroupsMayBeHiddenFromAUserWhoCannotDescribeTheCluster(t *testing.T) {
+	denied := kerr.ClusterAuthorizationFailed.Code
+	simulate(t, func(t *testing.T, s *sim) {
+		for name, test := range map[string]struct {
+			conditions
+			complete bool
+		}{
+			"moves are denied": {rewriting(func(r *kmsg.ListPartitionReassignmentsResponse) { r.ErrorCode = denied }), false},
+			"sizes are denied": {rewriting(func(r *kmsg.DescribeLogDirsResponse) { r.ErrorCode = denied }), false},
+			"sizes fail":       {rewriting(func(r *kmsg.DescribeLogDirsResponse) { r.ErrorCode = kerr.UnknownServerError.Code }), true},
+		} {
+			s.set(test.conditions)
+			if got := read(t, s.connect(), cluster.Query{Want: cluster.Groups | cluster.Everything}); got.GroupsComplete() != test.complete {
+				t.Errorf("%s: the gaps are %v", name, got.Gaps)
+			}
+		}
+	})
+}

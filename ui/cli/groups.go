@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,13 +67,19 @@ func (a *app) readGroups(ctx context.Context, s *session.Session, sample time.Du
 			return nil, nil, err
 		}
 	}
-	now, err = a.read(ctx, s, query)
-	return earlier, now, err
+	// Moves are asked for only because a denial of them shows that Kafka may be hiding groups.
+	query.Want |= cluster.Moves
+	if now, err = s.Read(ctx, query); err != nil {
+		return nil, nil, err
+	}
+	beside := func(gap cluster.Gap) bool { return gap.Detail == cluster.Moves && !gap.Denied }
+	a.warnOfGaps(&cluster.Snapshot{Gaps: slices.DeleteFunc(slices.Clone(now.Gaps), beside)})
+	return earlier, now, nil
 }
 
 func (a *app) showGroup(s *session.Session, earlier, now *cluster.Snapshot, name string) error {
 	switch g := now.Group(name); {
-	case g == nil && now.Gap(cluster.Groups) != nil:
+	case g == nil && now.GroupsGap() != nil:
 		return exitWith(exitFailed, "group %q was not found, but not every group could be listed", name)
 	case g == nil:
 		return badInput(fmt.Errorf("there is no group %q, or none that you may describe: '%s' lists them", name, s.Target().Command("groups")))

@@ -135,6 +135,10 @@ func TestManagedServices(t *testing.T) {
 				stdout, _ := o.run(0, view)
 				requireText(t, stdout, text)
 			}
+			hidden := c.service.refuses[kmsg.ListPartitionReassignments] == denied
+			if _, stderr, code := o.try("groups"); (code == 1) != hidden || strings.Contains(stderr, "ListPartitionReassignments") != hidden {
+				t.Errorf("groups exits %d:\n%s", code, stderr)
+			}
 			auditExit := 0
 			if c.service.refuses[kmsg.DescribeQuorum] == kerr.UnsupportedVersion {
 				auditExit = 1 // the controller is unknown, and not for want of a permission

@@ -72,7 +72,7 @@ func (s *groups) Actions(*screen.Cluster) []screen.Action {
 }
 
 func groupsUnread(c *screen.Cluster, width int) []draw.Line {
-	if gap := c.Snapshot.Gap(cluster.Groups); gap != nil {
+	if gap := c.Snapshot.GroupsGap(); gap != nil {
 		return draw.Hang(draw.Warning.Of("? "), draw.Muted.Of(show.Sentence(show.Capital(gap.Reason))), width)
 	}
 	return nil
