@@ -150,8 +150,8 @@ func TestCopyAndSave(t *testing.T) {
 	t.Chdir(t.TempDir())
 	var terminal strings.Builder
 	r := newRig(t, healthy(), Options{Files: true, Clipboard: &terminal}).keys("4 /orders enter y ctrl+s enter").shows("Saved 1 row")
-	const table = "topic,partitions,rf,min-isr,cleanup,retention,size,written,read,state,lowest-rf,highest-min-isr,min-isr-source\n" +
-		"orders,12,3,2,,,17968398336,,,ok,3,2,cluster\n"
+	const table = "topic,partitions,rf,min-isr,size,state,lowest-rf,highest-min-isr,min-isr-source,cleanup,retention,written,read\n" +
+		"orders,12,3,2,17968398336,ok,3,2,cluster,,,,\n"
 	if saved, _ := os.ReadFile("topics.csv"); string(saved) != table {
 		t.Errorf("saved %q", saved)
 	}

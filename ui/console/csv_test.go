@@ -13,8 +13,8 @@ import (
 	"ballast/cluster"
 )
 
-// saved is the table of a screen as ctrl+s writes it: for each row, the values by their columns' names.
-func saved(t *testing.T, c *standIn, keys string) []map[string]string {
+// savedRecords is the table of a screen as ctrl+s writes it, with its header.
+func savedRecords(t *testing.T, c *standIn, keys string) [][]string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "table.csv")
 	newRig(t, c, Options{Files: true}).keys(keys + " ctrl+s " + path + " enter").shows("Saved")
@@ -26,6 +26,13 @@ func saved(t *testing.T, c *standIn, keys string) []map[string]string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return records
+}
+
+// saved has, for each saved row, the values by their columns' names.
+func saved(t *testing.T, c *standIn, keys string) []map[string]string {
+	t.Helper()
+	records := savedRecords(t, c, keys)
 	var rows []map[string]string
 	for _, record := range records[1:] {
 		row := map[string]string{}
@@ -72,5 +79,18 @@ func TestSavedTablesHoldBareNumbersAndNoSymbols(t *testing.T) {
 	}
 	if row := saved(t, blind(), "4")[0]; row["size"] != "" || row["min-isr"] != "" {
 		t.Errorf("what is unknown is saved as %q", row)
+	}
+}
+
+func TestReleasedColumnsKeepTheirPlacesInAFile(t *testing.T) {
+	for keys, released := range map[string]string{
+		"2": "id,rack,state,address,replicas,leaders,out-of-sync,bytes,disk,if-stopped,",
+		"3": "rack,state,brokers,replicas,leaders,out-of-sync,bytes,if-stopped,",
+		"4": "topic,partitions,rf,min-isr,size,state,",
+		"5": "partition,leader,replicas,isr,elr,racks,min-isr,size,state,",
+	} {
+		if header := strings.Join(savedRecords(t, degraded(), keys)[0], ",") + ","; !strings.HasPrefix(header, released) {
+			t.Errorf("screen %s saves %s", keys, header)
+		}
 	}
 }

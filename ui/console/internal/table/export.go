@@ -24,7 +24,15 @@ func (t *Table[R, K]) ExportShown() Export { return t.export(t.shown.rows) }
 func (t *Table[R, K]) ExportChosen() Export { return t.export(t.Chosen()) }
 
 func (s Spec[R, K]) export(rows []R) Export {
-	columns := slices.Concat(s.Columns, s.FileOnly)
+	var inPlace, last []Column[R]
+	for _, column := range s.Columns {
+		if column.SavedLast {
+			last = append(last, column)
+		} else {
+			inPlace = append(inPlace, column)
+		}
+	}
+	columns := slices.Concat(inPlace, s.FileOnly, last)
 	return Export{len(rows), func(to io.Writer, separator rune) error {
 		out := csv.NewWriter(to)
 		out.Comma = separator

@@ -32,6 +32,8 @@ type Column[R any] struct {
 	Shrink int
 	// Optional columns give way on a narrow terminal, the highest first.
 	Optional int
+	// SavedLast moves the column to the end of a file, so that the columns which scripts count on keep their places.
+	SavedLast bool
 }
 
 // Unknown is the Number of a cell that has none. It sorts last and passes no comparison.

@@ -13,7 +13,7 @@ func estimate(rate cluster.Maybe[int64]) draw.Line { return show.Maybe(rate, uni
 // rateColumn shows an estimated rate. A filter compares it with a rate or a size, as in written>1MiB/s.
 func rateColumn[R any](title string, optional int, rate func(R) cluster.Maybe[int64]) table.Column[R] {
 	column := table.AmountColumn(title, optional, units.Estimate, rate)
-	column.Parse = units.ParseRate
+	column.Parse, column.SavedLast = units.ParseRate, true
 	return column
 }
 

@@ -12,7 +12,7 @@ import (
 
 func cleanupColumn() table.Column[topicRow] {
 	return table.Column[topicRow]{
-		Title: "CLEANUP", Optional: 6, Text: func(t topicRow) string { return t.Retention.Policy },
+		Title: "CLEANUP", Optional: 6, SavedLast: true, Text: func(t topicRow) string { return t.Retention.Policy },
 		Cell: func(t topicRow) draw.Line {
 			if t.Retention.Policy == "" {
 				return show.Unknown
@@ -25,7 +25,7 @@ func cleanupColumn() table.Column[topicRow] {
 // retentionColumn compares in milliseconds. A file has seconds, or "forever".
 func retentionColumn() table.Column[topicRow] {
 	return table.Column[topicRow]{
-		Title: "RETENTION", Right: true, Optional: 5,
+		Title: "RETENTION", Right: true, Optional: 5, SavedLast: true,
 		Cell: func(t topicRow) draw.Line { return show.Maybe(t.Retention.Time(), cluster.RetentionTimeInWords) },
 		Text: func(t topicRow) string {
 			switch kept := t.Retention.Time(); {
