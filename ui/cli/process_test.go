@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"ballast/cluster/clustertest"
 )
@@ -108,7 +109,16 @@ func (r *transcript) await(t *testing.T, text string) {
 
 func requireExit(t *testing.T, command *exec.Cmd, want int, output *transcript) {
 	t.Helper()
-	_ = command.Wait()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = command.Wait()
+	}()
+	select {
+	case <-ended:
+	case <-time.After(3 * time.Minute): // Wait outlasts even a kill while a child holds the output open
+		t.Fatalf("%s does not end\n%s", command.Args, output)
+	}
 	if got := command.ProcessState.ExitCode(); got != want {
 		t.Fatalf("%s: %v, want exit code %d\n%s", command.Args, command.ProcessState, want, output)
 	}

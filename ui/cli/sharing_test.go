@@ -1,6 +1,8 @@
 package cli_test
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -8,11 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"ballast/cluster"
 	"ballast/cluster/clustertest"
@@ -23,12 +26,14 @@ type team struct {
 	*clustertest.Cluster
 	t     *testing.T
 	login func() operator
-	// upset is called at the worst moment of each scenario, and returns how to mend what it did.
-	upset func() (mend func())
+	// upset strikes when await returns, which is at the worst moment of a scenario. It returns how to mend what it did.
+	upset func(await func()) (mend func())
 }
 
 func newTeam(t *testing.T, c *clustertest.Cluster) *team {
-	return &team{c, t, func() operator { return newOperator(t, c.BootstrapFlag()) }, func() func() { return func() {} }}
+	m := &team{Cluster: c, t: t, upset: func(func()) func() { return func() {} }}
+	m.login = func() operator { return newOperator(m.t, c.BootstrapFlag()) }
+	return m
 }
 
 func (m *team) file(content string) string {
@@ -43,40 +48,113 @@ func (m *team) assignment(topic, replicas string) string {
 	return m.file(fmt.Sprintf(`{"version":1,"partitions":[{"topic":%q,"partition":0,"replicas":[%s]}]}`, topic, replicas))
 }
 
-// race has two operators start the same move at once. Exactly one must run it.
-func (m *team) race(rounds int, upsetEvery int) {
-	topic, rivals, byLock := m.Topic(m.t, [][]int32{{1}}), []operator{m.login(), m.login()}, 0
+// race has two operators start the same move at once. Exactly one must run it. It returns in how many rounds the other
+// had passed all of its checks too, and lost at the lock itself.
+func (m *team) race(rounds int, upsetEvery int) (byLock int) {
+	topic, rivals := m.Topic(m.t, [][]int32{{1}}), []operator{m.login(), m.login()}
 	for round := range rounds {
 		line := "apply --yes -o json " + m.assignment(topic, []string{"2", "1"}[round%2])
-		var racing sync.WaitGroup
-		var outputs [2]string
-		var ran [2]bool
-		for i, rival := range rivals {
-			racing.Go(func() {
-				stdout, stderr, code := rival.try(line)
-				var result struct{ Outcome string }
-				_ = json.Unmarshal([]byte(stdout), &result) // one that loses at the lock prints nothing
-				outputs[i], ran[i] = fmt.Sprintf("exit %d\n%s%s", code, stdout, stderr), result.Outcome == "ran"
-				if ran[i] && code != 0 || !ran[i] && code != 3 && result.Outcome != "nothing-to-do" {
-					m.t.Errorf("round %d: %s", round, outputs[i])
-				}
-			})
-		}
+		a, b := rivals[0].enter(line), rivals[1].enter(line)
 		mend := func() {}
 		if round%upsetEvery == upsetEvery-1 {
-			mend = m.upset()
+			mend = m.upset(func() {
+				awaitPreview(a, b)
+				time.Sleep(time.Duration(round/upsetEvery) * 15 * time.Millisecond) // each kill meets a later message
+			})
 		}
-		if racing.Wait(); ran[0] == ran[1] {
-			m.t.Fatalf("round %d, both ran: %t\n%s\n%s", round, ran[0], outputs[0], outputs[1])
+		if ranA, ranB := a.ran(m.t), b.ran(m.t); ranA == ranB {
+			m.t.Fatalf("round %d, both ran: %t\n%s\n%s", round, ranA, a, b)
 		}
-		if strings.HasPrefix(outputs[0], "exit 3\nReassign") || strings.HasPrefix(outputs[1], "exit 3\nReassign") {
+		if a.lostAtTheLock() || b.lostAtTheLock() {
 			byLock++
 		}
 		mend()
 		requireCopies(m.t, m.Cluster, topic, [][]int32{{int32(1 + round%2)}}, 1, int32(1+round%2))
 	}
-	m.t.Logf("exactly one ran in %d rounds; in %d the other had passed its first checks too", rounds, byLock)
+	m.t.Logf("exactly one ran in %d rounds; in %d the other lost at the lock", rounds, byLock)
 	m.DeleteTopic(m.t, topic)
+	return byLock
+}
+
+// raceForTheLock fails unless the lock itself has decided a round. That takes timing, so it races on if need be.
+func (m *team) raceForTheLock(rounds, upsetEvery int) {
+	const tries = 4
+	for range tries {
+		if m.race(rounds, upsetEvery) > 0 {
+			return
+		}
+	}
+	m.t.Fatalf("the checks decided all %d rounds, so the lock was never contested", tries*rounds)
+}
+
+// entrant is one process in a race.
+type entrant struct {
+	stdout, stderr transcript
+	code           int
+	ended          chan struct{}
+}
+
+func (o operator) enter(line string) *entrant {
+	e, command := &entrant{ended: make(chan struct{})}, o.command(line)
+	command.Stdout, command.Stderr = &e.stdout, &e.stderr
+	if err := command.Start(); err != nil {
+		o.t.Fatal(err)
+	}
+	go func() {
+		defer close(e.ended)
+		_ = command.Wait()
+		e.code = command.ProcessState.ExitCode()
+	}()
+	return e
+}
+
+func (e *entrant) String() string { return fmt.Sprintf("exit %d\n%s%s", e.code, &e.stdout, &e.stderr) }
+
+func (e *entrant) previewed() bool { return strings.HasPrefix(e.stderr.String(), "Reassign") }
+
+func (e *entrant) lostAtTheLock() bool {
+	return e.code == 3 && e.stdout.String() == "" && e.previewed()
+}
+
+// ran waits for the process to end.
+func (e *entrant) ran(t *testing.T) bool {
+	<-e.ended
+	var result struct{ Outcome string }
+	_ = json.Unmarshal([]byte(e.stdout.String()), &result) // one that loses at the lock prints nothing
+	ran := result.Outcome == "ran"
+	if ran && e.code != 0 || !ran && e.code != 3 && result.Outcome != "nothing-to-do" {
+		t.Errorf("a rival ends with %s", e)
+	}
+	return ran
+}
+
+// awaitPreview returns once either is about to ask for the lock, or the first has ended without that.
+func awaitPreview(a, b *entrant) {
+	for !a.previewed() && !b.previewed() {
+		select {
+		case <-a.ended:
+			return
+		case <-time.After(time.Millisecond):
+		}
+	}
+}
+
+// awaitClaim returns as soon as the topic has a new claim, which its sender has yet to follow with a first write.
+func (m *team) awaitClaim(output *transcript) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(strings.Split(m.BootstrapFlag(), ",")...),
+		kgo.ConsumeTopics(cluster.JournalTopic), kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd()))
+	if err != nil {
+		m.t.Fatal(err)
+	}
+	defer func() { go client.Close() }() // the moment would pass meanwhile
+	ctx, cancel := context.WithTimeout(m.t.Context(), 2*time.Minute)
+	defer cancel()
+	claims := func(r *kgo.Record) bool { return bytes.Contains(r.Value, []byte(`"claim":`)) }
+	for !slices.ContainsFunc(client.PollFetches(ctx).Records(), claims) {
+		if ctx.Err() != nil {
+			m.t.Fatalf("the job is not claimed:\n%s", output)
+		}
+	}
 }
 
 // slowDecommission starts to drain broker 1 into broker 2, beside an operator's own throttles.
@@ -95,8 +173,7 @@ func (m *team) slowDecommission(by operator) (topic string, own map[string]strin
 func (m *team) finishFromElsewhere(topic string, own map[string]string) {
 	other := m.login()
 	process, output := other.start("jobs resume --throttle 20MiB/s")
-	output.await(m.t, "job ")
-	mend := m.upset()
+	mend := m.upset(func() { m.awaitClaim(output) })
 	requireExit(m.t, process, 0, output)
 	mend()
 	requireCopies(m.t, m.Cluster, topic, slices.Repeat([][]int32{{1}}, 4), 1, 1)
@@ -191,7 +268,7 @@ func (m *team) scenarios(rounds, upsetEvery int) {
 	for _, scenario := range []struct {
 		name string
 		run  func()
-	}{{"race", func() { m.race(rounds, upsetEvery) }}, {"lost", m.loseTheBastion}, {"frozen", m.freezeTheHolder}} {
+	}{{"race", func() { m.raceForTheLock(rounds, upsetEvery) }}, {"lost", m.loseTheBastion}, {"frozen", m.freezeTheHolder}} {
 		outer := m.t
 		m.t.Run(scenario.name, func(t *testing.T) {
 			m.t = t
@@ -209,8 +286,9 @@ func TestSharedLock(t *testing.T) {
 
 func TestSharedLockWhileItsLeaderIsKilled(t *testing.T) {
 	m := longTeam(t, clustertest.Options{})
-	m.upset = func() func() {
+	m.upset = func(await func()) func() {
 		leader := m.Partitions(m.t, cluster.JournalTopic)[0].Leader
+		await()
 		m.Crash(m.t, leader)
 		return func() {
 			m.Start(m.t, leader)
@@ -246,7 +324,7 @@ func TestSharedLockWithTheDocumentedACLs(t *testing.T) {
 		},
 	})
 	as := func(user string) operator {
-		o := newOperator(t, m.ListenerAddr("PLAIN", 1)+","+m.ListenerAddr("PLAIN", 2))
+		o := newOperator(m.t, m.ListenerAddr("PLAIN", 1)+","+m.ListenerAddr("PLAIN", 2))
 		config := m.file("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username=" + user + "\nsasl.password=test\n")
 		o.env = append(o.env, "BALLAST_COMMAND_CONFIG="+config)
 		return o
