@@ -44,7 +44,7 @@ func (h *hold) Sync() error {
 }
 
 func headOf(l *ledger.Ledger) topic.Head {
-	return topic.Head{Exclusive: l.Needs.Exclusive, Ended: l.Ended(), LastOrder: l.LastOrder}
+	return topic.Head{Exclusive: l.Needs.Exclusive, Ended: l.Ended(), LastOrder: l.LastOrder, After: l.Awaited()}
 }
 
 func (h *hold) Renew() error {

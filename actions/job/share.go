@@ -108,7 +108,7 @@ func (s *Store) sendCopy(ctx context.Context, dir file.Job) error {
 		return err
 	}
 	defer held.Release()
-	holder := topic.Holder{Job: dir.ID(), Copy: cmp.Or(dir.CopyName(), shared.NewName()), Begin: &topic.Begin{Adopted: true}}
+	holder := topic.Holder{Job: dir.ID(), Copy: cmp.Or(dir.CopyName(), shared.NewName()), Begin: &topic.Begin{Adopted: true}, Beside: true}
 	lines, err := held.Lines(0)
 	if err = cmp.Or(err, held.NameCopy(holder.Copy)); err != nil {
 		return err

@@ -165,6 +165,33 @@ func TestAJobThatWasLetGoIsResumedAtOnce(t *testing.T) {
 	})
 }
 
+func TestAnOlderJobIsNotResumedBesideOneThatMovesData(t *testing.T) {
+	config := slowOrders()
+	config.Topics = append(config.Topics, topic("small", kib, []int32{2, 3}))
+	simulate(t, config, func(s *sim) {
+		first, second := s.colleague(), s.colleague()
+		old := first.begin(first.plan(apply(part("small", 0), ids(2, 4), paced(0, 1))))
+		ended, end := context.WithCancel(s.t.Context())
+		end()
+		_ = old.Run(ended, first.client, job.Options{})
+		second.share()
+		r := second.look().start(decommission(1, paced(mib, 1)))
+		r.copying()
+		refused := func(c *colleague) {
+			s.t.Helper()
+			if _, err := c.store.Resume(s.id, old.ID(), "colleague"); !errors.Is(err, job.ErrRefused) || !strings.Contains(err.Error(), r.ID()) {
+				s.t.Fatalf("resuming the older job: %v", err)
+			}
+		}
+		refused(first.look())
+		first.share()
+		refused(first.look())
+		refused(s.colleague())
+		first.do(first.undo(old.ID(), actions.Cancel))
+		s.same("the older job", second.status(old.ID()).State, job.Cancelled)
+	})
+}
+
 func TestWithoutALeaderForTheLock(t *testing.T) {
 	config := slowOrders()
 	config.Topics = append(config.Topics, topic(cluster.JournalTopic, 0, []int32{5}), topic("small", kib, []int32{1, 2}))

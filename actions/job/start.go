@@ -158,7 +158,11 @@ func (s *Store) resume(clusterID, id, by string, withoutLock bool) (*Job, error)
 			_ = os.Remove(e.dir.Cluster().Digest()) // it takes this journal for final, and is made anew
 			return j.take(nil)
 		})
-	case e.Status.State == Paused:
+	}
+	if err := s.refuseBesideRival(e); err != nil {
+		return nil, err
+	}
+	if e.Status.State == Paused {
 		if err := s.send(e, journal.Order{Steering: journal.Steering{By: by, Paused: cluster.Known(false)}}); err != nil {
 			return nil, err
 		}
@@ -174,6 +178,20 @@ func (s *Store) resume(clusterID, id, by string, withoutLock bool) (*Job, error)
 		return nil, busy(s.load(e.dir))
 	}
 	return j, err
+}
+
+// refuseBesideRival says at once what the topic would, before a pause is ended or a silence is waited out.
+func (s *Store) refuseBesideRival(e *entry) error {
+	view := s.topic.View()
+	if view.State == nil || view.Err != nil || e.Facts.Cancelling || e.Status.Kind == actions.Cancel {
+		return nil
+	}
+	err := view.State.Rival(e.Status.ID, topic.Head{Exclusive: e.Facts.Exclusive, After: e.Facts.After})
+	if rival, found := errors.AsType[*topic.BusyError](err); found {
+		return errorf(ErrRefused, "job %s cannot go on while job %s moves data: wait for that one, or end either with "+
+			"`ballast jobs cancel %[1]s` or `ballast jobs cancel %[2]s`", e.Status.ID, rival.Job)
+	}
+	return nil
 }
 
 func busy(e *entry) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"ballast/actions"
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/journal/file"
 	"ballast/actions/job/internal/journal/topic"
@@ -50,11 +51,16 @@ func (j *Job) takeCopy(silent *topic.Job) (*hold, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := j.holdCopy(held, l, topic.Holder{Begin: &topic.Begin{Adopted: true}, Silent: silent})
+	h, err := j.holdCopy(held, l, topic.Holder{Begin: &topic.Begin{Resumed: true, Adopted: j.onlyCancels(l)}, Silent: silent})
 	if err != nil {
 		held.Release()
 	}
 	return h, err
+}
+
+// onlyCancels reports a job that will start no move in this process.
+func (j *Job) onlyCancels(l *ledger.Ledger) bool {
+	return j.cancelling || l.Cancel != nil || l.Plan.Request.Kind == actions.Cancel
 }
 
 // holdCopy adds the lease in the topic, if the cluster has one, to a directory that is held.
@@ -96,7 +102,7 @@ func (j *Job) takeFromTopic(job *topic.Job) (*hold, error) {
 
 // join wins the job in the topic. A job that may run without the lock gets a lease that joins when it can.
 func (j *Job) join(l *ledger.Ledger, lines []byte, holder topic.Holder) (*shared.Lease, error) {
-	holder.Job = j.ID()
+	holder.Job, holder.Beside = j.ID(), j.onlyCancels(l)
 	lease := j.store.topic.Lease(j.store.ctx, holder)
 	lease.Extend(lines, headOf(l))
 	status := statusOf(l, nil)

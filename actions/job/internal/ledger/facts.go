@@ -15,6 +15,7 @@ type Facts struct {
 	Exclusive  bool                  `json:"moves_data,omitempty"`
 	Cancelling bool                  `json:"cancelling,omitempty"`
 	LastOrder  int                   `json:"orders,omitempty"`
+	After      string                `json:"after,omitempty"` // see Ledger.Awaited
 	Open       []cluster.PartitionID `json:"open,omitempty"`
 	Restarting []cluster.BrokerID    `json:"restarting,omitempty"`
 
@@ -35,7 +36,7 @@ type Facts struct {
 // Facts sums the job up.
 func (l *Ledger) Facts() Facts {
 	f := Facts{
-		Exclusive: l.Needs.Exclusive, Cancelling: l.Cancel != nil,
+		Exclusive: l.Needs.Exclusive, Cancelling: l.Cancel != nil, After: l.Awaited(),
 		LastOrder: l.LastOrder, Open: IDs(l.Moves.In(journal.Open)), Unregistered: l.Unregistered,
 	}
 	f.Restarting = NodeIDs(l.Roll.In(journal.NodeAsked))
@@ -54,6 +55,14 @@ func (l *Ledger) Facts() Facts {
 		f.Unrestored = l.Overrides.PendingNotes()
 	}
 	return f
+}
+
+// Awaited names the job whose end and journal this rollback still needs to make its plan, or is "".
+func (l *Ledger) Awaited() string {
+	if l.After == nil || l.Ended() {
+		return ""
+	}
+	return l.After.Job
 }
 
 func (l *Ledger) brokerFacts(f *Facts) {

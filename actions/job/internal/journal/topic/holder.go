@@ -22,6 +22,8 @@ type Holder struct {
 	Begin *Begin
 	// Silent is the job as it was when its holder had been watched for TakeOverAfter, or nil.
 	Silent *Job
+	// Beside is set if the holder starts no move, or already runs without the lock. A rival does not keep it out.
+	Beside bool
 
 	joined  bool
 	journal []byte
@@ -73,7 +75,7 @@ func (h *Holder) Next(s *State, summary Packed, release bool) (Message, error) {
 	case job == nil && (h.Begin == nil || s.Knows(h.Job)):
 		return m, journal.ErrTakenOver
 	case job == nil:
-		if err := s.admits(*h.Begin, h.head.Exclusive); err != nil {
+		if err := s.admits(h.Job, *h.Begin, h.head); err != nil {
 			return m, err
 		}
 		m.Begin, m.Write = h.Begin, write(1, 0)
@@ -83,12 +85,11 @@ func (h *Holder) Next(s *State, summary Packed, release bool) (Message, error) {
 		m.Write = write(job.Epoch, job.Length)
 	case job.Driven() && !job.WrittenTo(h.Copy) && !job.SilentSince(h.Silent):
 		return m, journal.ErrTakenOver
-	case s.Closed:
-		return m, ErrClosed
-	case job.Ended && s.busy("") != nil:
-		return m, s.busy("")
 	default:
-		m.Claim = &Claim{Epoch: job.Epoch + 1, Heard: job.Heard}
+		if err := s.claimable(job, h.Beside); err != nil {
+			return m, err
+		}
+		m.Claim = &Claim{Epoch: job.Epoch + 1, Heard: job.Heard, Beside: h.Beside}
 	}
 	return m, nil
 }

@@ -38,6 +38,8 @@ type Begin struct {
 	Replaces string `json:"replaces,omitempty"`
 	// Adopted marks a job that began outside the topic. It is a fact by now, so no other job stands in its way.
 	Adopted bool `json:"adopted,omitempty"`
+	// Resumed marks a job that began outside the topic, and is about to go on. Only a rival stands in its way.
+	Resumed bool `json:"resumed,omitempty"`
 }
 
 // Claim asks for a job's next epoch. The first claim of an epoch wins it.
@@ -45,6 +47,8 @@ type Claim struct {
 	Epoch int `json:"epoch"`
 	// Heard is the Job.Heard that the claimant saw. The claim is void if the holder has written since.
 	Heard int64 `json:"heard"`
+	// Beside lets the claim pass although the job has a rival.
+	Beside bool `json:"beside,omitempty"`
 }
 
 // Write extends a job's journal. With no lines it is the holder's sign of life.
@@ -65,6 +69,7 @@ type Head struct {
 	Exclusive bool   `json:"exclusive,omitempty"`
 	Ended     bool   `json:"ended,omitempty"`
 	LastOrder int    `json:"last_order,omitempty"`
+	After     string `json:"after,omitempty"` // the job that this rollback has yet to see the end of
 }
 
 // MaxJournal is the most that one job's journal may hold, in bytes. A plan for 200,000 partitions takes a tenth of it.

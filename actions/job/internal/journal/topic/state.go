@@ -139,14 +139,16 @@ var (
 )
 
 // admits says why a job cannot begin, or returns nil.
-func (s *State) admits(begin Begin, exclusive bool) error {
+func (s *State) admits(id string, begin Begin, head Head) error {
 	switch {
 	case s.Closed:
 		return ErrClosed
 	case len(s.Jobs) >= maxJobs:
 		return ErrFull
-	case begin.Adopted || !exclusive:
+	case begin.Adopted || !head.Exclusive:
 		return nil
+	case begin.Resumed:
+		return s.Rival(id, head)
 	}
 	if err := s.busy(begin.Replaces); err != nil || begin.Seen >= s.ExclusiveUntil {
 		return err
@@ -161,6 +163,30 @@ func (s *State) busy(except string) error {
 		}
 	}
 	return nil
+}
+
+// Rival returns a *BusyError if a job may not go on, because it moves data and so does another one that has a driver.
+// A rollback and the job that it ends are no rivals.
+func (s *State) Rival(id string, head Head) error {
+	for _, j := range s.Jobs {
+		if head.Exclusive && j.Exclusive && j.Driven() && j.ID != id && j.ID != head.After && j.After != id {
+			return &BusyError{j.ID}
+		}
+	}
+	return nil
+}
+
+// claimable says why a job can have no new holder, or returns nil.
+func (s *State) claimable(j *Job, beside bool) error {
+	switch {
+	case s.Closed:
+		return ErrClosed
+	case j.Ended:
+		return s.busy("")
+	case beside:
+		return nil
+	}
+	return s.Rival(j.ID, j.Head)
 }
 
 // Unfinished lists the jobs that have not ended.
@@ -197,7 +223,7 @@ func (s *State) apply(offset int64, m *Message) {
 }
 
 func (s *State) begin(offset int64, m *Message) {
-	if m.Write == nil || s.Knows(m.Job) || s.admits(*m.Begin, m.Write.Head.Exclusive) != nil {
+	if m.Write == nil || s.Knows(m.Job) || s.admits(m.Job, *m.Begin, m.Write.Head) != nil {
 		return
 	}
 	if !s.write(offset, Job{ID: m.Job, Epoch: 1, Holder: m.Sender}, m.Write) || !m.Write.Head.Exclusive || m.Write.Head.Ended {
@@ -216,7 +242,7 @@ func (s *State) begin(offset int64, m *Message) {
 }
 
 func (s *State) claim(offset int64, j Job, m *Message) {
-	if m.Claim.Epoch != j.Epoch+1 || m.Claim.Heard != j.Heard || s.Closed || j.Ended && s.busy("") != nil {
+	if m.Claim.Epoch != j.Epoch+1 || m.Claim.Heard != j.Heard || s.claimable(&j, m.Claim.Beside) != nil {
 		return
 	}
 	j.Epoch, j.Holder, j.Heard, j.Released, j.Late = m.Claim.Epoch, m.Sender, offset, false, j.Ended

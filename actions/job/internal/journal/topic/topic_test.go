@@ -120,6 +120,42 @@ func TestAClaimIsVoidOnceTheHolderHasWritten(t *testing.T) {
 	}
 }
 
+func TestAJobIsNotTakenUpBesideARival(t *testing.T) {
+	l := &log{t: t}
+	a, resumed := holder("job-a", "a", "plan\n"), holder("job-b", "b", "plan\n")
+	resumed.Begin.Resumed = true
+	begin := l.next(resumed)
+	if l.send(l.next(a), begin); l.state().Job("job-b") != nil {
+		t.Fatal("a resumed job has joined beside one that is driven")
+	}
+
+	l = &log{t: t}
+	begin.Write.Release = true
+	l.send(begin)
+	next, rival := holder("job-b", "c", "plan\n"), holder("job-a", "a", "plan\n")
+	rival.Begin.Adopted = true
+	claim := l.next(next)
+	if l.send(l.next(rival), claim); l.state().Job("job-b").Driven() {
+		t.Fatal("a job was claimed beside one that is driven")
+	}
+	next.Beside = true
+	if l.send(l.next(next)); !l.state().Job("job-b").Driven() {
+		t.Fatal("a job cannot be claimed to cancel it")
+	}
+}
+
+func TestARollbackAndItsJobAreNoRivals(t *testing.T) {
+	l := &log{t: t}
+	l.send(l.next(holder("job", "a", "plan\n")))
+	rollback, head := holder("undo", "b", ""), topic.Head{Exclusive: true, After: "job"}
+	rollback.Begin = &topic.Begin{Seen: 1, Replaces: "job"}
+	rollback.Extend([]byte("plan\n"), head)
+	l.send(l.next(rollback))
+	if s := l.state(); len(s.Jobs) != 2 || s.Rival("undo", head) != nil || s.Rival("job", s.Job("job").Head) != nil {
+		t.Fatalf("the state is %+v", s)
+	}
+}
+
 func TestANewReaderStartsFromACheckpointInTheMiddleOfALongMessage(t *testing.T) {
 	l := &log{t: t}
 	l.send(l.next(holder("old", "x", "plan\n")))
