@@ -19,6 +19,12 @@ func (saved *SavedPlan) Changes(s *cluster.Snapshot, now *Plan, objections []str
 	return slices.Concat(saved.brokerChanges(s), saved.partitionChanges(s, now), settings, objections, saved.stepChanges(now))
 }
 
+// Is reports whether a job's plan is the one that was reviewed: for that cluster, with those steps, risks and leeway.
+func (saved *SavedPlan) Is(other *Plan) bool {
+	own := saved.Plan
+	return own.ClusterID == other.ClusterID && sameSteps(own, other) && own.Request.Allows(other.Request) && other.Request.Allows(own.Request)
+}
+
 func (saved *SavedPlan) brokerChanges(s *cluster.Snapshot) []string {
 	var changes []string
 	add := func(format string, args ...any) { changes = append(changes, fmt.Sprintf(format, args...)) }

@@ -88,13 +88,20 @@ func (c *change) running(work func(context.Context, *session.Session, []string) 
 
 // start resumes the unfinished job if the request repeats it, and otherwise plans a new one.
 func (c *change) start(ctx context.Context, s *session.Session) error {
-	if id, ok := s.Repeats(ctx, c.request); ok && !c.app.output.exports() {
+	if id, ok := c.repeats(ctx, s); ok && !c.app.output.exports() {
 		// If another process drives that job, this is a second one, which the checks refuse.
 		if status, err := s.Job(ctx, id); err == nil && status.Driver == "" {
 			return c.resume(ctx, s, status)
 		}
 	}
 	return c.carryOut(ctx, s)
+}
+
+func (c *change) repeats(ctx context.Context, s *session.Session) (id string, ok bool) {
+	if c.saved != nil {
+		return s.RepeatsSaved(ctx, c.saved)
+	}
+	return s.Repeats(ctx, c.request)
 }
 
 func (c *change) carryOut(ctx context.Context, s *session.Session) error {

@@ -190,3 +190,14 @@ func (s *shared) Repeats(ctx context.Context, request actions.Request) (id strin
 	}
 	return s.store.Repeats(clusterID, request)
 }
+
+// RepeatsSaved is Repeats for a plan from a file. The same goal is not enough, since it can be met by other steps.
+func (s *shared) RepeatsSaved(ctx context.Context, saved *actions.SavedPlan) (id string, ok bool) {
+	if id, ok = s.Repeats(ctx, saved.Plan.Request); !ok {
+		return "", false
+	}
+	if plan, err := s.store.Plan(saved.Plan.ClusterID, id); err != nil || !saved.Is(plan) {
+		return "", false
+	}
+	return id, true
+}
