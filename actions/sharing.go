@@ -21,6 +21,8 @@ type Sharing struct {
 	Unsent int
 	// Unfinished lists every job that has not ended, but for those that turn sharing on or off.
 	Unfinished []UnfinishedJob
+	// LetGo names, while the topic is Leaderless, the unfinished jobs that someone else may have taken up.
+	LetGo []string
 }
 
 // sharedRF is the replication factor of the topic, where there are enough brokers.
@@ -108,6 +110,12 @@ func (p *planner) checkLock() {
 	case p.r.WithoutLock && p.r.Kind == UnshareJobs:
 	case p.r.WithoutLock && !aboutSharing:
 		p.warn("lock", "This runs without the lock"+unseen+later, "")
+	case p.r.Undo != nil && slices.Contains(sharing.LetGo, p.r.Undo.Job):
+		p.add(Check{
+			Name: "lock", Verdict: Refuse, AtFault: []string{cluster.JournalTopic}, Offers: []Offer{OfferWithoutLock},
+			Summary: "Topic " + cluster.JournalTopic + " has no leader, and this state directory no longer holds job " + p.r.Undo.Job + ", so a colleague may be running it.",
+			Remedy:  "Start a broker that holds the topic. Or make sure that no colleague has the job, and go on without the lock (--without-lock).",
+		})
 	case sharing.Leaderless && !aboutSharing && (!p.plan.MovesData() || p.r.Kind == Cancel):
 		p.warn("lock", "Topic "+cluster.JournalTopic+" has no leader"+unseen+"This copies no data, so it may go ahead. "+later, "")
 	default:

@@ -107,8 +107,11 @@ func (all jobs) unreadable() error {
 // History returns what the journals know of a cluster. Of those that have long ended it reads only a digest.
 func (s *Store) History(clusterID string) (actions.History, error) {
 	dir := s.root.Cluster(clusterID)
-	if state := s.topic.View().State; state != nil {
-		s.renewing.Do(func() { renewCopies(dir, state) })
+	if view := s.topic.View(); view.State != nil {
+		s.renewing.Do(func() { renewCopies(dir, view.State) })
+		if view.Err == nil {
+			markCopies(dir, view.State)
+		}
 	}
 	all, err := s.recent(dir)
 	h := all.memory().History()

@@ -127,5 +127,8 @@ func (h *hold) release() error {
 	if err := h.lease.Release(); err != nil && !errors.Is(err, journal.ErrLeaseLost) {
 		return fmt.Errorf("others do not see all of this job yet, because %w", err)
 	}
+	if !h.ledger.Ended() {
+		h.MarkLetGo()
+	}
 	return nil
 }

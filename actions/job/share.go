@@ -116,10 +116,26 @@ func (s *Store) sendCopy(ctx context.Context, dir file.Job) error {
 	lease := s.topic.Lease(ctx, holder)
 	lease.Extend(lines, headOf(l))
 	report(lease, summary{Status: statusOf(l, nil), Facts: l.Facts(), Journal: file.Stamp{Size: int64(len(lines))}})
-	if err := lease.Release(); !errors.Is(err, journal.ErrLeaseLost) { // then someone else has sent it, or gone on with it
+	if err := lease.Release(); err != nil && !errors.Is(err, journal.ErrLeaseLost) { // lost: someone else has sent it, or gone on with it
 		return err
 	}
+	if !l.Ended() {
+		held.MarkLetGo()
+	}
 	return nil
+}
+
+// markCopies notes which local copies are no longer their job's holder's, for when the topic cannot be asked.
+func markCopies(dir file.Cluster, state *topic.State) {
+	for _, job := range state.Jobs {
+		local := dir.Job(job.ID)
+		if job.Ended || file.StampOf(local.Journal()).Size == 0 || local.Driven() {
+			continue
+		}
+		if job.Released || !job.WrittenTo(local.CopyName()) {
+			local.MarkLetGo()
+		}
+	}
 }
 
 // renewCopies replaces each local copy of a job that someone else has finished. It would otherwise pass for an

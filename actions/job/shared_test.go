@@ -230,6 +230,70 @@ func TestWithoutALeaderForTheLock(t *testing.T) {
 	})
 }
 
+// lockOnFive is a cluster that shares its jobs, and has no lock while broker 5 is down.
+func lockOnFive() broker.Config {
+	config := slowOrders()
+	config.Topics = append(config.Topics, topic(cluster.JournalTopic, 0, []int32{5}))
+	config.Topics[1].Configs[cluster.MinISRKey] = "1"
+	return config
+}
+
+func twoSlowMoves() actions.Request {
+	return actions.Request{Kind: actions.Apply, Pace: paced(mib/4, 1), Assignments: []cluster.Assignment{
+		{PartitionID: part("orders", 0), Replicas: ids(1, 2, 4)}, {PartitionID: part("orders", 1), Replicas: ids(1, 2, 4)},
+	}}
+}
+
+func TestWhoMayCancelWithoutALeaderForTheLock(t *testing.T) {
+	kill := func(c *colleague, r *run) {
+		c.line.cut.Store(true)
+		_ = r.stop()
+	}
+	for name, c := range map[string]struct {
+		leave   func(s *sim, first *colleague, r *run)
+		refused bool
+	}{
+		"let go": {func(_ *sim, _ *colleague, r *run) { _ = r.stop() }, true},
+		"replaced": {func(s *sim, first *colleague, r *run) {
+			first.line.cut.Store(true)
+			taken := s.colleague().takeUp("")
+			s.until("the take-over", taken.Driving)
+			first.line.cut.Store(false)
+			_, _ = r.wait(), taken.stop()
+		}, true},
+		"killed, and has seen its successor": {func(s *sim, first *colleague, r *run) {
+			kill(first, r)
+			taken := s.colleague().takeUp("")
+			s.until("the take-over", taken.Driving)
+			s.processIn(first.dir).history()
+			_ = taken.stop()
+		}, true},
+		"killed": {func(_ *sim, first *colleague, r *run) { kill(first, r) }, false},
+		"let go, resumed and killed": {func(_ *sim, first *colleague, r *run) {
+			_ = r.stop()
+			kill(first, first.takeUp(""))
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, lockOnFive(), func(s *sim) {
+				first := s.colleague()
+				r := first.start(twoSlowMoves())
+				r.copying()
+				c.leave(s, first, r)
+				s.ok(s.brokers.Stop(5))
+				time.Sleep(time.Minute)
+				again := s.processIn(first.dir)
+				cancel := again.undo("", actions.Cancel)
+				if c.refused {
+					s.same("the offers", again.refusedBy("lock", cancel).Offers, []actions.Offer{actions.OfferWithoutLock})
+					cancel = cancel.Take(actions.OfferWithoutLock)
+				}
+				s.same("the state", again.do(cancel).State, job.Cancelled)
+			})
+		})
+	}
+}
+
 func TestPastJobsComeAlongAndGoBack(t *testing.T) {
 	simulate(t, holding(topic("orders", kib, times(2, 1, 2, 3)...)), func(s *sim) {
 		first, second := s.colleague(), s.colleague()

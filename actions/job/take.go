@@ -72,7 +72,10 @@ func (j *Job) holdCopy(held *file.Held, l *ledger.Ledger, holder topic.Holder) (
 	holder.Copy = cmp.Or(j.dir.CopyName(), shared.NewName())
 	lines, err := held.Lines(0)
 	if err = cmp.Or(err, held.NameCopy(holder.Copy)); err == nil {
-		h.lease, err = j.join(l, lines, holder)
+		h.lease, err = j.join(l, lines, holder, !j.dir.LetGo())
+	}
+	if err == nil && h.lease.Joined() {
+		held.Regain()
 	}
 	return h, err
 }
@@ -85,7 +88,7 @@ func (j *Job) takeFromTopic(job *topic.Job) (*hold, error) {
 	}
 	h := &hold{ledger: ledger.Replay(records), withoutLock: j.withoutLock}
 	holder := topic.Holder{Copy: shared.NewName(), Silent: job}
-	if h.lease, err = j.join(h.ledger, lines, holder); err != nil {
+	if h.lease, err = j.join(h.ledger, lines, holder, false); err != nil {
 		return nil, err
 	}
 	if h.Held, err = j.dir.Replace(lines); err == nil {
@@ -101,7 +104,8 @@ func (j *Job) takeFromTopic(job *topic.Job) (*hold, error) {
 }
 
 // join wins the job in the topic. A job that may run without the lock gets a lease that joins when it can.
-func (j *Job) join(l *ledger.Ledger, lines []byte, holder topic.Holder) (*shared.Lease, error) {
+// A cancel may do so only from the last holder's copy: from any other, it could be the job's second driver.
+func (j *Job) join(l *ledger.Ledger, lines []byte, holder topic.Holder, lastHolder bool) (*shared.Lease, error) {
 	holder.Job, holder.Beside = j.ID(), j.onlyCancels(l)
 	lease := j.store.topic.Lease(j.store.ctx, holder)
 	lease.Extend(lines, headOf(l))
@@ -113,7 +117,7 @@ func (j *Job) join(l *ledger.Ledger, lines []byte, holder topic.Holder) (*shared
 	if err == nil || !j.withoutLock {
 		err = shared.Patiently(j.store.ctx, lease.Confirm)
 	}
-	if goesWithoutLock(err, j.withoutLock, j.cancelling || mends(l)) {
+	if goesWithoutLock(err, j.withoutLock, j.cancelling && lastHolder || !j.cancelling && mends(l)) {
 		lease.Adopt()
 	} else if err != nil {
 		return nil, j.notJoined(err)

@@ -184,6 +184,9 @@ func (s *Store) sharing(all jobs) actions.Sharing {
 		if e.unfinished() {
 			sharing.Unfinished = append(sharing.Unfinished, actions.UnfinishedJob{ID: e.Status.ID, Title: e.Status.Title, Undriven: !e.driven})
 		}
+		if sharing.Leaderless && e.unfinished() && !e.driven && e.dir.LetGo() {
+			sharing.LetGo = append(sharing.LetGo, e.Status.ID)
+		}
 	}
 	return sharing
 }

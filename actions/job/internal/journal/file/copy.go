@@ -27,6 +27,31 @@ func (h *Held) NameCopy(name string) error {
 	return nil
 }
 
+func (j Job) letGo() string { return filepath.Join(string(j), "let-go") }
+
+// LetGo reports that others may have gone on with the job since this copy was last written to.
+func (j Job) LetGo() bool {
+	_, err := os.Stat(j.letGo())
+	return err == nil
+}
+
+// MarkLetGo sets LetGo. If that fails, the copy is like that of a holder that was killed.
+func (j Job) MarkLetGo() {
+	if !j.LetGo() {
+		_ = replace(j.letGo(), nil)
+	}
+}
+
+// Regain clears LetGo, once the copy's driver has won the job. A mark that stays only asks for an override.
+func (h *Held) Regain() { _ = os.Remove(h.job.letGo()) }
+
+// MarkLetGo is that of the job, unless a new driver has replaced the directory.
+func (h *Held) MarkLetGo() {
+	if own, _ := stillAt(h.job.Journal(), h.log.file.Stat); own {
+		h.job.MarkLetGo()
+	}
+}
+
 // Lines returns what has been synced, from a byte offset on.
 func (h *Held) Lines(from int64) ([]byte, error) {
 	return io.ReadAll(io.NewSectionReader(h.log.file, from, math.MaxInt64-from))
