@@ -12,7 +12,7 @@ import (
 // Changes says in sentences what keeps the saved plan from running, and is empty if nothing does. It takes what
 // Reconfirm has returned for the plan, and puts before that what has happened to the cluster.
 func (saved *SavedPlan) Changes(s *cluster.Snapshot, now *Plan, objections []string) []string {
-	settings := saved.settingChanges(now)
+	settings := saved.Plan.SettingChanges(now)
 	if len(objections)+len(settings) == 0 {
 		return nil
 	}
@@ -83,15 +83,20 @@ func listing[T any](partitions []T, one, several string) []string {
 	return []string{fmt.Sprintf("%s %s: %s.", units.Count(len(partitions), "partition"), agree(len(partitions), one, several), step.Few(partitions))}
 }
 
-// settingChanges lists the settings that would be overwritten although someone has changed them since.
-func (saved *SavedPlan) settingChanges(now *Plan) []string {
-	before := make(map[cluster.SettingChange]SettingPreview, len(saved.Plan.Preview.Settings))
-	for _, row := range saved.Plan.Preview.Settings {
+// SettingChanges lists the settings that a newer plan would overwrite, although they no longer have the value that
+// this one showed, or cannot be read any more.
+func (p *Plan) SettingChanges(now *Plan) []string {
+	before := make(map[cluster.SettingChange]SettingPreview, len(p.Preview.Settings))
+	for _, row := range p.Preview.Settings {
 		before[row.SettingChange] = row
 	}
 	var changes []string
 	for _, row := range now.Preview.Settings {
-		if was := before[row.SettingChange]; was.Before.Known && row.Before.Known && was.Old() != row.Old() {
+		switch was := before[row.SettingChange]; {
+		case !was.Before.Known:
+		case !row.Before.Known:
+			changes = append(changes, fmt.Sprintf("The %s of %s was %s, and cannot be read now.", row.Name, row.Resource, was.Old()))
+		case was.Old() != row.Old():
 			changes = append(changes, fmt.Sprintf("The %s of %s was %s, and is now %s.", row.Name, row.Resource, was.Old(), row.Old()))
 		}
 	}

@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ballast/actions"
@@ -38,10 +39,13 @@ func (s *shared) reconfirm(ctx context.Context, confirmed *actions.Plan) (*actio
 		return nil, fmt.Errorf("nothing was changed, because the cluster could not be checked again: %w", err)
 	}
 	plan, changes, err := s.compare(ctx, snapshot, confirmed)
-	if err == nil && len(changes) > 0 {
+	if err != nil {
+		return nil, err
+	}
+	if changes = append(confirmed.SettingChanges(plan), changes...); len(changes) > 0 {
 		return nil, &PlanChangedError{Plan: plan, Changes: changes}
 	}
-	return plan, err
+	return plan, nil
 }
 
 // Recheck is Prepare for a plan from a file. It returns that plan with fresh figures, or a *PlanChangedError. The
@@ -58,10 +62,25 @@ func (s *shared) Recheck(ctx context.Context, saved *actions.SavedPlan) (*action
 	if err != nil {
 		return nil, err
 	}
+	if s.describe == nil {
+		saved = withSettingsKnownTo(plan, saved)
+	}
 	if changes := saved.Changes(snapshot, plan, objections); len(changes) > 0 {
 		return nil, &PlanChangedError{Plan: plan, Changes: changes}
 	}
 	return plan, nil
+}
+
+// withSettingsKnownTo leaves out the settings that a snapshot from a file does not hold. Nothing is written there.
+func withSettingsKnownTo(now *actions.Plan, saved *actions.SavedPlan) *actions.SavedPlan {
+	known := map[cluster.SettingChange]bool{}
+	for _, row := range now.Preview.Settings {
+		known[row.SettingChange] = row.Before.Known
+	}
+	fewer, plan := *saved, *saved.Plan
+	plan.Preview.Settings = slices.DeleteFunc(slices.Clone(plan.Preview.Settings), func(row actions.SettingPreview) bool { return !known[row.SettingChange] })
+	fewer.Plan = &plan
+	return &fewer
 }
 
 func (s *shared) compare(ctx context.Context, snapshot *cluster.Snapshot, confirmed *actions.Plan) (*actions.Plan, []string, error) {
