@@ -62,14 +62,18 @@ func (h *hold) Confirm() error {
 	if err := h.Renew(); err != nil || h.lease == nil {
 		return err
 	}
-	if _, trouble := h.lease.Check(); trouble != nil && h.withoutLock {
+	if _, trouble := h.lease.Check(); trouble != nil && h.overrides() {
 		return nil // the lease goes on trying, and a write need not wait for each timeout
 	}
-	if err := h.lease.Confirm(); !goesWithoutLock(err, h.withoutLock, h.ledger.Cancelling || mends(h.ledger)) {
+	if err := h.lease.Confirm(); !goesWithoutLock(err, h.overrides(), h.ledger.Cancelling || mends(h.ledger)) {
 		return err
 	}
 	return nil
 }
+
+// overrides reports whether the operator's override still holds. Once the topic has shown this holder, colleagues count
+// on its silence to mean that it sends nothing.
+func (h *hold) overrides() bool { return h.withoutLock && !h.lease.Joined() }
 
 // mends reports a job that starts no copy, and so may be what brings the lock's own partition back.
 func mends(l *ledger.Ledger) bool { return !l.Needs.Exclusive || l.Plan.Request.Kind == actions.Cancel }
@@ -83,7 +87,7 @@ func (h *hold) lockTrouble() error {
 	if h.lease == nil {
 		return nil
 	}
-	if lost, trouble := h.lease.Check(); lost == nil && !goesWithoutLock(trouble, h.withoutLock, h.ledger.Cancelling || mends(h.ledger)) {
+	if lost, trouble := h.lease.Check(); lost == nil && !goesWithoutLock(trouble, h.overrides(), h.ledger.Cancelling || mends(h.ledger)) {
 		return trouble
 	}
 	return nil

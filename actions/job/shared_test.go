@@ -294,6 +294,20 @@ func TestWhoMayCancelWithoutALeaderForTheLock(t *testing.T) {
 	}
 }
 
+func TestTheOverrideEndsOnceTheJobHasTheLock(t *testing.T) {
+	simulate(t, lockOnFive(), func(s *sim) {
+		first := s.colleague()
+		r := first.start(twoSlowMoves().Take(actions.OfferWithoutLock))
+		r.copying()
+		first.line.cut.Store(true)
+		time.Sleep(10 * time.Minute)
+		s.same("the move that was waiting", s.layout()[part("orders", 1)], "1,2,3")
+		r.stalled(progress.NoLock)
+		first.line.cut.Store(false)
+		r.succeed()
+	})
+}
+
 func TestPastJobsComeAlongAndGoBack(t *testing.T) {
 	simulate(t, holding(topic("orders", kib, times(2, 1, 2, 3)...)), func(s *sim) {
 		first, second := s.colleague(), s.colleague()
