@@ -70,12 +70,12 @@ func (s *Store) load(dir file.Job) *entry {
 	return s.loadShared(dir, job)
 }
 
-// loadShared decodes a job again only if it has changed, or has a driver.
+// loadShared decodes a job again only if it has changed, or is sound and has a driver.
 func (s *Store) loadShared(dir file.Job, job *topic.Job) *entry {
 	s.mu.Lock()
 	e := s.sharedCache[dir]
 	s.mu.Unlock()
-	if e != nil && e.shared == job && !e.driven {
+	if e != nil && e.shared == job && (!e.driven || e.Status.State == Damaged) {
 		return e
 	}
 	e = &entry{dir: dir, shared: job, remote: true, driven: job.Driven(), summary: unpackSummary(job)}

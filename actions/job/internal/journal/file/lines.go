@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 
 	"ballast/actions/job/internal/journal"
@@ -22,19 +23,33 @@ func readLines[R any](path string) (Lines[R], error) {
 	if err != nil {
 		return Lines[R]{}, err
 	}
-	return Parse[R](data, path), nil
+	return parse[R](data, path, math.MaxInt), nil
 }
 
 // Parse reads framed lines, and names their place if one is damaged. A last line without its end is a write that a
 // crash cut short: nothing was done on the strength of it, and it is ignored.
+//
+// It is for lines that anyone may have written, so it gives up after some damaged ones. A file is always read whole.
 func Parse[R any](data []byte, place string) Lines[R] {
+	const mostDamaged = 100
+	return parse[R](data, place, mostDamaged)
+}
+
+func parse[R any](data []byte, place string, mostDamaged int) Lines[R] {
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
 	lines := Lines[R]{Length: int64(len(data))}
+	damaged := 0
 	for text := range bytes.Lines(data) {
-		if record, err := journal.Decode[R](text); err == nil {
+		record, err := journal.Decode[R](text)
+		if err == nil {
 			lines.Records = append(lines.Records, record)
-		} else if lines.Damage == nil {
+			continue
+		}
+		if lines.Damage == nil {
 			lines.Damage = fmt.Errorf("line %d of %s %w", len(lines.Records)+1, place, err)
+		}
+		if damaged++; damaged == mostDamaged {
+			break
 		}
 	}
 	return lines

@@ -80,11 +80,27 @@ type Packed []byte
 
 var packers = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
-// Pack compresses data.
+// maxGrowth is how many times larger than its packed form data may be. It keeps a reader's work in proportion to the
+// log: gzip alone lets one record grow a thousandfold.
+const maxGrowth = 32
+
+// Pack compresses data, by no more than Unpack accepts.
 func Pack(data []byte) Packed {
 	if len(data) == 0 {
 		return nil
 	}
+	if packed := compress(data); len(packed)*maxGrowth >= len(data) {
+		return packed
+	}
+	var stored bytes.Buffer
+	share := len(data)/maxGrowth + 1
+	storer, _ := gzip.NewWriterLevel(&stored, gzip.NoCompression) // the level is valid
+	_, _ = storer.Write(data[:share])
+	_ = storer.Close()
+	return append(stored.Bytes(), compress(data[share:])...)
+}
+
+func compress(data []byte) Packed {
 	var packed bytes.Buffer
 	packer := packers.Get().(*gzip.Writer)
 	defer packers.Put(packer)
@@ -94,15 +110,18 @@ func Pack(data []byte) Packed {
 	return packed.Bytes()
 }
 
-// Unpack joins the parts and expands them. It fails rather than return more than limit bytes.
+// Unpack joins the parts and expands them. It fails rather than return more than limit bytes, or more than Pack
+// could have put into the parts.
 func Unpack(limit int64, parts ...Packed) ([]byte, error) {
-	unpacker, err := gzip.NewReader(bytes.NewReader(slices.Concat(parts...)))
+	packed := slices.Concat(parts...)
+	limit = min(limit, int64(len(packed))*maxGrowth)
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		return nil, err
 	}
 	data, err := io.ReadAll(io.LimitReader(unpacker, limit+1))
 	if int64(len(data)) > limit {
-		return nil, errors.New("it is larger than it claims to be")
+		return nil, errors.New("it is larger than it may be")
 	}
 	return data, err
 }

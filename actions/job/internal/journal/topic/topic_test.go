@@ -2,6 +2,7 @@ package topic_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -230,6 +231,20 @@ func TestBadRecordsChangeNothing(t *testing.T) {
 func TestUnpackIsBounded(t *testing.T) {
 	if _, err := topic.Unpack(1<<20, topic.Pack(make([]byte, 8<<20))); err == nil {
 		t.Fatal("8 MiB were unpacked under a limit of 1 MiB")
+	}
+}
+
+func TestASmallRecordDoesNotUnpackToAHugeOne(t *testing.T) {
+	lines := bytes.Repeat([]byte("\n"), 1<<20)
+	var tiny bytes.Buffer
+	packer := gzip.NewWriter(&tiny)
+	_, _ = packer.Write(lines)
+	_ = packer.Close()
+	if _, err := topic.Unpack(topic.MaxJournal, tiny.Bytes()); err == nil {
+		t.Errorf("%d bytes were unpacked to 1 MiB", tiny.Len())
+	}
+	if got, err := topic.Unpack(topic.MaxJournal, topic.Pack(lines), topic.Pack(lines)); err != nil || len(got) != 2*len(lines) {
+		t.Errorf("what ballast has packed unpacks to %d bytes: %v", len(got), err)
 	}
 }
 
