@@ -39,8 +39,27 @@ func (e *entry) unsent() bool {
 	return !(turnsSharing(e.Status.Kind) && e.unfinished()) && (e.shared == nil || e.stamps.Journal.Size > e.shared.Length)
 }
 
-// expendable lists the old ended jobs without which the cluster's memory is the same.
-func (all jobs) expendable() []string {
+// expendable lists the old ended jobs that no rollback awaits, and without which the cluster's memory is the same.
+func (all jobs) expendable(awaited ...string) []string {
+	for _, e := range all.entries {
+		awaited = append(awaited, e.Facts.After)
+	}
+	var ids []string
+	old, whole, kept := all.beyondTheNewest(), remembered(all.entries), all.entries
+	for _, e := range slices.Backward(all.entries) {
+		if !old[e] || slices.Contains(awaited, e.dir.ID()) {
+			continue
+		}
+		rest := slices.DeleteFunc(slices.Clone(kept), func(other *entry) bool { return other == e })
+		if bytes.Equal(remembered(rest), whole) {
+			ids, kept = append(ids, e.dir.ID()), rest
+		}
+	}
+	return ids
+}
+
+// beyondTheNewest is the ended jobs that the topic does not keep for the record alone.
+func (all jobs) beyondTheNewest() map[*entry]bool {
 	old, count, size := map[*entry]bool{}, 0, int64(0)
 	for _, e := range all.entries {
 		if e.unfinished() || e.driven || e.unreadable != nil || e.Status.State == Damaged && !e.remote {
@@ -51,27 +70,20 @@ func (all jobs) expendable() []string {
 		}
 		old[e] = count > keptJobs || count > 1 && size > keptBytes
 	}
-	var ids []string
-	whole, kept := canonical(all.memory()), all.entries
-	for _, e := range slices.Backward(all.entries) {
-		if !old[e] {
-			continue
-		}
-		rest := slices.DeleteFunc(slices.Clone(kept), func(other *entry) bool { return other == e })
-		if bytes.Equal(canonical(jobs{entries: rest}.memory()), whole) {
-			ids, kept = append(ids, e.dir.ID()), rest
-		}
-	}
-	return ids
+	return old
 }
 
-func canonical(m ledger.Memory) []byte {
-	data, _ := json.Marshal(m) // it holds nothing that JSON cannot
+// remembered is the memory of some jobs, and that of the ended ones alone: an unfinished job may yet fail, and then
+// no longer makes an older one moot.
+func remembered(entries []*entry) []byte {
+	ended := slices.DeleteFunc(slices.Clone(entries), (*entry).unfinished)
+	data, _ := json.Marshal([]ledger.Memory{jobs{entries: entries}.memory(), jobs{entries: ended}.memory()}) // they hold nothing that JSON cannot
 	return data
 }
 
 // share sends the topic what it lacks of the directory's jobs, and has it drop those that nothing needs any more.
-func (s *Store) share(ctx context.Context, dir file.Cluster) error {
+// It keeps the jobs that a rollback which is about to begin awaits.
+func (s *Store) share(ctx context.Context, dir file.Cluster, awaited ...string) error {
 	view := s.topic.View()
 	if view.State == nil || view.Err != nil {
 		return cmp.Or(view.Err, fmt.Errorf("%w: topic %s is not listed yet", cluster.ErrRetriable, cluster.JournalTopic))
@@ -82,7 +94,7 @@ func (s *Store) share(ctx context.Context, dir file.Cluster) error {
 	if err != nil {
 		return err
 	}
-	expendable := all.expendable()
+	expendable := all.expendable(awaited...)
 	for _, e := range slices.Backward(all.entries) {
 		if e.unsent() && (e.shared != nil || !slices.Contains(expendable, e.dir.ID())) {
 			if err := s.sendCopy(ctx, e.dir); err != nil {

@@ -78,7 +78,7 @@ func (s *Store) create(begin journal.Begin) (*Job, error) {
 	claim := &topic.Begin{Replaces: replaces}
 	if state := s.topic.View().State; state != nil && !turnsSharing(begin.Plan.Request.Kind) {
 		claim.Seen = state.Next
-		_ = s.share(s.ctx, j.dir.Cluster()) // the next job tries again, and this one meets the same fault
+		_ = s.share(s.ctx, j.dir.Cluster(), replaces) // the next job tries again, and this one meets the same fault
 	}
 	var l *ledger.Ledger
 	var held *file.Held

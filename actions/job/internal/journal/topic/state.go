@@ -285,9 +285,12 @@ func (s *State) order(j Job, o Order) {
 }
 
 func (s *State) retire(ids []string) {
-	retired := slices.Clone(s.Retired)
+	retired, awaited := slices.Clone(s.Retired), map[string]bool{}
+	for _, j := range s.Jobs {
+		awaited[j.After] = true
+	}
 	for _, id := range ids {
-		if j := s.Job(id); ValidID(id) && (j == nil || j.Ended && (j.Released || !j.Late)) {
+		if j := s.Job(id); ValidID(id) && !awaited[id] && (j == nil || j.Ended && (j.Released || !j.Late)) {
 			retired = append(retired, id)
 		}
 	}

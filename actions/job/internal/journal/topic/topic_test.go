@@ -157,6 +157,22 @@ func TestARollbackAndItsJobAreNoRivals(t *testing.T) {
 	}
 }
 
+func TestAJobIsNotRetiredWhileARollbackAwaitsIt(t *testing.T) {
+	l := &log{t: t}
+	ended, rollback := holder("job", "a", ""), holder("undo", "b", "")
+	ended.Extend([]byte("end\n"), topic.Head{Ended: true})
+	rollback.Extend([]byte("plan\n"), topic.Head{After: "job"})
+	retire := topic.Message{Retire: []string{"job"}}
+	if l.send(l.next(ended), l.next(rollback), retire); l.state().Job("job") == nil {
+		t.Fatal("the job is gone")
+	}
+	_ = rollback.Observe(l.state())
+	rollback.Extend([]byte("planned again\n"), topic.Head{})
+	if l.send(l.next(rollback), retire); l.state().Job("job") != nil {
+		t.Fatal("the job stays for good")
+	}
+}
+
 func TestANewReaderStartsFromACheckpointInTheMiddleOfALongMessage(t *testing.T) {
 	l := &log{t: t}
 	l.send(l.next(holder("old", "x", "plan\n")))
