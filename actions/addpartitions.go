@@ -91,8 +91,8 @@ func (p *planner) placeNewPartitions(topics []string) {
 		return
 	}
 	result := placement.AddPartitions(p.s, p.rules(), topics, p.r.PartitionCount)
-	for _, b := range result.Blocked {
-		if b.Reason == placement.NoRoom {
+	if len(result.Blocked) > 0 {
+		if b := result.Blocked[0]; b.Reason == placement.NoRoom {
 			p.refuse("disk-room", "Too few brokers have a disk below the limit of "+units.Percent(p.r.diskLimit())+".", obstacles[noRoom].remedy, topicNames([]string{b.Topic})...)
 		} else {
 			_, rf := p.s.Topic(b.Topic).RFRange()

@@ -51,13 +51,15 @@ func (l *diskLedger) book(m *Move) (obstacle, cluster.BrokerID) {
 		if log := p.Log(id); log.Future != nil {
 			b.need = 0 // it is under way, and so counted already
 		} else if slices.Contains(m.From, id) {
-			size, ends := log.Size.Or(m.Size.Value), false
+			size := log.Size.Or(m.Size.Value)
 			if p.Adding(id) {
 				size = max(size, p.Size.Value)
 			}
-			if b.need, ends = diskroom.NeedWithin(p, size, l.copyRate); !ends {
+			need, ends := diskroom.NeedWithin(p, size, l.copyRate)
+			if !ends {
 				return outrun, cluster.NoBroker
 			}
+			b.need = need
 		}
 		if !l.fit(b, m.dirOn(id)) {
 			return noRoom, id

@@ -45,7 +45,7 @@ func (p *planner) electChosen() {
 		case !part.InSync(leader) || !p.s.Answers(leader):
 			p.block(t.IDOf(part), cannotLead, leader)
 		case part.Replicas[0] != leader:
-			p.propose(t, part, withFirst(part.Replicas, leader), nil)
+			p.propose(t, part, withFirst(part.Replicas, leader))
 		case part.Leader != leader:
 			p.plan.Steps.Elections = append(p.plan.Steps.Elections, t.IDOf(part))
 		}
@@ -164,7 +164,7 @@ func (p *planner) chooseSurvivor(t *cluster.Topic, part *cluster.Partition) {
 	best := p.longestLog(id, part, live)
 	if best != live[0] {
 		before := len(p.moves)
-		if p.propose(t, part, withFirst(part.Replicas, best), nil); len(p.moves) == before {
+		if p.propose(t, part, withFirst(part.Replicas, best)); len(p.moves) == before {
 			return
 		}
 	}

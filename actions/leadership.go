@@ -105,7 +105,7 @@ func (p *planner) restoreOrder(ids []cluster.BrokerID) (behind []cluster.Partiti
 			if order = withLast(order, stillDemoted); slices.Equal(order, part.Target()) {
 				continue
 			}
-			p.propose(t, part, order, nil)
+			p.propose(t, part, order)
 			if slices.Contains(ids, order[0]) && !part.InSync(order[0]) {
 				behind = append(behind, m.PartitionID)
 			}

@@ -70,13 +70,13 @@ var placementObstacles = map[placement.Reason]obstacle{
 	placement.NoOtherLeader:     noOtherLeader,
 }
 
-// propose adds a move to the plan, with the election that settles its leader, unless something blocks it. disks is
-// nil where the placement has already seen to disk room.
-func (p *planner) propose(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, disks *diskLedger) {
-	p.proposeIn(t, part, to, nil, disks)
+// propose adds a move to the plan, with the election that settles its leader, unless something blocks it.
+func (p *planner) propose(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID) {
+	p.proposeIn(t, part, to, nil, nil)
 }
 
-// proposeIn is propose with directories for some of the replicas.
+// proposeIn is propose with directories for some of the replicas. disks is nil where the placement has already seen to
+// disk room.
 func (p *planner) proposeIn(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, dirs []DirChange, disks *diskLedger) {
 	m := Move{PartitionID: t.IDOf(part), TopicUID: t.UID, From: part.Replicas, To: to, Size: part.Size, Dirs: dirs}
 	if part.Move != nil {

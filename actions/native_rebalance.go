@@ -62,7 +62,7 @@ func (p nativePlanner) estimateRebalance() {
 			continue
 		}
 		if to := slices.MinFunc(targets, byLoad); perCore(to, 1) < perCore(from, 0) {
-			p.propose(t, part, append(kept, to), nil)
+			p.propose(t, part, append(kept, to))
 			counts[from], counts[to] = counts[from]-1, counts[to]+1
 		}
 	}

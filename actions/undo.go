@@ -169,7 +169,7 @@ func (p *planner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, m 
 // that is no reason to keep a move open.
 func (p *planner) reorderBack(t *cluster.Topic, part *cluster.Partition, order []cluster.BrokerID) {
 	if why, _ := hazard(p.s, t, part, order); why == none && p.s.Can(cluster.PreferredLeaders) && !slices.Equal(part.Replicas, order) {
-		p.propose(t, part, order, nil)
+		p.propose(t, part, order)
 	}
 }
 

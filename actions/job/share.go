@@ -36,7 +36,10 @@ func (e *entry) unsent() bool {
 	if e.driven || e.remote || e.unreadable != nil || e.Status.State == Damaged || !topic.ValidID(e.dir.ID()) {
 		return false
 	}
-	return !(turnsSharing(e.Status.Kind) && e.unfinished()) && (e.shared == nil || e.stamps.Journal.Size > e.shared.Length)
+	if turnsSharing(e.Status.Kind) && e.unfinished() {
+		return false
+	}
+	return e.shared == nil || e.stamps.Journal.Size > e.shared.Length
 }
 
 // expendable lists the old ended jobs that no rollback awaits, and without which the cluster's memory is the same.

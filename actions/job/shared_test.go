@@ -72,9 +72,9 @@ func (c *colleague) share() { c.look().do(actions.Request{Kind: actions.ShareJob
 
 func (c *colleague) status(id string) *job.Status { return must(c.look().store.Status(c.id, id)) }
 
-func (c *colleague) takeUp(id string) *run {
+func (c *colleague) takeUp() *run {
 	c.t.Helper()
-	j, err := c.look().store.Resume(c.id, id, "colleague")
+	j, err := c.look().store.Resume(c.id, "", "colleague")
 	c.ok(err)
 	return c.drive(j, c.client)
 }
@@ -113,7 +113,7 @@ func TestAJobIsSteeredAndTakenOverFromElsewhere(t *testing.T) {
 		first.line.cut.Store(true)
 		cutAt, open := time.Now(), r.Status().Partitions
 		r.stalled(progress.NoLock)
-		taken := second.takeUp("")
+		taken := second.takeUp()
 		s.until("the take-over", taken.Driving)
 		if waited := time.Since(cutAt); waited < 30*time.Second {
 			s.t.Fatalf("the job was taken over after %s", waited)
@@ -147,13 +147,13 @@ func TestAJobThatWasLetGoIsResumedAtOnce(t *testing.T) {
 		r.copying()
 		_ = r.stop()
 		s.same("the state", second.status("").State, job.Interrupted)
-		r = second.takeUp("")
+		r = second.takeUp()
 		s.same("driving", r.Driving(), true)
 
 		second.line.cut.Store(true) // so it cannot say that it lets go, as after kill -9
 		_ = r.stop()
 		s.same("a stranger sees a driver", first.status("").Driver != "", true)
-		r = s.processIn(second.dir).takeUp("")
+		r = s.processIn(second.dir).takeUp()
 		s.same("driving from the same directory", r.Driving(), true)
 
 		rollback := first.look().undo("", actions.Rollback)
@@ -256,14 +256,14 @@ func TestWhoMayCancelWithoutALeaderForTheLock(t *testing.T) {
 		"let go": {func(_ *sim, _ *colleague, r *run) { _ = r.stop() }, true},
 		"replaced": {func(s *sim, first *colleague, r *run) {
 			first.line.cut.Store(true)
-			taken := s.colleague().takeUp("")
+			taken := s.colleague().takeUp()
 			s.until("the take-over", taken.Driving)
 			first.line.cut.Store(false)
 			_, _ = r.wait(), taken.stop()
 		}, true},
 		"killed, and has seen its successor": {func(s *sim, first *colleague, r *run) {
 			kill(first, r)
-			taken := s.colleague().takeUp("")
+			taken := s.colleague().takeUp()
 			s.until("the take-over", taken.Driving)
 			s.processIn(first.dir).history()
 			_ = taken.stop()
@@ -271,7 +271,7 @@ func TestWhoMayCancelWithoutALeaderForTheLock(t *testing.T) {
 		"killed": {func(_ *sim, first *colleague, r *run) { kill(first, r) }, false},
 		"let go, resumed and killed": {func(_ *sim, first *colleague, r *run) {
 			_ = r.stop()
-			kill(first, first.takeUp(""))
+			kill(first, first.takeUp())
 		}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -354,7 +354,7 @@ func TestTheTopicIsTrimmedUnderAnUnfinishedJob(t *testing.T) {
 		}
 		_ = r.stop()
 		s.ok(os.RemoveAll(first.dir))
-		s.colleague().takeUp("").succeed()
+		s.colleague().takeUp().succeed()
 	})
 }
 

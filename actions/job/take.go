@@ -22,7 +22,7 @@ func (j *Job) take(silent *topic.Job) error {
 	if job == nil || !j.store.load(j.dir).remote {
 		h, err = j.takeCopy(silent)
 	}
-	if errors.Is(err, file.ErrLocked) && job != nil && (job.SilentSince(silent) || !job.Driven() && !(leads(j.dir, job) && j.dir.Driven())) {
+	if errors.Is(err, file.ErrLocked) && job != nil && (job.SilentSince(silent) || !j.hasDriver(job)) {
 		h, err = j.takeFromTopic(job)
 	}
 	if err != nil {
@@ -39,6 +39,11 @@ func (j *Job) take(silent *topic.Job) error {
 	h.Append(taken)
 	j.drive(h)
 	return nil
+}
+
+// hasDriver reports a holder in the topic, or a process here that drives the job from a copy that is ahead of it.
+func (j *Job) hasDriver(job *topic.Job) bool {
+	return job.Driven() || leads(j.dir, job) && j.dir.Driven()
 }
 
 // takeCopy takes the job up from its directory.

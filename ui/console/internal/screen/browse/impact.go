@@ -25,11 +25,12 @@ func impactInWords(impact cluster.Impact, width int, cannotCommit string) string
 			sentences = append(sentences, noun+" "+names+predicate)
 		}
 	}
-	if len(impact.Readers) > 0 {
+	switch {
+	case len(impact.Readers) > 0:
 		say("Topic", len(impact.Topics), words.Topics, ", read by "+words.Readers+".")
-	} else if impact.Complete {
+	case impact.Complete:
 		say("Topic", len(impact.Topics), words.Topics, ". No group reads those partitions.")
-	} else {
+	default:
 		say("Topic", len(impact.Topics), words.Topics, ".")
 	}
 	say("Group", len(impact.NoCoordinator), words.NoCoordinator, " "+cannotCommit+".")

@@ -101,11 +101,12 @@ func (p *preview) Actions(c *screen.Cluster) []screen.Action {
 	}
 	run := screen.Action{Binding: keys.Run, Do: func() screen.Intent { return p.confirm(c) }}
 	noPlan := screen.Unless(!p.plan.Refused(), "a check refuses this plan")
-	if p.outdated() {
+	switch {
+	case p.outdated():
 		run.Off = "this is not the plan that was saved"
-	} else if noPlan != "" {
+	case noPlan != "":
 		run.Off = noPlan
-	} else if p.plan.Idle() {
+	case p.plan.Idle():
 		run.Off = "there is nothing to do"
 	}
 	noMoves := screen.Unless(len(p.plan.Steps.Moves) > 0, "this plan moves no replica")
