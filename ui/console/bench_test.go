@@ -15,7 +15,7 @@ import (
 )
 
 var large = sync.OnceValue(func() screen.Reading {
-	s := withStopped(synthetic.AddTraffic(synthetic.Large.Build(1), 1), 17)
+	s := withStopped(synthetic.AddTraffic(synthetic.AddDisks(synthetic.Large.Build(1), 1, 0.7, 1, 1, 1, 1), 1), 17)
 	s.TakenAt = now
 	return readingOf(s)
 })
@@ -78,7 +78,7 @@ func timeKeys(b *testing.B, start func(*Model) (*tea.Program, func(tea.KeyMsg) t
 		every      time.Duration
 	}{
 		{"partitions", "5", time.Hour}, {"partitions-refreshing", "5", 20 * time.Millisecond},
-		{"traffic-refreshing", ":traffic enter", 20 * time.Millisecond},
+		{"traffic-refreshing", ":traffic enter", 20 * time.Millisecond}, {"disks-refreshing", ":disks enter", 20 * time.Millisecond},
 		{"topics-refreshing", "4", 20 * time.Millisecond}, {"brokers-refreshing", "2", 20 * time.Millisecond},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -109,7 +109,7 @@ func BenchmarkProcess(b *testing.B) {
 	if output, err := exec.Command("go", "build", "-o", binary, "ballast").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
-	twin := clustertest.Twin(b, binary, synthetic.Large.Build(1))
+	twin := clustertest.Twin(b, binary, synthetic.AddDisks(synthetic.Large.Build(1), 1, 0.7, 1, 1, 1, 1))
 	for b.Loop() {
 		started := time.Now()
 		p := startProcess(b, binary, twin)
@@ -127,11 +127,11 @@ func BenchmarkProcess(b *testing.B) {
 				time.Sleep(dwell)
 			}
 		}
-		tour("2", "3", "4", "7", "5")
+		tour("2", ":disks\r", "3", "4", ":groups\r", ":traffic\r", "7", "5")
 		waits := p.pageTimes(b, 1000)
 		b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "key-p50-ms")
 		b.ReportMetric(waits[len(waits)*99/100].Seconds()*1000, "key-p99-ms")
-		tour("oooooooo", "/topic\r")
+		tour("o", "l", "/topic\r") // sorts by leader, and filters
 		b.ReportMetric(p.peakMegabytes(b), "peak-MB")
 	}
 }
