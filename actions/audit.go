@@ -87,14 +87,21 @@ type auditor struct {
 	s            *cluster.Snapshot
 	h            History
 	loads        cluster.Loads
+	rfs          []rfRange // of each topic
 	quick        bool
 	findings     []Finding
 	rebalanced   map[string]*auditor // the cluster after a rebalance, by that command
 	blocksWrites bool                // that rebalance would stop writes, unless it lowered the min ISR
 }
 
+type rfRange struct{ lowest, highest int }
+
 func newAuditor(s *cluster.Snapshot, h History) *auditor {
-	return &auditor{s: s, h: h, loads: s.Loads(), findings: []Finding{}, rebalanced: map[string]*auditor{}}
+	rfs := make([]rfRange, len(s.Topics))
+	for i := range s.Topics {
+		rfs[i].lowest, rfs[i].highest = s.Topics[i].RFRange()
+	}
+	return &auditor{s: s, h: h, loads: s.Loads(), rfs: rfs, findings: []Finding{}, rebalanced: map[string]*auditor{}}
 }
 
 // add lists a finding with the requests that fix it. One that is nil leaves the finding without any.
@@ -115,8 +122,7 @@ func (a *auditor) add(f Finding, fix ...*Request) {
 func (a *auditor) topicsWhere(test func(t *cluster.Topic, lowestRF, highestRF int) bool) []*cluster.Topic {
 	var topics []*cluster.Topic
 	for i := range a.s.Topics {
-		t := &a.s.Topics[i]
-		if lowest, highest := t.RFRange(); highest > 0 && test(t, lowest, highest) {
+		if t, rf := &a.s.Topics[i], a.rfs[i]; rf.highest > 0 && test(t, rf.lowest, rf.highest) {
 			topics = append(topics, t)
 		}
 	}

@@ -21,12 +21,15 @@ func (a *auditor) rackLoss() {
 	}
 	spread := placement.NewSpread(a.s, placement.Rules{Leaving: a.h.Leaving})
 	exposed := a.topicsWhere(func(t *cluster.Topic, _, _ int) bool {
-		return slices.ContainsFunc(t.Partitions, func(p cluster.Partition) bool {
+		for i := range t.Partitions {
 			// Too few replicas and crowding are findings of their own.
-			replicas := p.Target()
+			replicas := t.Partitions[i].Target()
 			needed := minimumAt(a.s, t, len(replicas))
-			return len(replicas) > needed && len(replicas)-a.mostInOneRack(replicas) < needed && !spread.Crowded(replicas)
-		})
+			if len(replicas) > needed && len(replicas)-a.mostInOneRack(replicas) < needed && !spread.Crowded(replicas) {
+				return true
+			}
+		}
+		return false
 	})
 	a.byRaisedRF(exposed, a.rfToSurviveARack, func(topics []*cluster.Topic, raise *Request) {
 		f := Finding{Name: "rack-loss", Severity: Warning, AtFault: a.describe(topics), Fix: "Add brokers in another rack, then rebalance.",

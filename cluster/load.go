@@ -24,21 +24,23 @@ type Loads map[BrokerID]Load
 
 // Loads adds up each broker's replicas. Bytes are unknown if the size of any of its replicas is.
 func (s *Snapshot) Loads() Loads {
-	tallies := make(map[BrokerID]*loadTally, len(s.Brokers))
+	var tallies BrokerTable[loadTally]
 	for i := range s.Brokers {
-		tallies[s.Brokers[i].ID] = &loadTally{Load: Load{Bytes: Known[int64](0)}}
+		tallies.Set(s.Brokers[i].ID, &loadTally{Load: Load{Bytes: Known[int64](0)}})
 	}
 	rated := false
 	for t, p := range s.Partitions() {
 		rated = rated || p.WriteRate.Known
 		for position, id := range p.Replicas {
-			if load := tallies[id]; load != nil {
+			if load := tallies.Get(id); load != nil {
 				load.count(s, t, p, id, position == 0)
 			}
 		}
 	}
-	loads, fullest := make(Loads, len(tallies)), s.fullestDisks()
-	for id, load := range tallies {
+	loads, fullest := make(Loads, len(s.Brokers)), s.fullestDisks()
+	for i := range s.Brokers {
+		id := s.Brokers[i].ID
+		load := tallies.Get(id)
 		load.FullestDisk = fullest[id]
 		if !load.Bytes.Known {
 			load.Bytes.Value = 0

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -87,7 +88,12 @@ func (s *Snapshot) Product() string {
 
 // Broker returns the broker with this id, or nil.
 func (s *Snapshot) Broker(id BrokerID) *Broker {
-	i, found := slices.BinarySearchFunc(s.Brokers, id, func(b Broker, id BrokerID) int { return cmp.Compare(b.ID, id) })
+	if len(s.Brokers) > 0 { // ids are mostly consecutive, and this is called for every replica
+		if i := int(id) - int(s.Brokers[0].ID); i >= 0 && i < len(s.Brokers) && s.Brokers[i].ID == id {
+			return &s.Brokers[i]
+		}
+	}
+	i, found := sort.Find(len(s.Brokers), func(i int) int { return cmp.Compare(id, s.Brokers[i].ID) })
 	if !found {
 		return nil
 	}

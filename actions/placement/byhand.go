@@ -49,7 +49,7 @@ func (l *layout) ring(t *cluster.Topic) []*node {
 	holders := make([]bool, len(l.nodes))
 	for i := range t.Partitions {
 		for _, id := range t.Partitions[i].Replicas {
-			holders[l.byID[id].index] = true
+			holders[l.byID.Get(id).index] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(l.nodes), func(n *node) bool { return !n.open && !holders[n.index] })
@@ -114,7 +114,7 @@ func (l *layout) recoverPattern(t *cluster.Topic, ring []*node) *pattern {
 		if len(target) == 0 {
 			return nil
 		}
-		if first := l.byID[target[0]]; !slices.Contains(p.brokers, first) {
+		if first := l.byID.Get(target[0]); !slices.Contains(p.brokers, first) {
 			p.brokers = append(p.brokers, first)
 		}
 	}
@@ -124,7 +124,7 @@ func (l *layout) recoverPattern(t *cluster.Topic, ring []*node) *pattern {
 		}
 	}
 	if target := t.Partitions[0].Target(); len(target) > 1 {
-		p.shift = slices.Index(p.brokers, l.byID[target[1]]) - 1
+		p.shift = slices.Index(p.brokers, l.byID.Get(target[1])) - 1
 	}
 	for i := range t.Partitions {
 		for position, id := range t.Partitions[i].Target() {

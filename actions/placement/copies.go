@@ -14,6 +14,7 @@ const (
 	// A giver's best copies are made together while they are nearly as good as the first, which saves looking again.
 	nearlyAsGood = 0.8
 	shortlist    = 32
+	seatsPerTurn = 192
 	tiny         = 1e-9
 )
 
@@ -132,11 +133,13 @@ func (c *copier) shed(giver *node, takers []*node) bool {
 			}
 			continue
 		}
+		// A broker that is being filled takes a few copies from each giver in turn, and more from givers that hold more.
+		turn := max(shortlist/8, len(c.seatsOf(giver))/seatsPerTurn)
 		for i, t := range batch {
 			if t.taker != nil && i > 0 {
 				t = c.bestTaker(t.seat, takers)
 			}
-			if t.taker != nil && t.crowds == best.crowds && t.value >= nearlyAsGood*best.value && (len(takers) > 1 || i < shortlist/8) {
+			if t.taker != nil && t.crowds == best.crowds && t.value >= nearlyAsGood*best.value && (len(takers) > 1 || i < turn) {
 				c.move(t.seat, t.taker)
 			}
 		}

@@ -35,7 +35,7 @@ type jbod struct {
 // openDirs makes the room of each node with several directories that of its best one.
 func (l *layout) openDirs(s *cluster.Snapshot, limit float64) {
 	for id, dirs := range diskroom.Open(s, limit) {
-		if n := l.byID[id]; n != nil {
+		if n := l.byID.Get(id); n != nil {
 			n.jbod, n.room = &jbod{dirs, map[*draft]*diskroom.Dir{}}, dirs.Room()
 		}
 	}

@@ -70,7 +70,7 @@ func newGauge(l *layout, s *cluster.Snapshot, tolerance float64) *gauge {
 		target := p.Target()
 		amount := l.seatLoad(p, len(target))
 		for position, id := range target {
-			g.add(l.byID[id], amount, position == 0, +1)
+			g.add(l.byID.Get(id), amount, position == 0, +1)
 		}
 	}
 	for m := range measures {
@@ -90,6 +90,18 @@ func newGauge(l *layout, s *cluster.Snapshot, tolerance float64) *gauge {
 		if m == replicasHeld || m == leadersLed {
 			g.limit[m] = max(math.Floor(g.limit[m]), math.Ceil(g.mean[m]))
 		}
+	}
+	return g
+}
+
+// newLeaderGauge measures leader counts alone, which is all that reordering needs while there is no traffic.
+func newLeaderGauge(l *layout) *gauge {
+	g := &gauge{loads: make([]load, len(l.nodes)), filling: make([]bool, len(l.nodes))}
+	for _, n := range l.nodes {
+		g.loads[n.index][leadersLed] = float64(n.leaders)
+	}
+	for _, d := range l.drafts {
+		d.load = load{leadersLed: 1}
 	}
 	return g
 }

@@ -52,7 +52,7 @@ type draft struct {
 // because only lift and put change a seat.
 type layout struct {
 	nodes    []*node // ascending by id
-	byID     map[cluster.BrokerID]*node
+	byID     cluster.BrokerTable[node]
 	drafts   []*draft // in the snapshot's order
 	notes    []Note
 	typical  float64 // the weight of an average replica, and so of one whose size is unknown
@@ -62,7 +62,7 @@ type layout struct {
 }
 
 func newLayout(s *cluster.Snapshot, rules Rules) *layout {
-	l := &layout{byID: make(map[cluster.BrokerID]*node, len(s.Brokers)), typical: typicalWeight(s), copyRate: rules.CopyRate}
+	l := &layout{typical: typicalWeight(s), copyRate: rules.CopyRate}
 	racks := rackNumbers{}
 	for i := range s.Brokers {
 		b := &s.Brokers[i]
@@ -82,7 +82,8 @@ func newLayout(s *cluster.Snapshot, rules Rules) *layout {
 
 func (l *layout) add(b *cluster.Broker) *node {
 	n := &node{Broker: b, index: len(l.nodes), rack: noRack}
-	l.nodes, l.byID[b.ID] = append(l.nodes, n), n
+	l.nodes = append(l.nodes, n)
+	l.byID.Set(b.ID, n)
 	return n
 }
 
@@ -112,7 +113,7 @@ func (l *layout) tally(s *cluster.Snapshot) (held []int64, arriving map[cluster.
 		weight := l.weigh(p)
 		sent += p.OutRate(len(p.Replicas))
 		for position, id := range p.Replicas {
-			n := l.byID[id]
+			n := l.byID.Get(id)
 			if n == nil {
 				n, held = l.add(&cluster.Broker{ID: id}), append(held, 0)
 			}
@@ -153,7 +154,7 @@ func (l *layout) draft(t *cluster.Topic, p *cluster.Partition) *draft {
 	d := &draft{Partition: p, topic: t, weight: l.weigh(p), from: seats[:len(target):len(target)], to: seats[len(target):]}
 	d.need = diskroom.Need(p, p.Size.Value, l.copyRate)
 	for i, id := range target {
-		d.from[i] = l.byID[id]
+		d.from[i] = l.byID.Get(id)
 	}
 	copy(d.to, d.from)
 	if last := len(l.drafts) - 1; last >= 0 && l.drafts[last].topic == t {
@@ -162,7 +163,7 @@ func (l *layout) draft(t *cluster.Topic, p *cluster.Partition) *draft {
 		d.perNode = make([]int32, len(l.nodes))
 		for i := range t.Partitions {
 			for _, id := range t.Partitions[i].Target() {
-				d.perNode[l.byID[id].index]++
+				d.perNode[l.byID.Get(id).index]++
 			}
 		}
 	}

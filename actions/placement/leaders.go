@@ -56,7 +56,7 @@ func Demote(s *cluster.Snapshot, rules Rules, brokers []cluster.BrokerID) Result
 func (l *layout) demoteFollowers(t *cluster.Topic, p *cluster.Partition, demoted func(*node) bool) bool {
 	now := make([]*node, len(p.Replicas))
 	for i, id := range p.Replicas {
-		now[i] = l.byID[id]
+		now[i] = l.byID.Get(id)
 	}
 	order := slices.Clone(now)
 	moveLast(order[1:], demoted)
@@ -139,7 +139,7 @@ func (l *layout) chooseLeaders(s *cluster.Snapshot, contests []contest) {
 		return
 	}
 	if !l.rated {
-		l.settleContests(contests, newGauge(l, s, DefaultTolerance))
+		l.settleContests(contests, newLeaderGauge(l))
 		return
 	}
 	l.levelLeaders(contests)

@@ -41,13 +41,13 @@ func crowding(others []*node, n *node) int {
 
 // Spread judges how partitions are spread over racks. It is safe for concurrent use.
 type Spread struct {
-	nodes map[cluster.BrokerID]*node
+	nodes cluster.BrokerTable[node]
 	least []int // the least crowding that each number of replicas can have
 }
 
 // NewSpread measures against the brokers that are there to stay: not leaving, cordoned, unregistered or retired.
 func NewSpread(s *cluster.Snapshot, rules Rules) *Spread {
-	spread := &Spread{nodes: make(map[cluster.BrokerID]*node, len(s.Brokers))}
+	spread := &Spread{}
 	racks := rackNumbers{}
 	var staying []*node
 	var loads cluster.Loads
@@ -60,7 +60,7 @@ func NewSpread(s *cluster.Snapshot, rules Rules) *Spread {
 		if !b.Alive && loads == nil {
 			loads = s.Loads()
 		}
-		spread.nodes[b.ID] = n
+		spread.nodes.Set(b.ID, n)
 		if !rules.leaving(b) && !n.refused() && !b.Retired(loads[b.ID]) {
 			staying = append(staying, n)
 		}
@@ -87,7 +87,7 @@ func leastCrowding(nodes []*node) []int {
 func (s *Spread) Crowded(replicas []cluster.BrokerID) bool {
 	judged := make([]*node, 0, 8)
 	for _, id := range replicas {
-		if n := s.nodes[id]; n != nil {
+		if n := s.nodes.Get(id); n != nil {
 			judged = append(judged, n)
 		}
 	}

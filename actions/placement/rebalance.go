@@ -135,7 +135,7 @@ func (r *rebalancer) measure(s *cluster.Snapshot) {
 func (l *layout) settled(p *cluster.Partition) bool {
 	return p.Move == nil && p.Sync != cluster.SyncBehind && p.Leader != cluster.NoBroker && len(p.Replicas) > 0 &&
 		!slices.ContainsFunc(p.Replicas, func(id cluster.BrokerID) bool {
-			n := l.byID[id]
+			n := l.byID.Get(id)
 			return !n.Alive || n.refused() || !p.InSync(id)
 		})
 }

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"ballast/cluster"
@@ -83,7 +84,7 @@ func newReorderer(l *layout, contests []contest, g *gauge) *reorderer {
 			tally := &topicTally{led: make([]int32, len(l.nodes)), most: int32(shares.ofLeaders(c.topic).most())}
 			for j := range c.topic.Partitions {
 				if target := c.topic.Partitions[j].Target(); len(target) > 0 {
-					tally.led[l.byID[target[0]].index]++
+					tally.led[l.byID.Get(target[0]).index]++
 				}
 			}
 			tallies[c.topic], r.tallies = tally, append(r.tallies, tally)
@@ -219,8 +220,11 @@ func (r *reorderer) passOn(n *node, relief float64, atACost bool) float64 {
 
 // bestHandover finds the one from a node that takes away the most strain, if any takes some.
 func (r *reorderer) bestHandover(n *node, atACost bool) (best handover, most float64) {
-	g, bestSurplus := r.gauge, 0
+	g, bestSurplus, unbeatable := r.gauge, 0, r.mostRelief(n)
 	for _, c := range r.led[n.index] {
+		if most >= unbeatable-tiny {
+			break
+		}
 		own := g.relief(n, &c.load, -1, leadersLed, measures)
 		if own <= tiny || own < most-tiny {
 			continue
@@ -240,6 +244,20 @@ func (r *reorderer) bestHandover(n *node, atACost bool) (best handover, most flo
 		}
 	}
 	return best, most
+}
+
+// mostRelief bounds what one handover from a node can do. While counts are levelled, none beats one to the idlest node.
+func (r *reorderer) mostRelief(giver *node) float64 {
+	if !r.gauge.level {
+		return math.Inf(1)
+	}
+	idlest, one := giver, load{leadersLed: 1}
+	for _, n := range r.nodes {
+		if n.shares(leadersLed) && n.leaders < idlest.leaders {
+			idlest = n
+		}
+	}
+	return r.gauge.relief(giver, &one, -1, leadersLed, trafficOut) + r.gauge.relief(idlest, &one, +1, leadersLed, trafficOut)
 }
 
 // spreadAll shares out each topic's leaders as far as that strains no node more, and reports whether it could.

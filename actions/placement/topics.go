@@ -72,8 +72,8 @@ func (s topicShares) lopsided(l *layout, t *cluster.Topic) Lean {
 	held, led := make([]int, len(l.nodes)), make([]int, len(l.nodes))
 	for i := range t.Partitions {
 		for position, id := range t.Partitions[i].Target() {
-			if held[l.byID[id].index]++; position == 0 {
-				led[l.byID[id].index]++
+			if held[l.byID.Get(id).index]++; position == 0 {
+				led[l.byID.Get(id).index]++
 			}
 		}
 	}
