@@ -11,15 +11,16 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
 
 // hostName matches names and addresses, and nothing that a program could take for an option.
-var hostName = regexp.MustCompile(`^(?:[\w:][\w.:%-]*)?$`)
+var hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[\w:][\w.:%-]*)?$`) })
 
 // rackName matches text that stays one plain word in a second shell, such as the one that ssh starts.
-var rackName = regexp.MustCompile(`^(?:[\pL\pN_/:][\pL\pN_/:.,=@+%-]*)?$`)
+var rackName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[\pL\pN_/:][\pL\pN_/:.,=@+%-]*)?$`) })
 
 // Shell restarts a node by running a command with sh -c, with BROKER_ID, BROKER_HOST and BROKER_RACK in its environment.
 // Nothing is substituted into the text. It returns nil for an empty command.
@@ -31,10 +32,10 @@ func Shell(command string) RestartFunc {
 		return nil
 	}
 	return func(ctx context.Context, node Node, log func(string)) error {
-		if !hostName.MatchString(node.Host) {
+		if !hostName().MatchString(node.Host) {
 			return fmt.Errorf("it was not run, since the node advertises %q, which is no host name", node.Host)
 		}
-		if !rackName.MatchString(node.Rack) {
+		if !rackName().MatchString(node.Rack) {
 			if strings.Contains(command, "BROKER_RACK") {
 				return fmt.Errorf("it was not run, since it uses BROKER_RACK and the node's rack is %q, which a shell could misread", node.Rack)
 			}

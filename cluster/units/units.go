@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -72,12 +73,12 @@ func Count[N int | int64](n N, noun string) string {
 func Percent(share float64) string { return strconv.Itoa(int(share*100+1e-9)) + "%" }
 
 // A comma is left out on purpose: "1,5GB" and "1,500MB" cannot both be guessed right.
-var sizePattern = regexp.MustCompile(`(?i)^(\d+\.?\d*|\.\d+) ?([kmgtp]i?)?b?$`)
+var sizePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(\d+\.?\d*|\.\d+) ?([kmgtp]i?)?b?$`) })
 
 // ParseBytes reads a size such as "1.5TB", "512MiB" or "4096". KB, MB and so on are powers of 1,000.
 func ParseBytes(text string) (int64, error) {
 	size := strings.TrimSpace(text)
-	if !sizePattern.MatchString(size) {
+	if !sizePattern().MatchString(size) {
 		return 0, fmt.Errorf("%q is not a size: write it like 500MB, 1.5TB or 20GiB", text)
 	}
 	n, err := humanize.ParseBytes(size)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
@@ -29,7 +30,9 @@ func askBackground(options Options) tea.Cmd {
 	}
 }
 
-var answerSoFar = regexp.MustCompile(`^(1|11|11;[rgba]{0,4}|11;rgba?:[0-9a-fA-F/]{0,19})$`)
+var answerSoFar = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(1|11|11;[rgba]{0,4}|11;rgba?:[0-9a-fA-F/]{0,19})$`)
+})
 
 // swallows reports whether a key is part of the answer, which Bubble Tea delivers as alt+], text, and an end mark.
 func (b *background) swallows(press tea.KeyMsg) bool {
@@ -46,7 +49,7 @@ func (b *background) swallows(press tea.KeyMsg) bool {
 		}
 	default:
 		b.answer += key
-		b.answering = answerSoFar.MatchString(b.answer)
+		b.answering = answerSoFar().MatchString(b.answer)
 		return b.answering
 	}
 	return true
