@@ -255,8 +255,12 @@ func (w world) checkChange(c cluster.SettingChange) {
 		w.failf("%s of %s is changed before its earlier value is recorded", c.Name, c.Resource)
 	}
 	if o := l.Overrides[key]; o != nil && key.IsThrottle() && (c.Edit == cluster.Set || c.Edit == cluster.Append) {
+		others := strings.Split(o.Before.Value, ",")
+		if settings, _ := w.settingsOf(c.Resource); key.IsList() { // a list that is set whole keeps the items that it has
+			others = append(others, strings.Split(settings[c.Name], ",")...)
+		}
 		for item := range strings.SplitSeq(c.Value, ",") { // one that is not on record would later pass for someone else's
-			if !o.Covers(item) && !slices.Contains(strings.Split(o.Before.Value, ","), item) {
+			if !o.Covers(item) && !slices.Contains(others, item) {
 				w.failf("%s is written to %s of %s before it is recorded", item, c.Name, c.Resource)
 			}
 		}
