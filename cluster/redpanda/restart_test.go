@@ -19,9 +19,9 @@ import (
 // roller is an operator whose restart command works on the stand-in.
 func (c *sim) roller(restart func(id int32) error) *operator {
 	o := &operator{c: c, conn: c.connection(), stateDir: c.t.TempDir()}
-	s, err := session.Open(o.conn, session.Options{StateDir: o.stateDir, Restart: func(_ context.Context, node job.Node, _ func(string)) error {
+	s, err := session.OpenWithRestart(o.conn, session.Options{StateDir: o.stateDir}, func(_ context.Context, node job.Node, _ func(string)) error {
 		return restart(int32(node.ID))
-	}})
+	})
 	check(c.t, err)
 	c.t.Cleanup(s.Close)
 	o.Session = s

@@ -162,7 +162,7 @@ func (a *app) startDemo(options demo.Options) (_ *openDemo, err error) {
 	conn := profile.Plaintext(d.Name(), d.Bootstrap()...)
 	conn.ReadOnly = a.target.readOnly
 	named := actions.NewTarget([]string{"-b", d.Bootstrap()[0], "--state-dir", d.journals}, false)
-	if d.session, err = session.Open(conn, session.Options{StateDir: d.journals, Interval: a.target.interval, Restart: d.Restart, Target: named}); err != nil {
+	if d.session, err = session.OpenWithRestart(conn, session.Options{StateDir: d.journals, Interval: a.target.interval, Target: named}, d.Restart); err != nil {
 		d.Close()
 		return nil, errors.Join(err, os.Remove(d.journals))
 	}

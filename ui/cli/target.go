@@ -75,7 +75,7 @@ func (t *target) open(sources profile.Sources, restart job.RestartFunc) (*sessio
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := session.Open(conn, session.Options{StateDir: t.stateDir, Interval: t.interval, Restart: restart, Target: t.spell(sources, conn)})
+	s, err := session.OpenWithRestart(conn, session.Options{StateDir: t.stateDir, Interval: t.interval, Target: t.spell(sources, conn)}, restart)
 	return s, conn, err
 }
 

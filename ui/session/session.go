@@ -34,8 +34,6 @@ const closeTimeout = 1200 * time.Millisecond
 type Options struct {
 	StateDir string // where job journals lie
 	Interval time.Duration
-	// Restart restarts a node in a rolling restart. Nil takes the connection's restart command, if it has one.
-	Restart job.RestartFunc
 	// Target holds the flags that lead a suggested command to this cluster and these journals.
 	Target actions.Target
 }
@@ -76,6 +74,11 @@ type shared struct {
 
 // Open prepares a session on a live cluster. Nothing is sent until it is first read.
 func Open(conn *profile.Connection, options Options) (*Session, error) {
+	return OpenWithRestart(conn, options, nil)
+}
+
+// OpenWithRestart is Open with a way to restart nodes. Nil takes the connection's restart command, if it has one.
+func OpenWithRestart(conn *profile.Connection, options Options, restart job.RestartFunc) (*Session, error) {
 	wire, err := kafka.New(conn)
 	if err != nil {
 		return nil, err
@@ -83,7 +86,7 @@ func Open(conn *profile.Connection, options Options) (*Session, error) {
 	client := redpanda.New(wire, redpanda.Options{Admin: conn.Admin, ReadOnly: conn.ReadOnly, Timeout: conn.Timeout, Dial: conn.Dial})
 	s := newSession(conn.Name, client)
 	s.target = options.Target
-	if s.restart = options.Restart; s.restart == nil {
+	if s.restart = restart; s.restart == nil {
 		s.restart = job.Shell(conn.RestartCommand)
 	}
 	s.interval = cmp.Or(options.Interval, DefaultInterval)
