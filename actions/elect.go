@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ballast/actions/internal/roll"
 	"ballast/cluster"
 	"ballast/cluster/units"
 )
@@ -45,7 +46,7 @@ func (p *planner) electChosen() {
 		case !part.InSync(leader) || !p.s.Answers(leader):
 			p.block(t.IDOf(part), cannotLead, leader)
 		case part.Replicas[0] != leader:
-			p.propose(t, part, withFirst(part.Replicas, leader))
+			p.propose(t, part, roll.WithFirst(part.Replicas, leader))
 		case part.Leader != leader:
 			p.plan.Steps.Elections = append(p.plan.Steps.Elections, t.IDOf(part))
 		}
@@ -164,7 +165,7 @@ func (p *planner) chooseSurvivor(t *cluster.Topic, part *cluster.Partition) {
 	best := p.longestLog(id, part, live)
 	if best != live[0] {
 		before := len(p.moves)
-		if p.propose(t, part, withFirst(part.Replicas, best)); len(p.moves) == before {
+		if p.propose(t, part, roll.WithFirst(part.Replicas, best)); len(p.moves) == before {
 			return
 		}
 	}

@@ -25,11 +25,6 @@ func shared(a, b []cluster.BrokerID) int {
 	return n
 }
 
-// withFirst returns the replicas with this one moved to the front.
-func withFirst(replicas []cluster.BrokerID, id cluster.BrokerID) []cluster.BrokerID {
-	return append([]cluster.BrokerID{id}, cluster.Without(replicas, id)...)
-}
-
 // withLast returns the replicas with those that pass a test moved to the end. Both parts keep their order.
 func withLast(replicas []cluster.BrokerID, last func(cluster.BrokerID) bool) []cluster.BrokerID {
 	first := slices.DeleteFunc(slices.Clone(replicas), last)

@@ -53,11 +53,18 @@ func (s *sim) requireGivenUp(r *run) {
 	}
 }
 
+// drainIntoAFillingDisk drains /a, and fills /b once the copy is under way.
+func (s *sim) drainIntoAFillingDisk() *run {
+	s.t.Helper()
+	r := s.start(drain("/a", paced(mib, 50)))
+	r.copying()
+	s.ok(s.brokers.FillDir(1, "/b", 0.86))
+	return r
+}
+
 func TestADrainStopsACopyThatWouldFillItsTarget(t *testing.T) {
 	simulate(t, withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a", "/b"), func(s *sim) {
-		r := s.start(drain("/a", paced(mib, 50)))
-		r.copying()
-		s.ok(s.brokers.FillDir(1, "/b", 0.86))
+		r := s.drainIntoAFillingDisk()
 		s.requireGivenUp(r)
 		s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a"})
 	})
@@ -169,9 +176,7 @@ func TestAnotherToolsMoveBetweenDisksCountsAsOpen(t *testing.T) {
 
 func TestACancelJustAfterACopyIsStoppedLeavesNoCordon(t *testing.T) {
 	simulate(t, withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a", "/b"), func(s *sim) {
-		r := s.start(drain("/a", paced(mib, 50)))
-		r.copying()
-		s.ok(s.brokers.FillDir(1, "/b", 0.86))
+		r := s.drainIntoAFillingDisk()
 		s.until("the copy to stop", func() bool { return !s.partition(part("t", 0)).ChangingDisks() })
 		s.start(s.undo(r.ID(), actions.Cancel))
 		_ = r.wait()

@@ -11,7 +11,6 @@ import (
 	"ballast/actions/internal/step"
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/ledger"
-	"ballast/actions/job/internal/override"
 	"ballast/cluster"
 )
 
@@ -202,21 +201,11 @@ func (k *dirKeeper) stop(cordoned []cluster.DirID, then func() next) next {
 	if len(cordoned) == 0 {
 		return k.sendStops(k.now, then)
 	}
-	id, key := cordoned[0], cordonKey(cordoned[0].Broker)
-	paths := slices.Collect(maps.Values(k.stopped[id.Broker]))
-	return k.read(reading{settings: []override.Key{key}}, func(s seen) next {
-		if err := firstOf(s.failed); err != nil {
-			return fail(err)
-		}
-		lifted := cordonWithout(k.snap, id.Broker, paths...)
-		k.record(journal.Record{Overrides: []override.Note{k.Overrides.NoteFor(key, "", s.values[key], lifted)}})
-		k.logOnce("lift the cordon of " + id.String() + " for a moment, without which its moves cannot be cancelled")
-		return k.alter([]cluster.SettingChange{key.Become(cluster.Known(lifted))}, nil, func(failed cluster.ResourceErrors) next {
-			if err := firstOf(failed); err != nil {
-				return fail(err)
-			}
-			return k.stop(slices.DeleteFunc(cordoned, func(other cluster.DirID) bool { return other.Broker == id.Broker }), then)
-		})
+	id := cordoned[0]
+	lift := cordonLift{broker: id.Broker, paths: slices.Collect(maps.Values(k.stopped[id.Broker])), temporary: true,
+		log: "lift the cordon of " + id.String() + " for a moment, without which its moves cannot be cancelled"}
+	return lift.send(k.job, k.snap, func() next {
+		return k.stop(slices.DeleteFunc(cordoned, func(other cluster.DirID) bool { return other.Broker == id.Broker }), then)
 	})
 }
 

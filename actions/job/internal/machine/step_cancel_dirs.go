@@ -3,12 +3,10 @@ package machine
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/ledger"
-	"ballast/actions/job/internal/override"
 	"ballast/actions/job/progress"
 	"ballast/cluster"
 )
@@ -83,37 +81,13 @@ func (c *dirCanceller) cancel(snap *cluster.Snapshot, requests dirRequests) next
 	return requests.send(unlessForbidden(func(cluster.PartitionErrors) next { return poll() }))
 }
 
-// cordonWithout is the value that cordons what a broker has cordoned now, less these directories.
-func cordonWithout(snap *cluster.Snapshot, id cluster.BrokerID, paths ...string) string {
-	var others []string
-	for _, dir := range snap.DirsOf(id) {
-		if dir.Cordoned && !slices.Contains(paths, dir.Path) {
-			others = append(others, dir.Path)
-		}
-	}
-	return strings.Join(others, ",")
-}
-
 // uncordon lifts the cordon of a directory, since Kafka refuses to have it named. The cancel takes the job's own cordon
 // back in any case. Anyone else's is lifted only for a while.
 func (c *dirCanceller) uncordon(snap *cluster.Snapshot, id cluster.DirID) next {
-	key := cordonKey(id.Broker)
-	return c.read(reading{settings: []override.Key{key}}, func(s seen) next {
-		if err := firstOf(s.failed); err != nil {
-			return fail(err)
-		}
-		lifted := cordonWithout(snap, id.Broker, id.Path)
-		if _, own := c.Changed[key]; !own {
-			c.record(journal.Record{Overrides: []override.Note{c.Overrides.NoteFor(key, "", s.values[key], lifted)}})
-		}
-		c.logOnce("lift the cordon of " + id.String() + ", without which its moves cannot be cancelled")
-		return c.alter([]cluster.SettingChange{key.Become(cluster.Known(lifted))}, nil, func(failed cluster.ResourceErrors) next {
-			if err := firstOf(failed); err != nil {
-				return fail(err)
-			}
-			return poll()
-		})
-	})
+	_, own := c.Changed[cordonKey(id.Broker)]
+	lift := cordonLift{broker: id.Broker, paths: []string{id.Path}, temporary: !own,
+		log: "lift the cordon of " + id.String() + ", without which its moves cannot be cancelled"}
+	return lift.send(c.job, snap, poll)
 }
 
 // conclude settles the moves that were all within their brokers. One that has changed any disk counts as made.
