@@ -153,7 +153,8 @@ func TestTimeoutReplacesTheLimits(t *testing.T) {
 func TestLongTimeoutIsNotWaitedOutOnEveryPoll(t *testing.T) {
 	simulate(t, func(t *testing.T, s *sim) {
 		s.set(conditions{fate: func(address string, key kmsg.Key) fate {
-			if key == kmsg.DescribeQuorum || address == s.brokers.Addr(5) {
+			// A broker forwards both questions over one channel, so a silent controller holds up both.
+			if key == kmsg.DescribeQuorum || key == kmsg.ListPartitionReassignments || address == s.brokers.Addr(5) {
 				return held
 			}
 			return delivered
