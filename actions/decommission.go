@@ -82,6 +82,7 @@ func (p *planner) drain(leaving []cluster.BrokerID) {
 		return
 	}
 	p.plan.Steps.Cordon = slices.DeleteFunc(slices.Clone(leaving), func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
+	checkCordonsHold(p, slices.DeleteFunc(slices.Clone(p.s.LogDirs), func(dir cluster.LogDir) bool { return !slices.Contains(p.plan.Steps.Cordon, dir.Broker) }))
 }
 
 // drained reports that an earlier decommission has done all that this one would.

@@ -84,6 +84,7 @@ func (p *planner) drainDir() {
 	} else {
 		p.note("nothing-to-move", "No replica is in "+dir.ID().String()+", or was lost with it.")
 	}
+	checkCordonsHold(p, []cluster.LogDir{*dir})
 	p.adviseAfterDrain(dir)
 }
 
@@ -216,6 +217,21 @@ func (p *planner) cordonDir(dir *cluster.LogDir) {
 	}
 }
 
+// checkCordonsHold warns of directories that are to stay empty, but whose cordon Kafka ignores.
+func checkCordonsHold(p *planner, dirs []cluster.LogDir) {
+	var ignored []string
+	for _, dir := range dirs {
+		if dir.CordonIgnored && !dir.Offline {
+			ignored = append(ignored, dir.ID().String())
+		}
+	}
+	if len(ignored) > 0 {
+		p.warn("cordon", "Kafka ignores a cordon of "+strings.Join(ignored, ", ")+", because log.dirs spells the path differently, for example with a slash at its end. "+
+			"ballast puts no replica there, but new topics may land there.",
+			"Write each path in log.dirs exactly as it is shown here, and restart the broker.", ignored...)
+	}
+}
+
 // cordonOf is the edit that leaves a broker with exactly these directories cordoned.
 func cordonOf(id cluster.BrokerID, paths []string) cluster.SettingChange {
 	change := cluster.SettingChange{Resource: cluster.BrokerResource(id), Name: cluster.CordonKey, Edit: cluster.Delete}
@@ -242,6 +258,8 @@ func (p *planner) adviseAfterDrain(dir *cluster.LogDir) {
 		p.afterwards("Some replicas stay in " + dir.ID().String() + ": clear what blocked them, then drain it again.")
 	case dir.Offline:
 		p.afterwards(fmt.Sprintf("Replace the disk, or take it out of log.dirs, and restart broker %d. Until then the cluster counts as unhealthy.", dir.Broker))
+	case dir.CordonIgnored && (dir.Cordoned || len(p.plan.Steps.Settings) > 0):
+		p.next(Advice{Text: "Kafka may put new topics in the directory, but ballast keeps out of it. To use it again", Request: new(UncordonDir(p.s, dir.ID()))})
 	case dir.Cordoned || len(p.plan.Steps.Settings) > 0:
 		p.next(Advice{Text: "The directory stays cordoned. To use it again", Request: new(UncordonDir(p.s, dir.ID()))})
 	}

@@ -92,6 +92,9 @@ type LogDir struct {
 	Total, Free Maybe[int64] // of the file system, which other directories may share
 	Offline     bool         // it has failed
 	Cordoned    bool
+	// CordonIgnored says that Kafka puts new replicas here even when the directory is cordoned, because log.dirs does
+	// not spell its path as the broker reports it.
+	CordonIgnored bool
 	// Stored is what the broker lists in it, whatever this user may see. Its Unseen is not counted.
 	Stored Maybe[Storage]
 }

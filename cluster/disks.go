@@ -22,11 +22,13 @@ func (d *LogDir) ID() DirID { return DirID{d.Broker, d.Path} }
 // Open reports whether the directory takes new replicas.
 func (d *LogDir) Open() bool { return !d.Offline && !d.Cordoned }
 
-// State is "ok", "cordoned" or "failed".
+// State is "ok", "cordoned", "cordon ignored" or "failed".
 func (d *LogDir) State() string {
 	switch {
 	case d.Offline:
 		return "failed"
+	case d.Cordoned && d.CordonIgnored:
+		return "cordon ignored"
 	case d.Cordoned:
 		return "cordoned"
 	}

@@ -141,6 +141,19 @@ func TestALostReplicaDoesNotGoBackBeforeARestart(t *testing.T) {
 	})
 }
 
+func TestACordonThatKafkaIgnoresIsToldAndKept(t *testing.T) {
+	simulate(t, withDisks(holding(topic("t", mib, []int32{1, 2})), "/a/", "/b/", "/c/"), func(s *sim) {
+		for _, request := range []actions.Request{drain("/a", paced(0, 50)), {Kind: actions.Decommission, Brokers: []cluster.BrokerID{1}, Pace: paced(0, 50)}} {
+			s.same("warned", strings.Contains(fmt.Sprint(s.prepare(request).Checks), "Kafka ignores a cordon of 1:/a"), true)
+		}
+		s.do(drain("/a", paced(0, 50)))
+		s.same("state", s.read().DirsOf(1)[0].State(), "cordon ignored")
+		s.do(drain("/b", paced(0, 50)))
+		s.same("replicas in the first", s.read().DirsOf(1)[0].Stored.Value.Replicas, 0)
+		s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a,/b"})
+	})
+}
+
 func TestADrainCordonsAPathThatEndsInASlash(t *testing.T) {
 	simulate(t, withDisks(holding(topic("t", mib, []int32{1, 2})), "/a/", "/b/"), func(s *sim) {
 		done := s.do(drain("/a", paced(0, 50)))

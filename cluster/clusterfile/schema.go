@@ -80,11 +80,12 @@ type brokerEntry struct {
 }
 
 type dirEntry struct {
-	Path     string          `json:"path"`
-	Total    optional[int64] `json:"total_bytes,omitzero"`
-	Free     optional[int64] `json:"free_bytes,omitzero"`
-	Offline  bool            `json:"offline,omitzero"`
-	Cordoned bool            `json:"cordoned,omitzero"`
+	Path          string          `json:"path"`
+	Total         optional[int64] `json:"total_bytes,omitzero"`
+	Free          optional[int64] `json:"free_bytes,omitzero"`
+	Offline       bool            `json:"offline,omitzero"`
+	Cordoned      bool            `json:"cordoned,omitzero"`
+	CordonIgnored bool            `json:"cordon_ignored,omitzero"`
 
 	Stored optional[storageEntry] `json:"stored,omitzero"`
 	Strays []strayEntry           `json:"strays,omitempty"`

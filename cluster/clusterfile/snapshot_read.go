@@ -131,7 +131,8 @@ func (e *brokerEntry) addDirs(s *cluster.Snapshot, b *cluster.Broker) {
 	failed := 0
 	for _, dir := range e.Dirs {
 		s.LogDirs = append(s.LogDirs, cluster.LogDir{
-			Broker: b.ID, Path: plain(dir.Path), Total: dir.Total.maybe(), Free: dir.Free.maybe(), Offline: dir.Offline, Cordoned: dir.Cordoned,
+			Broker: b.ID, Path: plain(dir.Path), Total: dir.Total.maybe(), Free: dir.Free.maybe(), Offline: dir.Offline,
+			Cordoned: dir.Cordoned, CordonIgnored: dir.CordonIgnored,
 			Stored: cluster.Maybe[cluster.Storage]{Value: cluster.Storage(dir.Stored.Value), Known: dir.Stored.Known},
 		})
 		for _, stray := range dir.Strays {

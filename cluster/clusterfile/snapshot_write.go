@@ -65,7 +65,8 @@ func brokerEntryOf(s *cluster.Snapshot, b *cluster.Broker) brokerEntry {
 
 func dirEntryOf(dir *cluster.LogDir, strays []cluster.Stray) dirEntry {
 	entry := dirEntry{
-		Path: dir.Path, Total: optional[int64](dir.Total), Free: optional[int64](dir.Free), Offline: dir.Offline, Cordoned: dir.Cordoned,
+		Path: dir.Path, Total: optional[int64](dir.Total), Free: optional[int64](dir.Free), Offline: dir.Offline,
+		Cordoned: dir.Cordoned, CordonIgnored: dir.CordonIgnored,
 		Stored: optional[storageEntry]{Value: storageEntry(dir.Stored.Value), Known: dir.Stored.Known},
 	}
 	for _, stray := range strays {

@@ -15,7 +15,7 @@ import (
 var (
 	topicKeys     = []string{cluster.MinISRKey, cluster.UncleanElectionKey, cluster.LeaderThrottledKey, cluster.FollowerThrottledKey, cluster.ConstraintKey}
 	retentionKeys = []string{cluster.CleanupPolicyKey, cluster.RetentionTimeKey, cluster.RetentionBytesKey}
-	brokerKeys    = []string{cluster.MinISRKey, cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.DirRateKey, cluster.CordonKey}
+	brokerKeys    = []string{cluster.MinISRKey, cluster.LeaderRateKey, cluster.FollowerRateKey, cluster.DirRateKey, cluster.CordonKey, logDirsKey}
 )
 
 // describeTopics reads all settings of the topics in focus, and those that bear on replication of the rest.

@@ -15,8 +15,8 @@ import (
 func (r *reading) addDisks(replies []reply[brokerFacts]) {
 	whole := r.query.Wants(cluster.Sizes) && r.query.Topics == nil
 	for _, reply := range replies {
-		if dirs := reply.value.dirs; len(dirs) > 0 {
-			r.addDisk(r.snap.Broker(reply.broker), dirs, whole)
+		if len(reply.value.dirs) > 0 {
+			r.addDisk(r.snap.Broker(reply.broker), reply.value, whole)
 		}
 	}
 }
@@ -34,9 +34,13 @@ func (r *reading) setLogDirs(id cluster.BrokerID, dirs logDirs, whole bool) {
 		if listed.TotalBytes > 0 {
 			dir.Total, dir.Free = cluster.Known(listed.TotalBytes), cluster.Known(listed.UsableBytes)
 		}
+		was := r.earlierDir(dir.ID())
+		if was != nil && was.CordonIgnored && !dir.Cordoned { // until the broker's settings are read again
+			dir.Cordoned, dir.CordonIgnored = was.Cordoned, true
+		}
 		if whole {
 			dir.Stored = cluster.Known(sumLogs(listed))
-		} else if was := r.earlierDir(dir.ID()); was != nil {
+		} else if was != nil {
 			dir.Stored = was.Stored
 		}
 	}
@@ -67,9 +71,12 @@ func sumLogs(dir kmsg.DescribeLogDirsResponseDir) (stored cluster.Storage) {
 }
 
 // addDisk adds up the broker's file systems.
-func (r *reading) addDisk(b *cluster.Broker, dirs logDirs, whole bool) {
-	r.setLogDirs(b.ID, dirs, whole)
+func (r *reading) addDisk(b *cluster.Broker, facts brokerFacts, whole bool) {
+	r.setLogDirs(b.ID, facts.dirs, whole)
 	own := r.snap.DirsOf(b.ID)
+	if len(facts.settings) > 0 && facts.settings[0].Err == nil && r.snap.Can(cluster.Cordoning) {
+		addIgnoredCordons(own, facts.settings[0])
+	}
 	b.OfflineDirs = len(r.snap.FailedDirs(b.ID))
 	if b.OfflineDirs > 0 {
 		b.Stored = cluster.Maybe[cluster.Storage]{} // a sum from before the failure no longer holds

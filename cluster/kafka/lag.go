@@ -145,7 +145,7 @@ func (r *reading) addLag(replies []reply[replicaFacts]) {
 			r.missing(cluster.Lag, reply.broker, reply.err)
 		}
 		if facts := reply.value; len(facts.dirs) > 0 {
-			r.addDisk(r.snap.Broker(reply.broker), facts.dirs, false)
+			r.addDisk(r.snap.Broker(reply.broker), brokerFacts{dirs: facts.dirs}, false)
 			r.eachLog(reply.broker, facts.dirs, func(p *cluster.Partition, log cluster.Log) {
 				own := logOf(p, reply.broker)
 				own.Size, own.Dir, own.Future = log.Size, log.Dir, log.Future

@@ -23,7 +23,7 @@ today's writes would fill each disk if retention freed nothing.`,
   ballast disks --broker 3 --sample 10s`,
 		Args: takes(0, 0),
 		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Members | cluster.Sizes})
+			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Members | cluster.Sizes | cluster.Throttles}) // the settings tell of an ignored cordon
 			if err != nil {
 				return err
 			}

@@ -65,7 +65,8 @@ func (n *Node) CheckCordon(values settings.Values) error {
 func (n *Node) cordon(paths []string) {
 	n.cordoned = true
 	for _, d := range n.Dirs {
-		d.Cordoned = slices.Contains(paths, "*") || slices.Contains(paths, d.listed())
+		// Kafka compares the spelling in log.dirs with the path that it reports.
+		d.Cordoned = d.listed() == d.Path && (slices.Contains(paths, "*") || slices.Contains(paths, d.Path))
 		n.cordoned = n.cordoned && (d.Cordoned || d.Failed)
 	}
 }

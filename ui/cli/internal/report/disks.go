@@ -112,7 +112,7 @@ func (d disk) state() text.Span {
 	switch d.State {
 	case "failed":
 		return text.Danger.Of("FAILED")
-	case "cordoned":
+	case "cordoned", "cordon ignored":
 		return text.Warning.Of(d.State)
 	}
 	return text.Good.Of(d.State)

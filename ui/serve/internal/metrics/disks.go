@@ -23,7 +23,7 @@ func (s scrape) disks(snapshot *cluster.Snapshot) {
 		if _, counted := lostOn[d.Broker]; !counted {
 			lostOn[d.Broker] = 0
 		}
-		s.gauge(dirCordoned, oneIf(d.Cordoned), id, d.Path)
+		s.gauge(dirCordoned, oneIf(d.Cordoned && !d.CordonIgnored), id, d.Path)
 		ifKnown(s, dirUsed, d.Share(), id, d.Path)
 		ifKnown(s, dirSize, d.Total, id, d.Path)
 		ifKnown(s, dirLogs, d.Bytes, id, d.Path)

@@ -117,7 +117,7 @@ func (d diskRow) state() draw.Line {
 	case d.Offline:
 		return show.Sign(draw.Danger, "FAILED")
 	case d.Cordoned:
-		return show.Idle(draw.Warning, "cordoned")
+		return show.Idle(draw.Warning, d.State())
 	case d.Share().Value >= placement.DefaultDiskLimit:
 		return show.Sign(draw.Warning, "filling")
 	}
