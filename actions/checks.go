@@ -136,7 +136,8 @@ func (p *planner) checkSmallRacks() {
 	for _, name := range distinct(names) {
 		r := racks[name]
 		ratio := float64(r.after*all.brokers) / float64(r.brokers*all.after)
-		if r.brokers < largest && ratio >= heavyShare {
+		untouched := p.r.Kind == DrainDir && r.after <= r.before // whoever mends a disk has no use for this advice
+		if r.brokers < largest && ratio >= heavyShare && !untouched {
 			p.warn("small-rack", fmt.Sprintf("Rack %s would have %s, %s %.1f times the mean number of replicas.",
 				cluster.Plain(name), units.Count(r.brokers, "broker"), agree(r.brokers, "holding", "each holding"), ratio),
 				"Add brokers to that rack until it is as large as the others.")

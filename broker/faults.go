@@ -29,16 +29,43 @@ func (c *Cluster) Crash(id int32) error {
 	})
 }
 
+// Freeze suspends a broker, as SIGSTOP or a long pause does. Its port accepts connections and answers nothing, and it
+// looks alive until broker.session.timeout.ms has passed.
+func (c *Cluster) Freeze(id int32) error {
+	return c.on(id, func(m *member) error {
+		if m.endpoint == nil || m.endpoint.Frozen() {
+			return fmt.Errorf("broker %d is already down or frozen", id)
+		}
+		m.endpoint.Freeze()
+		c.server.Do(func(state *core.Cluster) { state.Freeze(m.node) })
+		return nil
+	})
+}
+
+// Thaw undoes Freeze. The broker is the same process as before.
+func (c *Cluster) Thaw(id int32) error {
+	return c.on(id, func(m *member) error {
+		if m.endpoint == nil || !m.endpoint.Frozen() {
+			return fmt.Errorf("broker %d is not frozen", id)
+		}
+		c.server.Do(func(state *core.Cluster) { state.Thaw(m.node) })
+		m.endpoint.Thaw()
+		return nil
+	})
+}
+
 // Start starts a broker that is down, on the port that it had.
 func (c *Cluster) Start(id int32) error {
 	if isStandby, err := c.setStandby(id, true); isStandby {
 		return err
 	}
 	return c.on(id, func(m *member) error {
-		if m.endpoint != nil {
+		switch {
+		case m.endpoint != nil && m.endpoint.Frozen():
+			return fmt.Errorf("broker %d is frozen: thaw it, or stop it first", id)
+		case m.endpoint != nil:
 			return fmt.Errorf("broker %d is already running", id)
-		}
-		if c.unregistered(m) {
+		case c.unregistered(m):
 			return fmt.Errorf("broker %d was unregistered and can never rejoin: add a new broker", id)
 		}
 		return c.start(m)
@@ -127,7 +154,7 @@ func (c *Cluster) Add(rack string) (int32, error) {
 // MoveController makes a running broker the controller. After StopController it brings one back.
 func (c *Cluster) MoveController(id int32) error {
 	return c.on(id, func(m *member) error {
-		if m.endpoint == nil || c.unregistered(m) {
+		if m.endpoint == nil || m.endpoint.Frozen() || c.unregistered(m) {
 			return fmt.Errorf("broker %d is down or unregistered, so it cannot be the controller", id)
 		}
 		c.server.Do(func(state *core.Cluster) { state.MoveController(m.node) })

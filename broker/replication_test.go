@@ -157,6 +157,22 @@ func TestCrashedBrokerLooksAliveThenLosesEligibility(t *testing.T) {
 	})
 }
 
+func TestFrozenBrokerIsFencedLateAndStaysEligible(t *testing.T) {
+	simulate(t, topicOn(ids(1, 2), 0), func(_ *testing.T, r *rig) {
+		r.ok(r.Freeze(2))
+		r.pass(8 * time.Second)
+		r.ok(r.Thaw(2))
+		r.pass(8 * time.Second)
+		r.expect("leader 1 of [1 2], ISR [1 2]")
+		r.ok(r.Freeze(2))
+		r.pass(9 * time.Second)
+		r.expect("leader 1 of [1 2], ISR [1], ELR [2]")
+		r.ok(r.Stop(1))
+		r.ok(r.Thaw(2))
+		r.expect("leader 2 of [1 2], ISR [2], ELR [1]")
+	})
+}
+
 func TestUncleanElectionTakesTheFirstLiveReplicaNotTheLongestLog(t *testing.T) {
 	simulate(t, topicOn(ids(1, 2, 3), 0, "min.insync.replicas", "1"), func(_ *testing.T, r *rig) {
 		for _, id := range ids(2, 3, 1) {

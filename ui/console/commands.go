@@ -115,7 +115,7 @@ func suggestCommand(text string) (completion string, help draw.Line) {
 	word, _, hasArgs := strings.Cut(strings.TrimLeft(text, " "), " ")
 	found := matching(word)
 	if len(found) == 0 {
-		return "", draw.Muted.Of("No command starts so. ? lists them all.")
+		return "", draw.Muted.Of("No command starts with that. Press ? to list them all.")
 	}
 	if !hasArgs {
 		completion = found[0].Name + " "
@@ -132,7 +132,7 @@ func (m *Model) runCommand(text string) screen.Intent {
 	case word == "":
 		return nil
 	case len(found) == 0:
-		return screen.Say(draw.Warning, fmt.Sprintf("There is no command %q. ? lists them all.", word))
+		return screen.Say(draw.Warning, fmt.Sprintf("There is no command %q. Press ? to list them all.", word))
 	case len(found) > 1:
 		return screen.Say(draw.Warning, fmt.Sprintf("%q could be any of: %s", word, names(found)))
 	case !found[0].anyState && !m.workspace.Cluster.Answered():

@@ -156,7 +156,7 @@ func (f frame) staleBanner() []draw.Line {
 	if c.Err != nil {
 		why = c.Err.Error()
 	}
-	lines := draw.Hang(draw.Danger.Of("  ✖ "), draw.Cat(draw.Danger.Of("Old data; changes are off. Reconnecting. "), draw.Text.Of(why)), f.width-2)
+	lines := draw.Hang(draw.Danger.Of("  ✖ "), draw.Cat(draw.Danger.Of("The data is old, so changes are off. Reconnecting. "), draw.Text.Of(why)), f.width-2)
 	return append(lines[:min(len(lines), 3)], nil)
 }
 

@@ -4,11 +4,13 @@ package demo
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
+	"sync"
 
 	"ballast/broker"
 	"ballast/cluster"
@@ -51,8 +53,16 @@ func (e OptionError) Unwrap() error { return e.error }
 type Cluster struct {
 	brokers  *broker.Cluster
 	traffic  *traffic // nil if there is none
+	episodes *episodes
 	throttle int64
 	about
+}
+
+// episodes are the faults that go on in the background for a while.
+type episodes struct {
+	life    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
 }
 
 // about describes a demo to its user.
@@ -83,6 +93,8 @@ func Start(opts Options) (*Cluster, error) {
 			return nil, err
 		}
 	}
+	life, end := context.WithCancel(context.Background())
+	c.episodes = &episodes{life: life, end: end}
 	return c, nil
 }
 
@@ -144,6 +156,8 @@ func (c *Cluster) Summary() string { return c.summary }
 
 // Close stops the traffic and the brokers. Their data is gone.
 func (c *Cluster) Close() {
+	c.episodes.end()
+	c.episodes.running.Wait()
 	if c.traffic != nil {
 		c.traffic.stop()
 	}

@@ -24,17 +24,17 @@ const (
 	nearlyFull = 0.92
 )
 
-func onDir(cause func(c *broker.Cluster, id int32, path string) error) func(*broker.Cluster, string) error {
-	return func(c *broker.Cluster, operand string) error {
+func onDir(do func(c *broker.Cluster, id int32, path string) error) cause {
+	return func(c *Cluster, operand string) error {
 		dir, err := actions.ParseDir(operand)
 		if err != nil {
 			return err
 		}
-		return cause(c, int32(dir.Broker), dir.Path)
+		return do(c.brokers, int32(dir.Broker), dir.Path)
 	}
 }
 
-func fillTo(share float64) func(*broker.Cluster, string) error {
+func fillTo(share float64) cause {
 	return onDir(func(c *broker.Cluster, id int32, path string) error { return c.FillDir(id, path, share) })
 }
 

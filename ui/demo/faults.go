@@ -16,8 +16,10 @@ import (
 // Fault is a command that breaks or mends the demo.
 type Fault struct {
 	Name, Operand, Help string
-	cause               func(c *broker.Cluster, operand string) error
+	cause               cause
 }
+
+type cause func(c *Cluster, operand string) error
 
 // Faults lists the commands that Do takes.
 func Faults() []Fault {
@@ -25,26 +27,38 @@ func Faults() []Fault {
 		{"stop", "ID", "stop a broker, or one of the controllers 9001 and 9002", onBroker((*broker.Cluster).Stop)},
 		{"crash", "ID", "kill a broker, which looks alive until its session ends", onBroker((*broker.Cluster).Crash)},
 		{"start", "ID", "start it again", onBroker((*broker.Cluster).Start)},
-		{"stop-rack", "RACK", "stop every broker in a rack", (*broker.Cluster).StopRack},
-		{"start-rack", "RACK", "start them again", (*broker.Cluster).StartRack},
+		{"freeze", "ID", "suspend a broker, which then answers nothing", onBroker((*broker.Cluster).Freeze)},
+		{"thaw", "ID", "let it go on", onBroker((*broker.Cluster).Thaw)},
+		{"stop-rack", "RACK", "stop every broker in a rack", onRack((*broker.Cluster).StopRack)},
+		{"start-rack", "RACK", "start them again", onRack((*broker.Cluster).StartRack)},
 		{"slow", "ID", "make a broker's copying crawl", onBroker((*broker.Cluster).Slow)},
 		{"heal", "ID", "let it copy at full speed again", onBroker((*broker.Cluster).Heal)},
 		{"wipe", "ID", "empty a broker's disks", onBroker((*broker.Cluster).Wipe)},
 		{"fill", dirOperand, "fill a disk to 92% with other files", fillTo(nearlyFull)},
 		{"free", dirOperand, "delete those files again", fillTo(0)},
 		{"fail", dirOperand, "fail a disk, until its broker restarts", onDir((*broker.Cluster).FailDir)},
-		{"add", "RACK", "add an empty broker", addBroker},
+		{"heat", "ID", "give a broker a busy topic to lead, for five minutes", withID((*Cluster).startSale)},
+		{"add", "RACK", "add an empty broker", onRack(addBroker)},
+		{"hand-over", "ID", "have a second operator decommission a broker, and leave half-way", withID((*Cluster).handOver)},
 		{"controller", "ID|none", "move the controller, or take it away", moveController},
 	}
 }
 
-func onBroker(cause func(*broker.Cluster, int32) error) func(*broker.Cluster, string) error {
-	return func(c *broker.Cluster, operand string) error {
+func onRack(do func(*broker.Cluster, string) error) cause {
+	return func(c *Cluster, rack string) error { return do(c.brokers, rack) }
+}
+
+func onBroker(do func(*broker.Cluster, int32) error) cause {
+	return withID(func(c *Cluster, id int32) error { return do(c.brokers, id) })
+}
+
+func withID(do func(*Cluster, int32) error) cause {
+	return func(c *Cluster, operand string) error {
 		id, err := strconv.ParseInt(operand, 10, 32)
 		if err != nil {
 			return fmt.Errorf("%q is not a broker id: give a number, like 3", operand)
 		}
-		return cause(c, int32(id))
+		return do(c, int32(id))
 	}
 }
 
@@ -53,9 +67,9 @@ func addBroker(c *broker.Cluster, rack string) error {
 	return err
 }
 
-func moveController(c *broker.Cluster, operand string) error {
+func moveController(c *Cluster, operand string) error {
 	if operand == "none" {
-		return c.StopController()
+		return c.brokers.StopController()
 	}
 	return onBroker((*broker.Cluster).MoveController)(c, operand)
 }
@@ -75,7 +89,7 @@ func (c *Cluster) Do(command string) error {
 	if len(words) != 2 {
 		return fmt.Errorf("%s takes one argument: write %s %s", fault.Name, fault.Name, fault.Operand)
 	}
-	return fault.cause(c.brokers, words[1])
+	return fault.cause(c, words[1])
 }
 
 // Obey reads fault commands, one a line, until the input ends, and answers each with "ok" or "error: ...".

@@ -26,17 +26,26 @@ type traffic struct {
 	running            sync.WaitGroup
 }
 
-func startTraffic(bootstrap []string, throttle int64) (*traffic, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	client := func(id string, opts ...kgo.Opt) (*kgo.Client, error) {
-		return kgo.NewClient(append(opts,
-			kgo.SeedBrokers(bootstrap...), kgo.ClientID(id), kgo.WithContext(ctx), kgo.MetadataMinAge(time.Second))...)
-	}
-	producer, err := client("demo-shop",
+// newClient makes one of the demo's own clients, which ends with the context.
+func newClient(ctx context.Context, bootstrap []string, id string, opts ...kgo.Opt) (*kgo.Client, error) {
+	return kgo.NewClient(append(opts, kgo.SeedBrokers(bootstrap...), kgo.ClientID(id), kgo.WithContext(ctx), kgo.MetadataMinAge(time.Second))...)
+}
+
+func producing() []kgo.Opt {
+	return []kgo.Opt{
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.MaxBufferedRecords(backlog),
-		kgo.RecordDeliveryTimeout(5*time.Second))
+		kgo.RecordDeliveryTimeout(5 * time.Second),
+	}
+}
+
+func startTraffic(bootstrap []string, throttle int64) (*traffic, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	client := func(id string, opts ...kgo.Opt) (*kgo.Client, error) {
+		return newClient(ctx, bootstrap, id, opts...)
+	}
+	producer, err := client("demo-shop", producing()...)
 	if err != nil {
 		cancel()
 		return nil, fmt.Errorf("start the demo's producer: %w", err)
@@ -53,7 +62,7 @@ func startTraffic(bootstrap []string, throttle int64) (*traffic, error) {
 	t := &traffic{producer: producer, consumer: consumer, cancel: cancel}
 	t.running.Go(func() { runLaggard(ctx, client, kadm.NewClient(producer)) })
 	t.running.Go(func() { t.produce(ctx, throttle) })
-	t.running.Go(func() { t.consume(ctx) })
+	t.running.Go(func() { consume(ctx, consumer) })
 	return t, nil
 }
 
@@ -87,9 +96,9 @@ func event(topic string, now time.Time, random *rand.Rand) *kgo.Record {
 	return &kgo.Record{Topic: topic, Key: customer, Value: value}
 }
 
-func (t *traffic) consume(ctx context.Context) {
+func consume(ctx context.Context, consumer *kgo.Client) {
 	for ctx.Err() == nil {
-		t.consumer.PollFetches(ctx)
+		consumer.PollFetches(ctx)
 	}
 }
 

@@ -50,7 +50,7 @@ func (c *Cluster) MoveController(n *Node) {
 func (c *Cluster) Start(nodes ...*Node) {
 	for _, n := range nodes {
 		n.Running, n.sessionEnds = true, c.Now // a new run ends the session of the last
-		n.sessions = nil
+		n.sessions, n.sameRun = nil, false
 	}
 	c.reviewMembers()
 }
@@ -70,6 +70,22 @@ func (c *Cluster) Crash(n *Node) {
 	c.reviewMembers()
 }
 
+// Freeze suspends a broker's process: it looks alive until its session runs out.
+func (c *Cluster) Freeze(n *Node) {
+	n.Running, n.joined, n.sameRun = false, false, n.joined
+	n.sessionEnds = c.Now.Add(c.Settings().Millis(settings.SessionTimeout))
+	c.reviewMembers()
+}
+
+// Thaw lets a frozen broker go on where it was. If it was not fenced meanwhile, the controller notices nothing.
+func (c *Cluster) Thaw(n *Node) {
+	n.Running, n.joined = true, n.sameRun && !n.Fenced
+	if n.joined {
+		c.settleOn([]*Node{n}, nil)
+	}
+	c.reviewMembers()
+}
+
 // Wipe empties a broker's disk. One that is running restarts.
 func (c *Cluster) Wipe(n *Node) {
 	for _, r := range n.replicas {
@@ -77,7 +93,7 @@ func (c *Cluster) Wipe(n *Node) {
 		r.dropFuture()
 		r.epoch = unreconciled
 	}
-	n.joined, n.wiped, n.sessionEnds, n.sessions = false, true, c.Now, nil
+	n.joined, n.sameRun, n.wiped, n.sessionEnds, n.sessions = false, false, true, c.Now, nil
 	c.reviewMembers()
 }
 
@@ -120,7 +136,9 @@ func (c *Cluster) reviewMembers() {
 	c.settleOn(lost, nil)
 	for _, n := range started {
 		n.disclose()
-		c.remount(n)
+		if !n.sameRun {
+			c.remount(n)
+		}
 		n.Fenced, n.joined = false, true
 	}
 	c.settleOn(started, nil)

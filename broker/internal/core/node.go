@@ -21,6 +21,7 @@ type Node struct {
 	Unregistered bool
 
 	joined         bool      // this run of the process has registered with the controller
+	sameRun        bool      // it was frozen, and has not restarted since
 	sessionEnds    time.Time // when the controller will notice that a run has ended
 	crashed, wiped bool      // what the controller learns at the next registration
 	slow, cordoned bool

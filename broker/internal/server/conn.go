@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync/atomic"
 	"time"
 
 	"ballast/broker/internal/core"
@@ -22,6 +23,32 @@ const (
 type Endpoint struct {
 	listener net.Listener
 	cancel   context.CancelFunc
+	thawed   atomic.Pointer[chan struct{}] // nil unless the broker is frozen
+}
+
+// Freeze keeps every request and answer waiting. Connections are still accepted, as the kernel would.
+func (e *Endpoint) Freeze() { e.thawed.CompareAndSwap(nil, new(make(chan struct{}))) }
+
+// Frozen reports whether Freeze is in force.
+func (e *Endpoint) Frozen() bool { return e.thawed.Load() != nil }
+
+// Thaw undoes Freeze.
+func (e *Endpoint) Thaw() {
+	if thawed := e.thawed.Swap(nil); thawed != nil {
+		close(*thawed)
+	}
+}
+
+// awake waits while the broker is frozen, and reports false if the connection ends first.
+func (e *Endpoint) awake(gone <-chan struct{}) bool {
+	if thawed := e.thawed.Load(); thawed != nil {
+		select {
+		case <-*thawed:
+		case <-gone:
+			return false
+		}
+	}
+	return true
 }
 
 // Close stops listening and drops the connections.
@@ -34,6 +61,7 @@ func (e *Endpoint) Close() {
 // that is empty, at the address that they connected to.
 func (s *Server) Serve(node *core.Node, listener net.Listener, host string) *Endpoint {
 	ctx, cancel := context.WithCancel(s.ctx)
+	endpoint := &Endpoint{listener: listener, cancel: cancel}
 	s.running.Go(func() {
 		defer context.AfterFunc(ctx, func() { listener.Close() })()
 		for ctx.Err() == nil {
@@ -49,10 +77,10 @@ func (s *Server) Serve(node *core.Node, listener net.Listener, host string) *End
 			if host == "" {
 				c.host = hostOf(conn.LocalAddr())
 			}
-			s.running.Go(func() { c.converse(ctx, conn) })
+			s.running.Go(func() { c.converse(ctx, endpoint, conn) })
 		}
 	})
-	return &Endpoint{listener, cancel}
+	return endpoint
 }
 
 func hostOf(addr net.Addr) string {
@@ -69,7 +97,7 @@ type call struct {
 }
 
 // converse answers requests in order, until the client leaves or sends one that it should not.
-func (c *call) converse(broker context.Context, conn net.Conn) {
+func (c *call) converse(broker context.Context, endpoint *Endpoint, conn net.Conn) {
 	defer conn.Close()
 	defer context.AfterFunc(broker, func() { conn.Close() })()
 	ctx, cancel := context.WithCancel(broker)
@@ -96,8 +124,11 @@ func (c *call) converse(broker context.Context, conn net.Conn) {
 
 	var out []byte
 	for req := range requests {
+		if !endpoint.awake(c.gone) {
+			return
+		}
 		resp, err := c.dispatch(req)
-		if err != nil || broker.Err() != nil {
+		if err != nil || broker.Err() != nil || !endpoint.awake(c.gone) {
 			return
 		}
 		if resp == nil {

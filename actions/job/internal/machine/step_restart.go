@@ -210,7 +210,7 @@ func (r *roller) ask(snap *cluster.Snapshot, nodes []*ledger.RollNode) next {
 	r.view.Phase = "running the restart command for " + namesOf(nodes)
 	return write(func(w World) Answer { w.StartCommands(targets); return Answer{} }, func(a Answer) next {
 		if a.Err != nil { // the driver has held the request back
-			r.update("", func(n *journal.Node) { n.Stage = journal.NodePreparing }, nodes...)
+			r.update("the restart command was not run for "+namesOf(nodes)+": "+a.Err.Error(), func(n *journal.Node) { n.Stage = journal.NodePreparing }, nodes...)
 			return fail(a.Err)
 		}
 		for _, n := range nodes {

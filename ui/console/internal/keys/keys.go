@@ -90,7 +90,7 @@ var (
 	Settings = view("settings", "Topics: show all settings", "i").named("The list of settings")
 	WhatIf   = view("what if", "What if these brokers, or this rack, stopped?", "w")
 	Assess   = view("assess", "How few brokers can this cluster have?", "a")
-	Moves    = view("all moves", "Show all open moves, other tools' too", "v").named("The list of moves")
+	Moves    = view("all moves", "Show all open moves, including those of other tools", "v").named("The list of moves")
 )
 
 // Keys that start an operation.
@@ -103,7 +103,7 @@ var (
 	DrainDisk     = change("drain", "Empty a disk, or restore what a failed one held", "x").named("Draining a disk")
 	EvenDisks     = change("even out", "Even out each broker's own disks", "=").named("Evening out the disks")
 	Restart       = change("restart", "Restart brokers in turn, with proof", "B")
-	DemoRoll      = change("watch a roll", "Demo: restart every broker, a rack at a time", "W").named("The demo's roll")
+	DemoRoll      = change("watch a restart", "Demo: restart every broker, a rack at a time", "W").named("The demo's rolling restart")
 	Demote        = change("demote", "Take leadership off brokers", "D")
 	Promote       = change("promote", "Give demoted brokers their leadership back", "P")
 	Recommission  = change("recommission", "Take a decommissioned broker back", "R")
@@ -129,7 +129,7 @@ var (
 var (
 	Run         = change("run", "Go on to the confirmation", "enter")
 	Edit        = view("edit", "Go back to the form", "e")
-	Offer       = view("take offer", "Take a way past a refusal", "a", "b", "c", "d")
+	Offer       = view("take offer", "Choose one of the ways past a refusal", "a", "b", "c", "d")
 	Export      = view("export", "Save the plan as Kafka's reassignment JSON", "x")
 	SavePlan    = view("save plan", "Save the whole plan as a file, for review and for apply", "S").named("Saving the plan")
 	Why         = view("reason", "Say why; the reason is kept with the job", "r").named("The reason")
@@ -142,7 +142,7 @@ var (
 	Resume   = change("resume", "Resume a paused or interrupted job", "r")
 	Throttle = change("throttle", "Change the throttle and the concurrency", "t")
 	Cancel   = change("cancel", "Cancel the job, or the chosen moves", "c")
-	Rollback = change("roll back", "Undo the job, finished moves too", "u")
+	Rollback = change("roll back", "Undo the job, including its finished moves", "u")
 	Log      = view("log", "Show what the job sent to the cluster", "l")
 	Record   = view("record", "Show who, why, the checks, and every move and setting", "i").named("The record")
 )

@@ -47,6 +47,8 @@ func faultMenu(c *screen.Cluster) *form.Menu {
 	return &form.Menu{Title: "Break or mend the demo", Items: []form.Item{
 		on("s", "Stop a broker", "it leaves every ISR, and others lead", "stop", brokerItems(c, running)),
 		on("S", "Start a broker", "it catches up and rejoins", "start", brokerItems(c, startable)),
+		on("z", "Freeze a broker", "it runs, but answers nothing", "freeze", brokerItems(c, running)),
+		on("Z", "Thaw a broker", "it goes on, without a restart", "thaw", brokerItems(c, anyBroker)),
 		on("r", "Stop a rack", "all its brokers at once", "stop-rack", racks),
 		on("R", "Start a rack", "", "start-rack", racks),
 		on("l", "Slow a follower", "it lags, and drops out of the ISR", "slow", brokerItems(c, running)),
@@ -54,11 +56,13 @@ func faultMenu(c *screen.Cluster) *form.Menu {
 		on("w", "Wipe a broker", "it loses all its records", "wipe", brokerItems(c, anyBroker)),
 		on("f", "Fill a disk", "to 92%, with other files", "fill", diskItems(c)),
 		on("x", "Fail a disk", "its replicas are lost until a restart", "fail", diskItems(c)),
+		on("h", "Heat a broker", "it leads all of a new, busy topic", "heat", brokerItems(c, running)),
 		on("a", "Add a broker", "empty, until a rebalance fills it", "add", racks),
+		on("o", "Be handed a job", "a colleague stops half-way", "hand-over", brokerItems(c, running)),
 		on("v", "Stop a controller", "the quorum of three can lose one", "stop", standbyItems),
 		on("V", "Start a controller", "", "start", standbyItems),
 		on("c", "Move the controller", "or bring it back", "controller", brokerItems(c, running)),
-		{Key: "C", Label: "Remove the controller", Note: "no election, and no move ends", Do: func() screen.Intent { return screen.Fault{Command: "controller none"} }},
+		{Key: "C", Label: "Remove the controller", Note: "elections and moves stop", Do: func() screen.Intent { return screen.Fault{Command: "controller none"} }},
 	}}
 }
 

@@ -96,21 +96,26 @@ type diskRow struct {
 	lost    []cluster.PartitionID
 }
 
-// diskRows puts the failed directories first.
+// diskRows puts the failed directories first, and then those that are filling.
 func diskRows(s *cluster.Snapshot) []diskRow {
 	disks := s.Disks()
 	contents := s.Contents(disks)
-	var failed, rest []diskRow
+	var failed, filling, rest []diskRow
 	for _, d := range disks {
-		if row := (diskRow{Disk: d, topics: contents[d.ID()], sharing: d.MayShareWith(disks)}); d.Offline {
+		switch row := (diskRow{Disk: d, topics: contents[d.ID()], sharing: d.MayShareWith(disks)}); {
+		case d.Offline:
 			row.lost = s.LostOn(d.Broker)
 			failed = append(failed, row)
-		} else {
+		case row.filling():
+			filling = append(filling, row)
+		default:
 			rest = append(rest, row)
 		}
 	}
-	return append(failed, rest...)
+	return slices.Concat(failed, filling, rest)
 }
+
+func (d diskRow) filling() bool { return d.Share().Value >= placement.DefaultDiskLimit }
 
 func (d diskRow) state() draw.Line {
 	switch {
@@ -118,7 +123,7 @@ func (d diskRow) state() draw.Line {
 		return show.Sign(draw.Danger, "FAILED")
 	case d.Cordoned:
 		return show.Idle(draw.Warning, d.State())
-	case d.Share().Value >= placement.DefaultDiskLimit:
+	case d.filling():
 		return show.Sign(draw.Warning, "filling")
 	}
 	return show.Fine(draw.Text, "ok")

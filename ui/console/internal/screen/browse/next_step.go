@@ -13,6 +13,9 @@ import (
 // nextStep is the one thing most worth doing now, or nil. A key always follows "press", so that it is not taken for an id.
 func (d diagnosis) nextStep() draw.Line {
 	if mend := d.mendFault(); mend != nil {
+		if d.Demo && d.hasStoppedPart() {
+			return draw.Join(draw.Space(1), mend, show.Prose("In the demo, press `F` to stop, start or thaw a node."))
+		}
 		return mend
 	}
 	demoted := d.BrokersThat(func(b *cluster.Broker, _ cluster.Load) bool { return b.Demoted })
@@ -27,6 +30,11 @@ func (d diagnosis) nextStep() draw.Line {
 		return show.Prose("This user sees no topic. Press `n` to create one.")
 	}
 	return nil
+}
+
+// hasStoppedPart reports a fault that only work on the machines can mend.
+func (d diagnosis) hasStoppedPart() bool {
+	return d.Health.Controller == cluster.Known(cluster.NoBroker) || len(d.down)+len(d.silent)+len(d.failedDisk)+len(deadVoters(d.Snapshot)) > 0
 }
 
 // mendFault is the next step while something is wrong, or a job is unfinished.
@@ -47,21 +55,21 @@ func (d diagnosis) mendFault() draw.Line {
 	case len(d.silent) > 0:
 		return show.Prose("Check whether %s can be reached from here. Until then, stop no other broker.", show.Brokers(d.silent))
 	case unfinished != nil && unfinished.NotResponding:
-		return show.Prose("%s is not responding, so no new move is sent. Press `6` to see the job.", unfinished.Title)
+		return show.Prose("The job \"%s\" is not responding, so no new move is sent. Press `6` to see the job.", unfinished.Title)
 	case len(d.Moves.Stalls) > 0:
 		return show.Prose("%s Press `v` to see the moves.", show.Sentence(show.Capital(d.Moves.Stalls[0].Summary)))
 	case unfinished != nil && (unfinished.State == job.Paused || unfinished.State == job.Interrupted):
-		return show.Prose("%s is %s. Press `6` to see the job, and then press `r` to resume it.", unfinished.Title, unfinished.State)
+		return show.Prose("The job \"%s\" is %s. Press `6` to see the job, and then press `r` to resume it.", unfinished.Title, unfinished.State)
 	case len(d.down) > 0 && !slices.Contains(d.History.Leaving, d.down[0]):
-		return show.Prose("Start %s again. If gone for good, press `d` to decommission.", show.Brokers(d.down))
+		return show.Prose("Start or restart %s. If that is not possible, press `d` to decommission.", show.Brokers(d.down))
 	case len(voters) > 0:
 		return show.Prose("Bring back %s before you stop any other controller.", show.Named("controller", voters))
 	case unfinished != nil:
-		return show.Prose("%s is %s. Press `6` to see the job.", unfinished.Title, unfinished.State)
+		return show.Prose("The job \"%s\" is %s. Press `6` to see the job.", unfinished.Title, unfinished.State)
 	case d.throttle != "":
 		return show.Prose("If no move needs that throttle, press `7` and remove it with the audit's fix.")
 	case len(d.lagging) > 0:
-		return show.Prose("If they do not catch up, look at the disk and network of %s. Press `8` to see whether they flap.", show.Brokers(d.lagging))
+		return show.Prose("If they do not catch up, look at the disk and network of %s. Press `8` to see whether they keep leaving the ISR.", show.Brokers(d.lagging))
 	case d.Health.Found.Has(cluster.UnderMinISR):
 		return show.Prose("Press `enter` to see the partitions. Each says what it lacks.")
 	}

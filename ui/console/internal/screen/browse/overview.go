@@ -65,7 +65,8 @@ func (s *overview) Actions(c *screen.Cluster) []screen.Action {
 		change.DemoRoll(c),
 		change.Unregister.On(c, c.Drained).HintedIf(len(c.Drained()) > 0),
 		change.Decommission.On(c, func() []cluster.BrokerID { return downBrokers(c) }),
-		change.Scale.Action(c, nil), change.Elect.Action(c, nil), change.Rebalance.Action(c, nil), screen.Hint(keys.Assess),
+		change.Scale.Action(c, nil), change.Elect.Action(c, nil), change.Rebalance.Action(c, nil),
+		change.Restart.Action(c, nil).HintedIf(!c.Demo), screen.Hint(keys.Assess),
 	}
 }
 

@@ -71,7 +71,7 @@ func (p partitionRow) acksAll(width int) []draw.Line {
 	case p.is.Has(cluster.UnderMinISR):
 		role, words = draw.Danger, fmt.Sprintf("acks=all writes fail: they need %d in-sync replicas, and have %d. No new record can be read.", minimum.Value, len(p.ISR))
 	case p.untold.Has(cluster.UnderMinISR):
-		role, words = draw.Muted, "Whether acks=all writes succeed is unknown: the cluster does not tell the ISR or the min ISR."
+		role, words = draw.Muted, "Whether acks=all writes succeed is unknown: the cluster does not report the ISR or the min ISR."
 	case p.is.Has(cluster.AtMinISR):
 		role, words = draw.Warning, "acks=all writes succeed, on "+inSync+". One more loss stops them."
 	case !p.snapshot.Can(cluster.ISRReplication):
@@ -185,7 +185,7 @@ func (p partitionRow) logEnds(width int) []draw.Line {
 		}
 	}
 	if len(ends) == 0 {
-		return []draw.Line{draw.Muted.Of("Unknown: no replica has told its log end yet.")}
+		return []draw.Line{draw.Muted.Of("Unknown: no replica has reported its log end offset yet.")}
 	}
 	if p.HighWatermark.Known {
 		ends = append(ends, p.HighWatermark.Value)

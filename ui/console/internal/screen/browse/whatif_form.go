@@ -41,7 +41,7 @@ func askWhatIf(c *screen.Cluster, named, pattern string, then func(question) scr
 		Title: "What if", Verb: "show", Submit: func() screen.Intent { return then(q) },
 		Fields: []*form.Field{
 			form.Parsed("These stop", named, "", "The ids of brokers or controllers, or the name of a rack. Nothing is stopped.", &q.stop, nodes),
-			form.Parsed("Exclude", pattern, "no topic", "A pattern for the whole name of topics whose harm you accept. It is still shown.", &q.excluded, cluster.ParseTopicPattern),
+			form.Parsed("Exclude", pattern, "no topic", "Topics whose harm you accept; it is still shown. The pattern must match the whole name.", &q.excluded, cluster.ParseTopicPattern),
 		},
 	})
 }

@@ -24,7 +24,7 @@ var (
 			if failed := slices.IndexFunc(c.Snapshot.LogDirs, func(d cluster.LogDir) bool { return d.Offline }); dir == "" && failed >= 0 {
 				dir = c.Snapshot.LogDirs[failed].ID().String()
 			}
-			const help = "Like 3:/data/b. Its replicas go to the broker's other disks, and to other brokers if those are too full or it has failed."
+			const help = "Like 3:/data/b. Its replicas go to the broker's other disks. If those are too full, or it has failed, they go to other brokers."
 			return []*form.Field{form.Parsed("Directory", dir, "", help, &r.Dir, func(text string) (cluster.DirID, error) {
 				if text == "" {
 					return cluster.DirID{}, errors.New("name a log directory, like 3:/data/b")

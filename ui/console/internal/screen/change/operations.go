@@ -74,8 +74,8 @@ var (
 		kind: actions.Rebalance, title: "Rebalance", needs: cluster.Reassigning, paced: true,
 		fields: func(_ *screen.Cluster, r *actions.Request, ids string) []*form.Field {
 			return []*form.Field{
-				form.Switch("Even out", "data and leaders", "leaders only", "Leaders only copies nothing.", &r.LeadersOnly),
-				form.Brokers("Fill brokers", ids, "no empty one", "An empty broker is filled only if it is named here.", &r.Brokers),
+				form.Switch("Even out", "data and leaders", "leaders only", "Evening out only the leaders copies no data.", &r.LeadersOnly),
+				form.Brokers("Fill brokers", ids, "no empty broker", "An empty broker is filled only if it is named here.", &r.Brokers),
 				form.Maybe("Copy at most", "no limit", "A size, like 500GiB.", &r.MaxMove, units.ParseBytes),
 			}
 		},
@@ -133,7 +133,7 @@ func scaleFields(c *screen.Cluster, r *actions.Request, topics string) []*form.F
 	if t := c.Snapshot.Topic(topics); t != nil {
 		help += " Now: " + show.Range(t.RFRange()).String() + "."
 	}
-	strategy := form.Parsed("Strategy", "balanced", "", "Balanced minds racks and sizes. The others can be worked out by hand, and mind neither.", &r.Strategy, form.Verbatim)
+	strategy := form.Parsed("Strategy", "balanced", "", "Balanced takes racks and sizes into account. The others ignore both, but you can work them out by hand.", &r.Strategy, form.Verbatim)
 	strategy.Choices = []string{"balanced", "shift", "pattern"}
 	rf := form.Parsed("New RF", "", "", help, &r.RF, func(text string) (int, error) {
 		if text == "" {
@@ -143,7 +143,7 @@ func scaleFields(c *screen.Cluster, r *actions.Request, topics string) []*form.F
 	})
 	fields := []*form.Field{
 		form.Parsed("Topics", topics, "", selectionHelp, &r.Select, parseSelection), rf,
-		form.Parsed("Except", "", "none", "A pattern for the whole name of topics to leave out.", &r.Select.Exclude, form.Verbatim),
+		form.Parsed("Except", "", "none", "Topics to leave out. The pattern must match the whole name.", &r.Select.Exclude, form.Verbatim),
 	}
 	if ServerRuns(c, r.Kind) {
 		return fields

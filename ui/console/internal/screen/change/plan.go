@@ -131,7 +131,9 @@ func costLines(plan *actions.Plan, width int) []draw.Line {
 	cost, pace := plan.Preview, plan.Request.Pace
 	var copied, takes, racks draw.Line
 	if cost.Copies > 0 {
-		copied = draw.Cat(show.Maybe(cost.Bytes, units.Bytes), draw.Muted.Of(" · the least possible is "), show.Maybe(cost.LeastBytes, units.Bytes))
+		if copied = show.Maybe(cost.Bytes, units.Bytes); cost.LeastBytes.Known {
+			copied = draw.Cat(copied, draw.Muted.Of(" · the least possible is "), draw.Text.Of(units.Bytes(cost.LeastBytes.Value)))
+		}
 		takes = draw.Cat(show.Maybe(cost.Time, units.Duration), draw.Muted.Of(" at "+units.Rate(pace.Throttle)+" a broker"))
 		switch {
 		case pace.Auto:

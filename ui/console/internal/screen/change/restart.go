@@ -38,12 +38,12 @@ func restartFields(c *screen.Cluster, r *actions.Request, subject string) []*for
 		fields = append(fields, form.Switch("At a time", "a broker", "a rack", "A rack that is not safe as a whole is split.", &r.Roll.ByRack))
 	}
 	if slices.ContainsFunc(c.Snapshot.Voters, func(v cluster.Voter) bool { return c.Snapshot.Broker(v.ID) == nil }) {
-		fields = append(fields, form.Switch("Controllers", "leave them", "restart too", "With all, the dedicated controllers too.", &r.Roll.Controllers))
+		fields = append(fields, form.Switch("Controllers", "leave them", "restart too", "When you restart all, this includes the dedicated controllers.", &r.Roll.Controllers))
 	}
 	return append(fields,
 		form.Parsed("Settle", units.Duration(r.Roll.Settle), "", "How long a node must be in sync before it leads again.", &r.Roll.Settle, units.ParseDuration),
 		form.Parsed("Patience", "30m", "", "The job stops if a node is not restarted and in sync within this time.", &r.Roll.Patience, units.ParseDuration),
-		form.Parsed("Exclude", "", "none", "A pattern for the whole name of topics whose outage you accept.", &r.Select.Exclude, form.Verbatim),
+		form.Parsed("Exclude", "", "none", "Topics whose outage you accept. The pattern must match the whole name.", &r.Select.Exclude, form.Verbatim),
 	)
 }
 

@@ -17,11 +17,7 @@ import (
 
 // jobCard is where a job stands, what is wrong with it, and what is left for the operator.
 func jobCard(c *screen.Cluster, s *job.Status, width int) []draw.Line {
-	phase := show.Capital(strings.TrimPrefix(strings.TrimPrefix(s.Phase, string(s.State)+": "), notResponding+": "))
-	if s.Phase == string(s.State) {
-		phase = s.Title
-	}
-	lines := draw.Hang(draw.Cat(jobState(s), draw.Space(2)), draw.Text.Of(phase), width)
+	lines := draw.Hang(draw.Cat(jobState(s), draw.Space(2)), phase(c, s), width)
 	if s.Partitions.Total+len(s.Nodes) > 0 {
 		lines = append(lines, show.Gauge(s.Share(), min(width, 100), Role(s)))
 		lines = append(lines, draw.Wrap(draw.Dotted(append(jobFigures(s), howMany(s))...), width)...)
@@ -31,6 +27,17 @@ func jobCard(c *screen.Cluster, s *job.Status, width int) []draw.Line {
 		lines = append(lines, change.Reason(s.Reason, width)...)
 	}
 	return draw.Stack(lines, slices.Concat(troubles(c, s, width), othersAtWork(s, width)), leftToDo(c, s, width))
+}
+
+// phase is what a job is doing. Where the job names a command that resumes it, the console has a key.
+func phase(c *screen.Cluster, s *job.Status) draw.Line {
+	switch {
+	case s.Phase == string(s.State):
+		return draw.Text.Of(s.Title)
+	case s.Driver == "" && c.ReadOnly == "" && (s.State == job.Interrupted || s.State == job.Paused):
+		return show.Prose("No process is running this job. Press `r` to resume it.")
+	}
+	return draw.Text.Of(show.Capital(strings.TrimPrefix(strings.TrimPrefix(s.Phase, string(s.State)+": "), notResponding+": ")))
 }
 
 // origin is who started a job and when, and how long it took or at what pace it runs.

@@ -55,7 +55,7 @@ func askToPause(c *screen.Cluster, s *job.Status) screen.Intent {
 		Title: "Pause the job?", Cluster: c.Label(),
 		Text: []draw.Line{draw.Strong.Of(s.Title), draw.Text.Of(effect)},
 		Yes: func() screen.Intent {
-			return screen.Order{Job: s.ID, Order: job.Order{Paused: cluster.Known(true)}, Done: "The job is told to pause."}
+			return screen.Order{Job: s.ID, Order: job.Order{Paused: cluster.Known(true)}, Done: "The job has been asked to pause."}
 		},
 	})
 }
@@ -75,7 +75,7 @@ func AskToResume(c *screen.Cluster, s *job.Status) screen.Intent {
 		Title: "Resume the job?", Cluster: c.Label(), Warnings: warnings, Typed: typed,
 		Text: []draw.Line{
 			draw.Strong.Of(s.Title),
-			show.Prose("%s started it at %s, and it is %s at %s. Resuming works out from the cluster what is left.",
+			show.Prose("%s started it at %s, and it is %s at %s. ballast reads the cluster, and does only what is left.",
 				s.By, show.Clock(s.Started, c.Now()), s.State, units.Percent(s.Share())),
 		},
 		Yes: func() screen.Intent { return screen.Resume{Job: s.ID, WithoutLock: unavailable != ""} },
@@ -84,7 +84,7 @@ func AskToResume(c *screen.Cluster, s *job.Status) screen.Intent {
 
 func askForPace(c *screen.Cluster, s *job.Status) screen.Intent {
 	pace := s.Pace
-	done := "The job is told its new pace."
+	done := "The new pace has been sent to the job."
 	if s.Driver == "" {
 		done = "The new pace applies once the job is resumed."
 	}

@@ -8,19 +8,29 @@ import (
 	"ballast/ui/console/internal/draw"
 	"ballast/ui/console/internal/show"
 	"ballast/ui/console/internal/table"
+	"ballast/ui/console/internal/xslices"
 )
 
+type nodeRow struct {
+	job.NodeStatus
+	unattended bool // the job has ended, or nothing runs it, so its stage is only the last one seen
+}
+
+func nodeRows(s *job.Status) []nodeRow {
+	return xslices.Map(s.Nodes, func(n job.NodeStatus) nodeRow { return nodeRow{n, s.State.Ended() || s.Driver == ""} })
+}
+
 // nodeTable makes an empty table of the nodes of a rolling restart.
-func nodeTable() *table.Table[job.NodeStatus, cluster.BrokerID] {
-	return table.New(table.Spec[job.NodeStatus, cluster.BrokerID]{
-		Noun: "node", Key: func(n job.NodeStatus) cluster.BrokerID { return n.ID },
-		Columns: []table.Column[job.NodeStatus]{
-			table.CountColumn("TURN", 0, func(n job.NodeStatus) int { return n.Turn }),
-			table.TextColumn("NODE", 0, func(n job.NodeStatus) string { return n.Name }),
-			table.TextColumn("RACK", 1, func(n job.NodeStatus) string { return n.Rack }),
+func nodeTable() *table.Table[nodeRow, cluster.BrokerID] {
+	return table.New(table.Spec[nodeRow, cluster.BrokerID]{
+		Noun: "node", Key: func(n nodeRow) cluster.BrokerID { return n.ID },
+		Columns: []table.Column[nodeRow]{
+			table.CountColumn("TURN", 0, func(n nodeRow) int { return n.Turn }),
+			table.TextColumn("NODE", 0, func(n nodeRow) string { return n.Name }),
+			table.TextColumn("RACK", 1, func(n nodeRow) string { return n.Rack }),
 			{Title: "STAGE", Cell: nodeStage},
 			{Title: "EVIDENCE", Shrink: 22, Cell: nodeEvidence},
-			{Title: "CATCHING UP", Optional: 2, Shrink: 20, Cell: func(n job.NodeStatus) draw.Line {
+			{Title: "CATCHING UP", Optional: 2, Shrink: 20, Cell: func(n nodeRow) draw.Line {
 				if n.CatchUp == nil {
 					return nil
 				}
@@ -30,17 +40,20 @@ func nodeTable() *table.Table[job.NodeStatus, cluster.BrokerID] {
 	})
 }
 
-func nodeStage(n job.NodeStatus) draw.Line {
+func nodeStage(n nodeRow) draw.Line {
 	switch n.Stage {
 	case job.NodeWaiting:
 		return show.Idle(draw.Muted, string(n.Stage))
 	case job.NodeDone:
 		return draw.Cat(show.Symbol(draw.OK), draw.Muted.Of(string(n.Stage)))
 	}
+	if n.unattended {
+		return show.Sign(draw.Warning, "was "+string(n.Stage))
+	}
 	return show.UnderWay(string(n.Stage))
 }
 
-func nodeEvidence(n job.NodeStatus) draw.Line {
+func nodeEvidence(n nodeRow) draw.Line {
 	if n.Proven() {
 		return draw.Muted.Of(n.EvidenceLabel())
 	}

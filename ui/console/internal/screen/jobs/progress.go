@@ -16,7 +16,7 @@ import (
 type progressScreen struct {
 	id, title string
 	moves     *table.Table[job.MoveStatus, cluster.PartitionID]
-	nodes     *table.Table[job.NodeStatus, cluster.BrokerID]
+	nodes     *table.Table[nodeRow, cluster.BrokerID]
 	rows      screen.Rows // the nodes for a rolling restart, and else the moves
 }
 
@@ -35,7 +35,7 @@ func (s *progressScreen) Load(c *screen.Cluster) screen.Intent {
 	s.title = cmp.Or(status.Title, s.title)
 	if len(status.Nodes) > 0 {
 		s.rows = s.nodes
-		return screen.Background(s.nodes.Set(status.Nodes))
+		return screen.Background(s.nodes.Set(nodeRows(status)))
 	}
 	s.moves.StayAtTop() // with the open moves, rather than follow one down as it ends
 	return screen.Background(s.moves.Set(status.Moves))
