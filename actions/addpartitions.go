@@ -32,7 +32,7 @@ func (p *planner) addPartitions() {
 	}
 	topics := slices.DeleteFunc(p.selectedTopics(), func(t *cluster.Topic) bool { return len(t.Partitions) == want })
 	if len(topics) == 0 {
-		p.note("nothing-to-do", "That is the number of partitions already.")
+		p.note("nothing-to-do", "The number of partitions is already what you asked for.")
 		return
 	}
 	if p.checkGrowable(topics); p.plan.Refused() {
@@ -78,7 +78,7 @@ func (p *planner) checkGrowable(topics []*cluster.Topic) {
 	refuse("internal-topic", func(t *cluster.Topic) bool {
 		return t.Internal || t.Name == cluster.JournalTopic || slices.Contains(p.s.Server.Protected, t.Name)
 	},
-		"Whatever writes to %s finds its records by the number of partitions, and would lose track of them.", "Leave internal topics as they are.")
+		"The service that owns %s uses the number of partitions to find its records, and would lose track of them.", "Leave internal topics as they are.")
 	refuse("already-moving", func(t *cluster.Topic) bool {
 		return slices.ContainsFunc(t.Partitions, func(part cluster.Partition) bool { return part.Move != nil })
 	}, "A move is open in %s, so the cluster would miscount the RF of the new partitions.", "Wait for the move to end.")

@@ -167,7 +167,7 @@ func money(amount float64) string { return strings.TrimSuffix(fmt.Sprintf("%.2f"
 func (a *Assessment) summary() string {
 	text := fmt.Sprintf("The minimum is %s, set by %s.", units.Count(a.MinBrokers, "broker"), a.Binding)
 	if !a.Complete {
-		text = fmt.Sprintf("The minimum is at least %s, set by %s; what is unknown may raise it.", units.Count(a.MinBrokers, "broker"), a.Binding)
+		text = fmt.Sprintf("The minimum is at least %s, set by %s. It may be higher, because some inputs are unknown.", units.Count(a.MinBrokers, "broker"), a.Binding)
 	}
 	switch {
 	case !a.Fits:

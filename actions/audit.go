@@ -162,11 +162,11 @@ func (a *auditor) unchecked() {
 		return
 	}
 	f := Finding{Name: "unchecked", Severity: Info, Summary: "Some things could not be checked.", AtFault: missing,
-		Consequence: "A weakness there would not be listed.", Fix: "Audit a live cluster, as a user with Describe and DescribeConfigs on it and on every topic."}
+		Consequence: "The audit cannot list risks in what it could not check.", Fix: "Audit a live cluster, as a user with Describe and DescribeConfigs on it and on every topic."}
 	if len(a.s.Gaps) == 0 && slices.Equal(missing, []string{"disk space"}) {
-		f.Fix = "Watch the disks on the brokers' hosts. Kafka tells their size from release 3.3, and a snapshot only if its cluster did."
+		f.Fix = "Watch the disks on the brokers' hosts. Kafka before 3.3 does not report disk sizes, so its snapshots lack them too."
 	} else if len(a.s.Gaps) > 0 {
-		f.Severity, f.Fix = Warning, sentence(a.s.Gaps[0].Reason)+" Audit again once that is mended."
+		f.Severity, f.Fix = Warning, sentence(a.s.Gaps[0].Reason)+" Audit again once that is fixed."
 	}
 	a.add(f)
 }

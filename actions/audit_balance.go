@@ -27,7 +27,7 @@ func (a *auditor) crowding() {
 		find: (*auditor).crowded, tries: a.rebalances(), fix: "Rebalance to spread them over the racks.", otherwise: otherwise,
 		word: func(n int) Finding {
 			return Finding{Name: "rack-crowding", Severity: Warning, Summary: counted(n, "partition", "has", "have") + " replicas crowded in one rack.",
-				Consequence: "Losing that rack can stop writes, or take every copy."}
+				Consequence: "Losing that rack can stop writes, or lose every copy of a partition."}
 		},
 	})
 }
@@ -71,7 +71,7 @@ func (a *auditor) filling() []culprit {
 }
 
 func (a *auditor) skew() {
-	const stuck = "A rebalance cannot mend this now. It needs every replica in sync, and partitions that are small and many enough to share out."
+	const stuck = "A rebalance cannot fix this now. It needs every replica in sync, and enough small partitions to spread evenly."
 	if a.s.PartitionCount() >= len(a.s.Brokers) {
 		a.addImbalance(imbalance{
 			find: (*auditor).empty, tries: []Request{{Kind: Rebalance, Brokers: emptyBrokers(a.s, a.loads)}}, fix: "Rebalance onto the empty brokers.", otherwise: stuck,
@@ -88,7 +88,7 @@ func (a *auditor) skew() {
 	})
 	a.addImbalance(imbalance{
 		find: (*auditor).hot, tries: append([]Request{{Kind: Rebalance, LeadersOnly: true}}, a.rebalances()...), fix: "Rebalance.",
-		otherwise: "A rebalance cannot mend this now. It needs every replica in sync, and traffic that is spread over enough partitions to share out.",
+		otherwise: "A rebalance cannot fix this now. It needs every replica in sync, and cannot help if a few partitions carry most of the traffic.",
 		word: func(int) Finding {
 			return Finding{Name: "hot-broker", Severity: Warning, Summary: "Traffic is spread unevenly over the brokers.", Consequence: "The busiest broker falls behind first."}
 		},
@@ -105,7 +105,7 @@ func (a *auditor) skew() {
 	}
 	a.addImbalance(imbalance{
 		find: (*auditor).leading, tries: []Request{{Kind: Rebalance, LeadersOnly: true}}, fix: "Rebalance the leaders, which copies nothing.",
-		otherwise: "Reordering replicas cannot mend this now. It needs every replica in sync, and replicas on the brokers that lead too few.",
+		otherwise: "Reordering replicas cannot fix this now. Every replica must be in sync, and the brokers that lead too few partitions must hold replicas that can take over.",
 		word: func(int) Finding {
 			return Finding{Name: "leader-skew", Severity: Info, Summary: "Leadership is spread unevenly over the brokers.", Consequence: "One broker serves more than its share of the clients."}
 		},

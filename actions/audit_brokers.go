@@ -28,11 +28,11 @@ func (a *auditor) quorum() {
 	}
 	for _, fault := range a.s.Server.Faults {
 		a.add(Finding{Name: "server-unhealthy", Severity: Danger, Summary: sentence(fault),
-			Consequence: "The server itself counts the cluster as unhealthy.", Fix: "Mend that before you change or stop anything."})
+			Consequence: "The server itself counts the cluster as unhealthy.", Fix: "Fix that before you change or stop anything."})
 	}
 	if silent := brokersWhere(a.s, func(b *cluster.Broker) bool { return b.Alive && b.Unreachable != "" }); len(silent) > 0 {
 		a.add(Finding{Name: "silent-broker", Severity: Warning, AtFault: brokerNames(silent), Summary: brokersAre(silent...) + " listed as running but not answering.",
-			Consequence: "A broker that has just died is still listed for some seconds. One that runs may be out of reach for clients too.",
+			Consequence: "A broker that has just died is still listed for some seconds. If it is running, clients may be unable to reach it too.",
 			Fix:         sentence(a.s.Broker(silent[0]).Unreachable)})
 	}
 }
@@ -75,7 +75,7 @@ func (a *auditor) membership() {
 		fix := &Request{Kind: Decommission, Brokers: rejoined, Unregister: shared(rejoined, a.h.Unregistered) > 0 && canUnregisterAny(a.s)}
 		a.add(Finding{Name: "rejoined", Severity: Warning, AtFault: brokerNames(rejoined),
 			Summary:     counted(len(rejoined), "decommissioned broker", "has", "have") + " rejoined or still " + agree(len(rejoined), "holds", "hold") + " replicas.",
-			Consequence: "Whoever switches off a broker believed to be gone takes its replicas along.", Fix: "Decommission again, or recommission to keep the broker."}, fix)
+			Consequence: "Someone who believes that such a broker is empty may switch it off, and its replicas would be lost.", Fix: "Decommission again, or recommission to keep the broker."}, fix)
 	}
 	retired := brokersWhere(a.s, func(b *cluster.Broker) bool { return b.Retired(a.loads[b.ID]) && b.Membership != cluster.Unregistered })
 	if retired = cluster.Without(retired, a.h.Unregistered...); len(retired) > 0 && canUnregisterAny(a.s) {

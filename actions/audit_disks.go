@@ -80,7 +80,7 @@ func (a *auditor) lostReplicas() {
 		}
 		f := Finding{Name: "lost-replicas", Severity: Danger, AtFault: partitionNames(lost),
 			Summary:     "Broker " + b.ID.String() + " has lost " + units.Count(len(lost), "replica") + " with " + a.s.FailedDirsInWords(b) + ".",
-			Consequence: "Each of those partitions has a copy fewer.", Fix: "Rebuild them on other brokers."}
+			Consequence: "Each of those partitions has one copy fewer.", Fix: "Rebuild them on other brokers."}
 		fix := drainDirRequest(cluster.DirID{Broker: b.ID, Path: failed[0]})
 		if a.try(*fix) == nil {
 			f.Fix, fix = "Replace the disk and restart the broker, which then copies them again. Not all can be rebuilt on other brokers now.", nil

@@ -51,7 +51,7 @@ func (a *auditor) unrestored() {
 func (a *auditor) undriven() {
 	if job := a.h.Unfinished; job != nil && job.Undriven {
 		a.add(Finding{Name: "interrupted-job", Severity: Warning, AtFault: []string{"job " + job.ID}, Command: a.h.Target.Command("jobs", "resume", job.ID),
-			Summary:     fmt.Sprintf("Job %s (%s) is unfinished, and nothing drives it.", job.ID, job.Title),
+			Summary:     fmt.Sprintf("Job %s (%s) is unfinished, and no process is running it.", job.ID, job.Title),
 			Consequence: "Its throttles, its cordon and any min ISR that it lowered stay in force.", Fix: "Resume it, or cancel it."})
 	}
 }

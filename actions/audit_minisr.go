@@ -13,7 +13,7 @@ func (a *auditor) minISR() {
 	a.needlessOverrides()
 	if lowest, highest := defaultMinISRRange(a.s); lowest != highest {
 		f := Finding{Name: "min-isr-differs", Severity: Warning, Summary: fmt.Sprintf("The brokers' own min ISR ranges from %d to %d.", lowest.Value, highest.Value),
-			Consequence: "For a topic that sets none, what a write needs changes whenever its leader does.", Fix: "Give every broker the same min.insync.replicas."}
+			Consequence: "If a topic sets no min ISR, the min ISR of its partitions can change whenever their leader changes.", Fix: "Give every broker the same min.insync.replicas."}
 		for _, b := range a.s.Brokers {
 			if b.MinISR.Known {
 				f.AtFault = append(f.AtFault, fmt.Sprintf("broker %d (%d)", b.ID, b.MinISR.Value))
@@ -65,7 +65,7 @@ func (a *auditor) addMinISRFinding(topics []*cluster.Topic, word func([]*cluster
 }
 
 func (a *auditor) lonelyAcks() {
-	const consequence = "While followers lag, acks=all is acknowledged by one broker, and lost with it."
+	const consequence = "While followers lag, an acks=all write is stored on only one broker, and is lost if that broker is lost."
 	weak := func(t *cluster.Topic) bool {
 		lowest, _ := a.s.MinISRRange(t)
 		return lowest == cluster.Known(1) && t.Name != cluster.JournalTopic // its lock must work on one broker
@@ -94,7 +94,7 @@ func (a *auditor) noMargin() {
 	word := func(topics []*cluster.Topic, fix string) Finding {
 		f := Finding{Name: "min-isr-at-rf", Severity: Warning, AtFault: a.describe(topics), Fix: fix,
 			Summary:     counted(len(topics), "topic", "has", "have") + " a min ISR at or above the RF.",
-			Consequence: "acks=all writes stop whenever one replica is away, as in any restart."}
+			Consequence: "acks=all writes stop whenever one replica is out of sync, as during any restart."}
 		if slices.ContainsFunc(topics, func(t *cluster.Topic) bool { lowest, _ := t.RFRange(); return strictestMinISR(a.s, t).Value > lowest }) {
 			f.Severity = Danger
 		}
@@ -124,7 +124,7 @@ func (a *auditor) needlessOverrides() {
 	a.addMinISRFinding(needless, func(topics []*cluster.Topic) (Finding, []*Request) {
 		return Finding{Name: "min-isr-override", Severity: Info, AtFault: a.describe(topics),
 				Summary:     counted(len(topics), "topic", "sets", "set") + " the min ISR that the cluster would give anyway.",
-				Consequence: "A later change of the cluster's default would pass " + agree(len(topics), "it", "them") + " by.", Fix: "Inherit the min ISR."},
+				Consequence: "A later change of the cluster's default would not apply to " + agree(len(topics), "it.", "them."), Fix: "Inherit the min ISR."},
 			[]*Request{configuring(topics, func(t *cluster.Topic) cluster.SettingChange { return MinISRChange(t.Name, 0) })}
 	})
 }

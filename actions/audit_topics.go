@@ -60,7 +60,7 @@ func (a *auditor) uncleanElection() {
 	if topics := a.topicsWhere(func(t *cluster.Topic, _, _ int) bool { return t.Unclean }); len(topics) > 0 {
 		a.add(Finding{Name: "unclean-election", Severity: Danger, AtFault: topicNames(namesOf(topics)),
 			Summary:     counted(len(topics), "topic", "allows", "allow") + " unclean election.",
-			Consequence: "A replica that is behind can become leader unasked, and acknowledged records are lost.",
+			Consequence: "Kafka can elect a replica that is out of sync, and acknowledged records are then lost.",
 			Fix:         "Turn it off. An unclean election can still be run by hand."},
 			configuring(topics, func(t *cluster.Topic) cluster.SettingChange {
 				return cluster.SettingChange{Resource: cluster.TopicResource(t.Name), Name: cluster.UncleanElectionKey, Edit: cluster.Set, Value: "false"}

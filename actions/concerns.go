@@ -75,7 +75,7 @@ func (w workload) disk() Concern {
 	case w.Disk.Value <= 0:
 		c.Detail = fmt.Sprintf("Unknown for the %s held now: give %s.", units.Bytes(w.held.Value), c.Flag)
 	case len(flags) > 0:
-		c.Detail = fmt.Sprintf("The %s held now needs %d. For new data, give %s.", units.Bytes(w.held.Value), c.atLeast, c.Flag)
+		c.Detail = fmt.Sprintf("The %s stored now needs %s. To include new data, give %s.", units.Bytes(w.held.Value), units.Count(c.atLeast, "broker"), c.Flag)
 	default:
 		c.Needs = cluster.Known(c.atLeast)
 		c.Detail = fmt.Sprintf("%s now and %s of new data, on disks of %s.", units.Bytes(w.held.Value), units.Bytes(wholeBytes(written)), units.Bytes(w.Disk.Value))

@@ -29,7 +29,7 @@ func (w workload) weighFullestDisk(c *Concern, s *cluster.Snapshot, brokers []*c
 	if !share.Known {
 		return
 	}
-	c.Detail += fmt.Sprintf(" That counts on evenly filled disks, and %s is at %s where its broker is at %s: rebalance the disks first.",
+	c.Detail += fmt.Sprintf(" That assumes evenly filled disks, but %s is at %s while its broker as a whole is at %s: rebalance the disks first.",
 		fullest.ID(), units.Percent(share.Value), units.Percent(mean))
 	growth := (float64(w.held.Value) + w.written(w.Retention.Value)) / float64(max(1, w.held.Value)) * float64(len(brokers)) / float64(max(1, target))
 	if share.Value >= placement.DefaultDiskLimit || share.Value*growth > 1 {

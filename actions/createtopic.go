@@ -13,7 +13,7 @@ func (p *planner) createTopic() {
 		if other := p.s.Topics[i].Name; other == topic.Name {
 			p.refuse("topic-exists", "Topic "+other+" exists already.", "Choose another name.", other)
 		} else if collisionForm(other) == collisionForm(topic.Name) {
-			p.refuse("topic-exists", "Topic "+other+" exists, and Kafka takes '.' and '_' for the same.", "Choose another name.", other)
+			p.refuse("topic-exists", "Topic "+other+" exists, and Kafka treats '.' and '_' as the same character.", "Choose another name.", other)
 		}
 	}
 	if brokers := len(usableBrokers(p.s)); topic.RF > brokers {
@@ -28,7 +28,7 @@ func (p *planner) createTopic() {
 	case topic.RF == 0:
 		p.note("defaults", "The RF is the cluster's default.")
 	case topic.MinISR > topic.RF:
-		p.refuse("rf-min-isr", fmt.Sprintf("Min ISR %d is above RF %d.", topic.MinISR, topic.RF), "Keep the min ISR below the RF: RF 3 with min ISR 2 is the norm.")
+		p.refuse("rf-min-isr", fmt.Sprintf("Min ISR %d is above RF %d.", topic.MinISR, topic.RF), "Keep the min ISR below the RF. The usual choice is RF 3 with min ISR 2.")
 	case minISR > topic.RF:
 		p.warn("rf-min-isr", fmt.Sprintf("The topic would inherit min ISR %d, above its RF of %d, so moving it would stop acks=all writes.", minISR, topic.RF), "Give it a min ISR of its own (--min-isr).")
 	case minISR == topic.RF && topic.RF > 1:

@@ -139,7 +139,7 @@ func gapOf(s *cluster.Snapshot, d cluster.Detail, id cluster.BrokerID) *cluster.
 func (p *planner) checkLeaver(b *cluster.Broker, ifDown string) {
 	switch {
 	case b.Alive && p.r.Force && !p.running:
-		p.warn("broker-down", fmt.Sprintf("Broker %d is said to be stopped (--force), but the cluster lists it as running. It is treated as running.", b.ID), "A crashed broker looks alive for some seconds.")
+		p.warn("broker-down", fmt.Sprintf("You gave --force to say that broker %d is stopped, but the cluster lists it as running. It is treated as running.", b.ID), "A crashed broker looks alive for some seconds.")
 	case !b.Alive && len(p.moves) > 0:
 		c := Check{Name: "broker-down", Verdict: Warn, Summary: fmt.Sprintf("Broker %d is down, so its replicas are rebuilt from the other copies.", b.ID), Remedy: ifDown}
 		if p.r.Force {
@@ -197,7 +197,7 @@ func (p *planner) adviseLastSteps(leaving []cluster.BrokerID) {
 	}
 	them := brokersNamed(leaving...)
 	if len(p.plan.Blocked) > 0 {
-		p.afterwards("Do not stop " + them + " yet: clear what blocked the rest, then decommission again.")
+		p.afterwards("Do not stop " + them + " yet: fix what blocked the remaining partitions, then decommission again.")
 		return
 	}
 	if running := slices.DeleteFunc(slices.Clone(leaving), func(id cluster.BrokerID) bool { return !p.s.Alive(id) }); len(running) > 0 && !p.r.Unregister {

@@ -46,12 +46,12 @@ func (p *planner) rebalanceDisks() {
 		}
 	}
 	if unsized := brokersWhere(p.s, func(b *cluster.Broker) bool { return disks.dirs(b.ID) != nil && !disks.dirs(b.ID).Steered }); len(unsized) > 0 {
-		p.warn("disk-room", "The disks of "+brokersNamed(unsized...)+" are left as they are, since their sizes are unknown.", "Kafka tells them from 3.3 on.", brokerNames(unsized)...)
+		p.warn("disk-room", "The disks of "+brokersNamed(unsized...)+" are left as they are, since their sizes are unknown.", "Upgrade to Kafka 3.3 or later, which reports the sizes of disks.", brokerNames(unsized)...)
 	}
 	if len(uneven) > 0 {
 		p.note("uneven-disks", "The disks of "+brokersNamed(uneven...)+" stay uneven, since no further replica can move there within the limits and make them more even.", brokerNames(uneven)...)
 	} else if len(p.moves) == 0 {
-		p.note("nothing-to-do", "No disk is more than "+points(p.r.Tolerance.Or(diskTolerance))+" above its broker's mean, so far as it can be told from the others.")
+		p.note("nothing-to-do", "No disk is more than "+points(p.r.Tolerance.Or(diskTolerance))+" above its broker's mean. Directories that seem to share a file system count as one disk.")
 	}
 }
 

@@ -195,7 +195,7 @@ func (p *planner) checkGrowth(targets []DiskChange) {
 	if len(filling) > 0 {
 		summary := fmt.Sprintf("What is written while the job runs would take %s past %s, unless retention frees as much.", units.Count(len(filling), "target disk"), units.Percent(p.r.diskLimit()))
 		if countShifts(p.moves) > 0 {
-			summary += " It frees nothing of a partition while that changes disks."
+			summary += " Retention is paused for a partition while it moves between disks."
 		}
 		p.warn("disk-growth", summary, "A faster copy (--throttle) ends sooner. The job checks the room again before each move.", filling...)
 	}

@@ -112,7 +112,7 @@ func (p *planner) duePreferred() []cluster.PartitionID {
 		p.note("pinned", counted(len(pinned), "partition", "keeps its", "keep their")+" leader: the first replica is outside the racks that leaders are pinned to.", partitionNames(pinned)...)
 	}
 	if len(leaderless) > 0 {
-		p.warn("offline", counted(len(leaderless), "partition", "has", "have")+" no leader, which this election cannot mend.", "Start a broker that was in sync. An unclean election is the last resort.", partitionNames(leaderless)...)
+		p.warn("offline", counted(len(leaderless), "partition", "has", "have")+" no leader, which this election cannot fix.", "Start a broker that was in sync. An unclean election is the last resort.", partitionNames(leaderless)...)
 	}
 	if len(unknown) > 0 {
 		p.warn("leader-unknown", counted(len(unknown), "partition", "is", "are")+" left alone: "+obstacles[leaderUnknown].reason+".", p.remedyFor(leaderUnknown), partitionNames(unknown)...)
@@ -215,7 +215,7 @@ func (p *planner) lossInWords(partitions int) string {
 			lost += s.AtStake.Value
 		}
 	}
-	amount := "how many is unknown"
+	amount := "an unknown number"
 	if lost > 0 {
 		amount = "at least " + units.Number(lost)
 	}
@@ -223,6 +223,6 @@ func (p *planner) lossInWords(partitions int) string {
 	if !p.s.Can(cluster.ISRReplication) {
 		leader = "may be behind the lost majority"
 	}
-	return fmt.Sprintf("%s would be led by a replica that %s. Records that it lacks are lost for good, acknowledged or not: %s.",
+	return fmt.Sprintf("%s would be led by a replica that %s. Records that it lacks are lost for good, even acknowledged ones. Records at stake: %s.",
 		units.Count(partitions, "partition"), leader, amount)
 }

@@ -37,18 +37,18 @@ const (
 
 // obstacles words each obstacle. The reason follows a partition's name, or "3 partitions are blocked:".
 var obstacles = [...]struct{ check, reason, remedy string }{
-	tooFewBrokers:     {"enough-brokers", "too few brokers are left for the RF", "Add a broker, or settle for a lower RF."},
+	tooFewBrokers:     {"enough-brokers", "too few brokers are left for the RF", "Add a broker, or choose a lower RF."},
 	belowMinISR:       {"rf-min-isr", "the RF would be below the min ISR", "Lower the topic's min ISR first, or keep more replicas."},
 	noRoom:            {"disk-room", "a disk would be filled past the limit", "Add a broker or disk space, shorten retention, or raise the limit (--disk-limit)."},
-	offline:           {"offline", "no leader is up to copy from", "Start a broker that holds the data. Failing that, an unclean election may bring up a stale copy."},
+	offline:           {"offline", "no leader is up to copy from", "Start a broker that holds the data. If you cannot, an unclean election can make an out-of-sync replica the leader, which loses records."},
 	noMajority:        {"majority", "a majority of the replicas is down", "Start the brokers that are down."},
 	deadTarget:        {"target", "a new replica would be on a broker that is down or does not answer", "Start that broker, or choose another."},
 	leavingTarget:     {"target", "a new replica would be on a leaving broker", "Recommission that broker, or choose another."},
-	keepsCordoned:     {"cordoned", "Kafka refuses a list that keeps a cordoned broker", "Finish that broker's decommission, or recommission it."},
-	keepsUnregistered: {"unregistered", "Kafka refuses a list that keeps an unregistered broker", "Decommission that broker to replace its replicas."},
+	keepsCordoned:     {"cordoned", "Kafka refuses a replica list that keeps a cordoned broker", "Finish that broker's decommission, or recommission it."},
+	keepsUnregistered: {"unregistered", "Kafka refuses a replica list that keeps an unregistered broker", "Decommission that broker to replace its replicas."},
 	keepsDead:         {"dead-replica", "the move would wait for ever on a replica that is down", "Start that broker, or include it in a decommission."},
 	dropsLastCopy:     {"last-copy", "the only in-sync copy would be dropped", "Wait until a replica that stays is in sync."},
-	dropsInSync:       {"in-sync-copies", "the replicas that stay are too few in sync for the min ISR", "Wait until they have caught up."},
+	dropsInSync:       {"in-sync-copies", "too few of the replicas that stay are in sync to meet the min ISR", "Wait until they have caught up."},
 	alreadyMoving:     {"already-moving", "another move is open", "Wait for it to end, or cancel it."},
 	noOtherLeader:     {"other-leader", "no other replica is in sync to take the lead", "Raise the RF, or wait for a follower to catch up."},
 	noSurvivor:        {"survivors", "no replica is on a running broker", "Start a broker that holds one."},

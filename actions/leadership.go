@@ -81,7 +81,7 @@ func (p *planner) promote() {
 	if len(behind) > 0 {
 		p.warn("in-sync", counted(len(behind), "partition", "keeps its", "keep their")+" leader for now: the promoted replica is not yet in sync.", "Elect preferred leaders once it has caught up.", partitionNames(behind)...)
 	} else if len(p.moves)+len(p.plan.Steps.Elections)+len(p.plan.Blocked) == 0 {
-		p.note("nothing-to-do", "No earlier order is on record to restore, and no leadership is due.")
+		p.note("nothing-to-do", "No earlier replica order is on record, and there is no leadership to give back.")
 	}
 }
 

@@ -83,13 +83,13 @@ func (p *planner) unregister() {
 		case empty != nil:
 			p.refuse("empty", sentence(empty.Error()), "Decommission it first, as a user who can see every topic.", brokersNamed(id))
 		case p.s.Alive(id):
-			p.refuse("stopped", fmt.Sprintf("Broker %d is still running. Unregistered now, it would hang when told to stop.", id), "Stop it first.", brokersNamed(id))
+			p.refuse("stopped", fmt.Sprintf("Broker %d is still running. If it were unregistered now, it would hang when you stop it.", id), "Stop it first.", brokersNamed(id))
 		default:
 			p.pass("empty", fmt.Sprintf("Broker %d is stopped and holds no replica.", id))
 		}
 	}
 	p.planUnregistering(p.r.Brokers)
-	p.afterwards("Do not start " + brokersNamed(p.r.Brokers...) + " again: a restart registers the id anew.")
+	p.afterwards("Do not start " + brokersNamed(p.r.Brokers...) + " again: it would register its id again.")
 }
 
 func (p *planner) planUnregistering(ids []cluster.BrokerID) {
@@ -150,7 +150,7 @@ func (p *planner) recommission() {
 	}
 	if down := slices.DeleteFunc(slices.Clone(back), p.s.Alive); len(down) > 0 && p.s.Can(cluster.Cordoning) {
 		p.warn("broker-down", brokersAre(down...)+" down, and a cordon can be lifted only from a running broker.",
-			"Recommission again after the start: until then, a broker that stopped cordoned takes no replica.", brokerNames(down)...)
+			"Start the broker, and recommission it again. Until then it stays cordoned, and takes no new replica.", brokerNames(down)...)
 	}
 	p.plan.Steps.Uncordon = back
 	p.note("recommission", capital(brokersNamed(back...))+" may take replicas again. Those that have moved stay where they are.")

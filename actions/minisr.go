@@ -112,7 +112,7 @@ func (p *planner) reportMinISR(e minISREffects) {
 		p.warnNoMargin(topicNames(e.tight)...)
 	}
 	if len(e.weak) > 0 {
-		p.warn("min-isr-1", "With min ISR 1, a write can be acknowledged by one broker and lost with it.", "RF 3 with min ISR 2 is the norm.", topicNames(e.weak)...)
+		p.warn("min-isr-1", "With min ISR 1, a write can be acknowledged by one broker and lost with it.", "Use RF 3 with min ISR 2.", topicNames(e.weak)...)
 	}
 	if len(e.unknown) == 0 {
 		return

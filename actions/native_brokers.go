@@ -109,5 +109,5 @@ func (p nativePlanner) recommission() {
 
 func (p nativePlanner) unregister() {
 	p.plan.Title = "Unregister " + brokersNamed(p.r.Brokers...)
-	p.refuse("supported", "Redpanda has no unregistering: it removes a broker when its decommission ends.", "Decommission the broker instead.")
+	p.refuse("supported", "Redpanda does not need this step: it removes a broker when its decommission ends.", "Decommission the broker instead.")
 }

@@ -114,7 +114,7 @@ func (p nativePlanner) transferToChosen() {
 		return
 	}
 	if inMaintenance(p.s, leader) {
-		p.refuse("maintenance", fmt.Sprintf("Broker %d is in maintenance, and takes no lead.", leader), "Promote it first.")
+		p.refuse("maintenance", fmt.Sprintf("Broker %d is in maintenance, so it cannot lead a partition.", leader), "Promote it first.")
 		return
 	}
 	var pinned []cluster.PartitionID

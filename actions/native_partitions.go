@@ -82,7 +82,7 @@ func (p nativePlanner) canScale() bool {
 
 func (p nativePlanner) requireOddRF(rf int) {
 	if rf > 0 && rf%2 == 0 {
-		p.refuse("supported", fmt.Sprintf("Redpanda needs an odd RF: a majority of %d survives no more losses than one of %d.", rf, rf-1),
+		p.refuse("supported", fmt.Sprintf("Redpanda needs an odd RF: RF %d survives no more failures than RF %d.", rf, rf-1),
 			fmt.Sprintf("Choose RF %d or %d.", rf-1, rf+1))
 	}
 }

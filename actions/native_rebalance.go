@@ -16,7 +16,7 @@ func (p nativePlanner) rebalance() {
 	case p.r.Disks:
 		p.refuseOneDir("Leave --disks out, to even out the brokers.")
 	case p.r.LeadersOnly:
-		p.refuse("supported", "Redpanda balances leaders by itself all the time, and has no run to ask for.", "See its setting enable_leader_balancer.")
+		p.refuse("supported", "Redpanda balances leaders by itself all the time, so there is nothing to start.", "See its setting enable_leader_balancer.")
 	case len(p.r.Brokers) > 0 || p.r.MaxMove.Known:
 		p.refuse("supported", "Redpanda's balancer takes neither a target nor a limit.", "Leave --onto and --max-move out.")
 	case p.r.Tolerance.Known || p.r.Select.Match != "" || p.r.Select.Exclude != "":
@@ -30,7 +30,7 @@ func (p nativePlanner) rebalance() {
 		p.noteEstimate()
 		p.checkRecoveryMode()
 		if down := brokersWhere(p.s, func(b *cluster.Broker) bool { return !b.Alive }); len(down) > 0 {
-			p.refuse("broker-down", brokersAre(down...)+" down, and Redpanda ends no rebalance until every broker runs.", "Start or decommission "+agree(len(down), "it", "them")+" first.", brokerNames(down)...)
+			p.refuse("broker-down", brokersAre(down...)+" down, and Redpanda cannot finish a rebalance until every broker is running.", "Start or decommission "+agree(len(down), "it", "them")+" first.", brokerNames(down)...)
 		}
 		p.estimateRebalance()
 	}

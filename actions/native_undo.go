@@ -39,7 +39,7 @@ func (p nativePlanner) recommissionMissing(drained []cluster.BrokerID) {
 func (p nativePlanner) undoRequests(asked Native) {
 	switch {
 	case len(asked.Recover) > 0:
-		p.refuse("supported", "Redpanda cannot take back a forced recovery.", "If the job is still waiting, it ends by itself.")
+		p.refuse("supported", "Redpanda cannot undo a forced recovery.", "If the job is still waiting, it ends by itself.")
 	case len(asked.EnterMaintenance) > 0 && p.require(cluster.AdminAPI):
 		// The broker that was read may not have heard of the maintenance yet, so a cancel ends it regardless.
 		p.leaveMaintenance(asked.EnterMaintenance, p.r.Kind == Cancel)

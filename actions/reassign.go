@@ -110,7 +110,7 @@ func (p *planner) apply() {
 		}
 	}
 	if already > 0 {
-		p.note("nothing-to-do", counted(already, "partition", "has, or is", "have, or are")+" moving to, these replicas already.")
+		p.note("nothing-to-do", counted(already, "partition", "is", "are")+" already on these brokers, or moving to them.")
 	}
 	p.checkRFChanges()
 }

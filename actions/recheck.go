@@ -72,7 +72,7 @@ func (c *Rechecker) Check(m Move) Ruling {
 		return Ruling{outcomeOf(why), reasonFor(why, broker)}
 	}
 	if i := slices.IndexFunc(m.To, func(id cluster.BrokerID) bool { return !c.s.Answers(id) }); i >= 0 && c.s.Can(cluster.ServerPlacement) {
-		return Ruling{NoLeader, "the server takes no list that keeps a broker which is down (" + brokersNamed(m.To[i]) + ")"}
+		return Ruling{NoLeader, "the server refuses a replica list that keeps a broker which is down (" + brokersNamed(m.To[i]) + ")"}
 	}
 	switch outage := blocksWrites(c.s, t, p, m.To); {
 	case c.r.accepts(WriteOutage):

@@ -35,7 +35,7 @@ func (p nativePlanner) restart() {
 	default:
 		p.planRoll(nodes)
 		p.note("leadership", "Each broker is in maintenance mode until it has been in sync"+settlingFor(p.r.Roll)+". Redpanda's leader balancer then gives it leaders again, though not the same ones.")
-		p.note("evidence", "Redpanda keeps no marker, so the evidence of a restart is weaker: that the broker was seen to go and return. A freeze looks the same.")
+		p.note("evidence", "On Redpanda, ballast cannot prove a restart, and has only weaker evidence: it sees the broker go down and come back. A freeze looks the same.")
 	}
 }
 
@@ -74,7 +74,7 @@ func (p *planner) findRestarters() []cluster.BrokerID {
 		p.plan.Title += ", a rack at a time"
 	}
 	if len(nodes) == 0 {
-		p.refuse("unknown-broker", "No broker of this cluster is there to restart.", "To list the racks: "+p.h.Target.Command("racks"))
+		p.refuse("unknown-broker", "No broker of this cluster matches, so there is nothing to restart.", "To list the racks: "+p.h.Target.Command("racks"))
 	}
 	return nodes
 }
@@ -94,7 +94,7 @@ func (p *planner) planRoll(nodes []cluster.BrokerID) {
 	p.checkSplitRacks()
 	p.checkRestartCommand(nodes)
 	if slices.ContainsFunc(steps.Turns, func(t Turn) bool { return len(t.Controllers) > 0 }) {
-		p.note("evidence", "A dedicated controller keeps no marker, so the evidence of its restart is weaker: that it was seen to leave the quorum and return.")
+		p.note("evidence", "For a dedicated controller, ballast cannot prove a restart, and has only weaker evidence: it sees the node leave the quorum and return.")
 	}
 }
 
@@ -130,7 +130,7 @@ func (p *planner) checkTurns(whole *cluster.Snapshot, excluded cluster.TopicPatt
 			"A quorum survives a restart only with three voters or more.")
 	}
 	if doubt != "" {
-		p.refuse("safe-to-stop", doubt, "A roll stops only what is known to be safe. For what could not be read: "+p.h.Target.Command("status"))
+		p.refuse("safe-to-stop", doubt, "A rolling restart stops a node only if that is known to be safe. To see what could not be read: "+p.h.Target.Command("status"))
 	}
 	return len(harmed)+len(voters) == 0 && doubt == ""
 }
@@ -140,7 +140,7 @@ func (p *planner) checkWaits(nodes []cluster.BrokerID, excluded cluster.TopicPat
 	steps, s := p.plan.Steps.Restarts, p.s
 	for i, turn := range steps.Turns {
 		if obstacle := roll.Gate(s, turn.Nodes, steps.Absent, excluded); obstacle.Summary != "" {
-			p.warn("safe-to-stop", "The roll waits before "+turn.Names(turn.Nodes...)+": "+obstacle.Summary+".",
+			p.warn("safe-to-stop", "The restart waits before "+turn.Names(turn.Nodes...)+": "+obstacle.Summary+".",
 				"Bring every replica and voter back in sync, and it goes on.", topicNames(topicsOf(obstacle.Partitions))...)
 			return
 		}
@@ -155,7 +155,7 @@ func (p *planner) checkWaits(nodes []cluster.BrokerID, excluded cluster.TopicPat
 		return p.s.Broker(id) != nil && p.s.Broker(id).Retired(loads[id])
 	})
 	if len(left) > 0 {
-		p.warn("absent", "The roll goes on without "+Turn{Controllers: p.dedicatedControllers()}.Names(left...)+", so each stop leaves less in reserve.",
+		p.warn("absent", "The restart goes on without "+Turn{Controllers: p.dedicatedControllers()}.Names(left...)+", so the cluster has fewer spare replicas or voters during each stop.",
 			"Bring back what is down first, if you can.")
 	}
 }
@@ -182,8 +182,8 @@ func (p *planner) checkRestartCommand(nodes []cluster.BrokerID) {
 	}
 	p.note("restart-command", "The restart command runs once for each node.")
 	if hostless := slices.DeleteFunc(slices.Clone(nodes), func(id cluster.BrokerID) bool { return p.s.Host(id) != "" }); len(hostless) > 0 {
-		p.warn("restart-host", "The cluster does not tell the host of "+Turn{Controllers: p.dedicatedControllers()}.Names(hostless...)+", so BROKER_HOST is empty there.",
-			"Have the command go by BROKER_ID.")
+		p.warn("restart-host", "The cluster does not report the host of "+Turn{Controllers: p.dedicatedControllers()}.Names(hostless...)+", so BROKER_HOST is empty there.",
+			"Use BROKER_ID in the command instead.")
 	}
 }
 
@@ -210,7 +210,7 @@ func (p *planner) checkReorders(nodes []cluster.BrokerID) {
 	if misplaced > 0 {
 		elect := newRequest(Elect, nil)
 		elect.Select.All = true
-		p.next(Advice{Text: "Leaders end as they began, and " + counted(misplaced, "partition", "was", "were") + " not on the preferred one", Request: elect})
+		p.next(Advice{Text: "The restart keeps the leaders as they were, and " + counted(misplaced, "partition", "was", "were") + " not on the preferred leader", Request: elect})
 	}
 }
 

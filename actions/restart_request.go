@@ -45,7 +45,7 @@ func (r Request) validateRestart() error {
 	case r.Roll.Controllers && !r.Roll.All:
 		return errors.New("--controllers adds the dedicated controllers to --all: to restart just some, name their ids")
 	case r.Roll.Settle < 0 || r.Roll.Patience <= 0:
-		return errors.New("a restart needs a patience above zero, and cannot settle for a negative time")
+		return errors.New("--patience must be above zero, and --settle cannot be negative")
 	}
 	return nil
 }

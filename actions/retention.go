@@ -143,7 +143,7 @@ func (p *planner) reportDeletion(d *deletion) {
 			"To free the disks and keep the records, lower the topic's local retention with the server's own tools.", topicNames(d.tiered)...)
 	}
 	if groups := distinct(d.behind); len(groups) > 0 {
-		p.warn("unread-records", "Some consumer groups have not yet read records that would be deleted.", "Let them catch up first, or keep more.", groups...)
+		p.warn("unread-records", "Some consumer groups have not yet read records that would be deleted.", "Let them catch up first, or choose a higher limit.", groups...)
 	} else if d.bytes > 0 && !p.s.GroupsComplete() {
 		p.warn("unread-records", "Not every consumer group could be read, so some may still need the records that would be deleted.", "")
 	}

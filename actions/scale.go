@@ -145,16 +145,16 @@ func (p *planner) checkThinner(topics []*cluster.Topic) {
 		dropped += max(0, len(m.From)-len(m.To))
 	}
 	if dropped > 0 {
-		p.note("drops-replicas", counted(dropped, "replica", "is", "are")+" deleted. Raising the RF again would copy "+agree(dropped, "it", "them")+" anew.")
+		p.note("drops-replicas", counted(dropped, "replica", "is", "are")+" deleted. Raising the RF later would have to copy "+agree(dropped, "it", "them")+" again.")
 	} else if len(p.moves) > 0 && len(p.blocked[tooFewBrokers].partitions) == 0 {
 		p.pass("enough-brokers", fmt.Sprintf("%s can take replicas, enough for RF %d.", units.Count(len(usableBrokers(p.s)), "broker"), rf))
 	}
 }
 
 func (p *planner) warnSingleCopy(topics ...string) {
-	p.warn("single-copy", "With RF 1, a broker's restart takes its partitions offline, and a failed disk loses them.", "RF 3 with min ISR 2 is the norm.", topics...)
+	p.warn("single-copy", "With RF 1, a broker's restart takes its partitions offline, and a failed disk loses them.", "Use RF 3 with min ISR 2.", topics...)
 }
 
 func (p *planner) warnNoMargin(topics ...string) {
-	p.warn("rf-min-isr", "With the RF no higher than the min ISR, acks=all writes stop whenever one replica is away.", "Keep the RF above the min ISR.", topics...)
+	p.warn("rf-min-isr", "With the RF no higher than the min ISR, acks=all writes stop whenever one replica is out of sync.", "Keep the RF above the min ISR.", topics...)
 }

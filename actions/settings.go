@@ -45,7 +45,7 @@ func (p *planner) changeSettings(changes []cluster.SettingChange) {
 	}
 	p.plan.Steps.Settings = slices.DeleteFunc(slices.Clone(changes), p.inForce)
 	if len(p.plan.Steps.Settings) == 0 {
-		p.note("nothing-to-do", "That is the setting already.")
+		p.note("nothing-to-do", "The setting already has that value.")
 	}
 	p.checkMinISRChanges()
 	p.checkEligible(p.plan.Steps.Settings)

@@ -136,7 +136,7 @@ func (p *planner) checkLock() {
 // checkJournalSettings warns of edits that would let Kafka drop records of the shared journal, or stop its lock early.
 func (p *planner) checkJournalSettings() {
 	if slices.ContainsFunc(p.plan.Steps.Settings, func(c cluster.SettingChange) bool { return c.Resource.Topic == cluster.JournalTopic }) {
-		p.warn("lock", "Topic "+cluster.JournalTopic+" holds the shared jobs. Its settings keep every record, and keep the lock usable on one broker.",
+		p.warn("lock", "Topic "+cluster.JournalTopic+" holds the shared jobs. Its settings make sure that no record expires, and that the lock works with only one replica running.",
 			"Leave them as they are.", cluster.JournalTopic)
 	}
 }

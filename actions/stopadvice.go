@@ -49,7 +49,7 @@ func StopAdvice(s *cluster.Snapshot, o cluster.Outlook, excluded cluster.TopicPa
 	}
 	them := topicsNamed(namesOf(tooFew))
 	if raise := raising(s, tooFew, rf); raise != nil {
-		advice = append(advice, Advice{Text: "Give " + them + " enough replicas to lose one", Request: raise})
+		advice = append(advice, Advice{Text: "Give " + them + " enough replicas to survive a stop", Request: raise})
 	}
 	return append(advice, Advice{Text: "To accept the outage of " + them,
 		Args: []string{"whatif", "--stop", cluster.JoinIDs(o.Stopped), "--exclude", excluded.With(namesOf(tooFew))}})

@@ -187,7 +187,7 @@ func (p *planner) noteRates() {
 	}
 	summary += "."
 	if unwritten > 0 {
-		summary += " It is unknown for " + units.Count(unwritten, "partition") + ", which the plan takes for idle."
+		summary += " It is unknown for " + units.Count(unwritten, "partition") + ", which the plan treats as idle."
 	}
 	if unread > 0 {
 		summary += " What consumers read is unknown for " + units.Count(unread, "partition") + ", and is left out."

@@ -76,5 +76,5 @@ func (j *Job) watchHolder(ctx context.Context, watch *topic.Watch) (silent *topi
 	case silence >= topic.TakeOverAfter:
 		silent = job
 	}
-	return silent, fmt.Sprintf("its driver is silent, and this process takes over in %s", units.Duration(max(topic.TakeOverAfter-silence, 0).Round(time.Second)))
+	return silent, fmt.Sprintf("the process that runs it does not respond, so this one takes over in %s", units.Duration(max(topic.TakeOverAfter-silence, 0).Round(time.Second)))
 }

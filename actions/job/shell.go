@@ -33,7 +33,7 @@ func Shell(command string) RestartFunc {
 	}
 	return func(ctx context.Context, node Node, log func(string)) error {
 		if !hostName().MatchString(node.Host) {
-			return fmt.Errorf("it was not run, since the node advertises %q, which is no host name", node.Host)
+			return fmt.Errorf("it was not run, since the node advertises %q, which is not a valid host name", node.Host)
 		}
 		if !rackName().MatchString(node.Rack) {
 			if strings.Contains(command, "BROKER_RACK") {
@@ -43,7 +43,7 @@ func Shell(command string) RestartFunc {
 		}
 		output, err := os.CreateTemp("", "ballast-restart-")
 		if err != nil {
-			return fmt.Errorf("it was not run, for want of a file for its output (set TMPDIR to a writable directory): %w", err)
+			return fmt.Errorf("it was not run, because no file could be created for its output (set TMPDIR to a writable directory): %w", err)
 		}
 		defer output.Close()
 		cmd := exec.Command("sh", "-c", command)

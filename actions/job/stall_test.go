@@ -135,7 +135,7 @@ func TestMeterFollowsAnotherToolsMove(t *testing.T) {
 		if report := watch(4); report.Left.Known || report.Moves[0].Left.Known {
 			s.t.Fatalf("once it stands still: %+v", report)
 		}
-		if report := watch(10); len(report.Stalls) != 1 || !strings.Contains(report.Stalls[0].Summary, "not gained") {
+		if report := watch(10); len(report.Stalls) != 1 || !strings.Contains(report.Stalls[0].Summary, "not come closer") {
 			s.t.Fatalf("when that lasts: %+v", report)
 		}
 	})

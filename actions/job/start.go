@@ -199,7 +199,7 @@ func busy(e *entry) error {
 	case s.NotResponding && e.shared != nil:
 		return errorf(ErrRefused, "job %s (%s) is held by %s, which is not responding: `ballast jobs resume %[1]s` takes it over", s.ID, s.Title, s.Driver)
 	case s.NotResponding:
-		return errorf(ErrRefused, "job %s (%s) is held by %s, which is not responding: continue or end that process first", s.ID, s.Title, s.Driver)
+		return errorf(ErrRefused, "job %s (%s) is held by %s, which is not responding: first let that process continue, or end it", s.ID, s.Title, s.Driver)
 	case s.Driver != "":
 		return errorf(ErrRefused, "job %s (%s) is being run by %s: wait for it, or end it with `ballast jobs cancel %[1]s`", s.ID, s.Title, s.Driver)
 	default:

@@ -30,7 +30,7 @@ func (j *Job) take(silent *topic.Job) error {
 	}
 	taken := journal.Record{At: time.Now(), Log: "taken up by " + j.by}
 	if silent != nil {
-		taken.Log = "taken over by " + j.by + ", after " + topic.TakeOverAfter.String() + " without a word from its driver"
+		taken.Log = "taken over by " + j.by + ", after " + topic.TakeOverAfter.String() + " without a sign of life from its driver"
 	}
 	if j.withoutLock {
 		taken.Log += ", who lets it go on without the lock"

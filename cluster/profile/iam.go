@@ -78,7 +78,7 @@ func (b iamBearer) Authenticate(ctx context.Context, addr string) (sasl.Session,
 // iamRejection returns the reason and the remedy, if MSK's message is one of the known ones.
 func iamRejection(message string) (reason, remedy string) {
 	for _, known := range [][2]string{
-		{"Too many connects", "MSK limits new IAM connections a second: try again"},
+		{"Too many connects", "MSK limits the number of new IAM connections per second: try again"},
 		{"Signature expired", "correct this machine's clock"},
 		{"Signature not yet current", "correct this machine's clock"},
 		{"Hostname verification failed", "connect by the broker's own name, with --address-map for a tunnel"},

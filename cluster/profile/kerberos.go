@@ -13,7 +13,7 @@ import (
 
 func (s settings) kerberosLogin() (login, error) {
 	if key := s.winner(keyUsername, keyPassword, keyToken, keyTokenURL); key != "" && s.get(keyMechanism) == "" && s.winner(keyKeytab, keyPrincipal, optionUseCache) == "" {
-		return login{}, s.errorf(key, "%s is not set, and its default, Kerberos, has no use for this: set it to one of %s", keyMechanism, strings.Join(mechanisms[:4], ", "))
+		return login{}, s.errorf(key, "%s is not set, and its default, Kerberos, does not use this setting: set it to one of %s", keyMechanism, strings.Join(mechanisms[:4], ", "))
 	}
 	config, err := kerberosConfig()
 	if err != nil {

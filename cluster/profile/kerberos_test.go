@@ -118,7 +118,7 @@ func (k kerberized) testFaults(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		kerberosFile:                                "there is no Kerberos ticket in " + k.path("default.cache") + ": run kinit",
-		withKeytab("stale", stale):                  "key of stale@" + realm + " is not the KDC's",
+		withKeytab("stale", stale):                  "key of stale@" + realm + " in the keytab does not match the KDC's",
 		withKeytab("gone", gone):                    "does not know the principal gone@" + realm,
 		withKeytab("locked", locked):                "is locked",
 		good + "\nsasl.kerberos.service.name=kafak": "does not know the service principal kafak/localhost@" + realm,

@@ -58,9 +58,9 @@ func (s settings) unpackLogin(mechanism string) (warnings []string, err error) {
 		case ruleFor(key) != nil, strings.HasPrefix(key, forTokenServer):
 			unpacked[key] = set
 		case strings.HasPrefix(strings.ToLower(option), "aws"):
-			return nil, errors.New(set.place() + ": there is no such option, and without it the login may be as somebody else: check its spelling")
+			return nil, errors.New(set.place() + ": there is no such option, and ignoring it could log you in as somebody else: check its spelling")
 		default:
-			warnings = append(warnings, set.place()+" is no option that a Kafka client knows, so it has no effect")
+			warnings = append(warnings, set.place()+" is not an option that any Kafka client knows, so it has no effect")
 		}
 	}
 	for key, set := range unpacked {

@@ -127,7 +127,7 @@ func (s settings) vet() (warnings []string, err error) {
 				return nil, err
 			}
 		case securityKey().MatchString(key) || strings.HasPrefix(key, "ballast."):
-			return nil, s.errorf(key, "no Kafka client has this setting, and ballast will not connect as if it were absent: check its spelling, or remove it")
+			return nil, s.errorf(key, "no Kafka client has this setting, and ignoring it could weaken the login: check its spelling, or remove it")
 		case secureProtocol().MatchString(value) && s.get(keyProtocol) == "":
 			return nil, s.errorf(key, "this looks like a misspelled %s, which is not set", keyProtocol)
 		case !s[key].from.shared:
@@ -141,7 +141,7 @@ func (s settings) obey(key string, r *rule) error {
 	values := strings.Fields(r.values)
 	switch {
 	case r.treatment == refused:
-		return s.errorf(key, "ballast does not support this, and will not connect as if it were absent: %s", r.remedy)
+		return s.errorf(key, "ballast does not support this, and ignoring it could weaken or change the login: %s", r.remedy)
 	case len(values) == 0 || slices.ContainsFunc(values, func(value string) bool { return s.is(key, value) }):
 		return nil
 	case r.remedy == "" || slipIn(s.get(key)) != nil:

@@ -165,7 +165,7 @@ func TestRecoveryThatNeverBringsALeaderIsNotDone(t *testing.T) {
 		request.Unclean = true
 		j := o.begin(request)
 		o.await(j, "the stall", func(s *job.Status) bool { return len(s.Stalls) > 0 })
-		o.refuses(o.cancelOf(j), "cannot take back")
+		o.refuses(o.cancelOf(j), "cannot undo")
 		wantError(c.t, o.awaitEnd(j), job.ErrIncomplete, "")
 	})
 }

@@ -66,22 +66,22 @@ remove. What the cluster cannot tell, such as Kafka's cores, stays unknown unles
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.Var(count(&sizing.Target), "target", "the number of brokers to test (default the fewest)")
+	flags.Var(count(&sizing.Target), "target", "check whether this many brokers are enough (default the minimum)")
 	flags.Var(optional(&sizing.Retention, "TIME", units.ParseDuration), "retention", "how long new data stays on the brokers' disks")
-	flags.Var(optional(&sizing.WriteRate, "RATE", units.ParseRate), "throughput", "what reaches all disks: the producers' rate times RF (default sampled)")
+	flags.Var(optional(&sizing.WriteRate, "RATE", units.ParseRate), "throughput", "the write rate to all disks: the producers' rate times RF (default measured)")
 	flags.Var(optional(&sizing.Disk, "SIZE", parsePositiveBytes), "disk", "the size of a broker's disk")
-	flags.Var(optional(&sizing.Cores, "N", parseCount), "cores", "the cores of a broker")
+	flags.Var(optional(&sizing.Cores, "N", parseCount), "cores", "the number of CPU cores of a broker")
 	flags.Var(optional(&sizing.Cost, "PRICE", parseAmount), "cost", "the price of a broker")
-	flags.Var(optional(&sizing.Padding, "PERCENT", parsePercent), "padding", "the margin on new data (default 10%)")
-	flags.Var(count(&sizing.PartitionsPerCore), "partitions-per-core", "the most that a core should serve (default 1000)")
-	flags.Var(count(&sizing.MaxPartitions), "max-partitions", "warn above this many in the cluster (default 50000)")
+	flags.Var(optional(&sizing.Padding, "PERCENT", parsePercent), "padding", "the safety margin to add to new data (default 10%)")
+	flags.Var(count(&sizing.PartitionsPerCore), "partitions-per-core", "the most partitions for each CPU core (default 1000)")
+	flags.Var(count(&sizing.MaxPartitions), "max-partitions", "warn if the cluster has more partitions than this (default 50000)")
 	flags.Var(parsed(&sample, "TIME", "3s", units.ParseDuration), "sample", "how long to measure the write rate; 0s leaves it unknown")
 	return command
 }
 
 func (a *app) assess(ctx context.Context, s *session.Session, sizing actions.Sizing, sample time.Duration) error {
 	if !sizing.WriteRate.Known && s.Live() && sample > 0 {
-		a.say("Measuring the write rate for " + units.Duration(sample) + "; --throughput gives it instead.")
+		a.say("Measuring the write rate for " + units.Duration(sample) + ". To skip this, give --throughput.")
 		if err := s.Measure(ctx, sample); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ func (a *app) decommissionCommand() *cobra.Command {
 		Use:   "decommission ID[,ID]",
 		Short: "Move every replica off brokers, and prove them empty",
 		Long: `Cordon brokers where the cluster can, move every replica off them in throttled batches,
-settle leadership, and prove them empty. It then prints what is left for you: stop the
+elect the new leaders, and prove them empty. It then prints what is left for you: stop the
 broker, unregister it, and never reuse its id.
 
 If it is interrupted, repeat the command to resume it.`,
@@ -31,7 +31,7 @@ If it is interrupted, repeat the command to resume it.`,
 	})
 	c.Flags().Var(brokerIDs(&c.request.ReplaceWith), "replace-with", "give the replicas to these brokers")
 	c.Flags().BoolVar(&c.request.Unregister, "unregister", false, "then wait for the broker to stop, and unregister it")
-	c.Flags().BoolVar(&c.request.Force, "force", false, "the broker is known to be stopped; this accepts no risk")
+	c.Flags().BoolVar(&c.request.Force, "force", false, "confirm that you know the broker is stopped; a risk still needs --accept")
 	completeFlag(c.Command, "replace-with", a.completeBrokers)
 	return c.onBrokers()
 }
@@ -55,7 +55,7 @@ func (a *app) unregisterCommand() *cobra.Command {
 refused while the broker runs or holds a replica, and cannot be undone.`,
 		Example: `  ballast unregister 4`,
 	})
-	c.Flags().BoolVar(&c.request.Force, "force", false, "the broker is known to be stopped, although the cluster does not list it")
+	c.Flags().BoolVar(&c.request.Force, "force", false, "confirm that the id is a stopped broker, although the cluster does not list it")
 	return c.onBrokers()
 }
 

@@ -15,7 +15,7 @@ import (
 func (a *app) configureCommand() *cobra.Command {
 	c := a.newChange(actions.Configure, inPlace, &cobra.Command{
 		Use:   "configure (topic:NAME | broker:ID | cluster)... KEY=VALUE...",
-		Short: "Change or remove settings that bear on replication",
+		Short: "Change or remove settings that affect replication",
 		Long: `Change settings of topics, of brokers, or of the cluster's defaults, with the same checks
 and journal as any other job. The value inherit removes a setting. The audit suggests this
 command. It takes only these settings:
@@ -47,7 +47,7 @@ func parseSettings(args []string) ([]cluster.SettingChange, error) {
 				resources = append(resources, r)
 			}
 		case !slices.Contains(actions.ReplicationSettings(), name):
-			return nil, fmt.Errorf("ballast does not change %q, only settings that bear on replication: use Kafka's own config tool", name)
+			return nil, fmt.Errorf("ballast does not change %q, only settings that affect replication: use Kafka's own config tool", name)
 		case slices.ContainsFunc(edits, func(c cluster.SettingChange) bool { return c.Name == name }):
 			return nil, fmt.Errorf("%s is given twice: keep one", name)
 		case value == actions.Inherit:
@@ -78,5 +78,5 @@ func parseResource(text string) (cluster.Resource, error) {
 		id, err := parseBrokerID(name)
 		return cluster.BrokerResource(id), err
 	}
-	return cluster.Resource{}, fmt.Errorf("%q is neither a setting nor what has one: write KEY=VALUE, topic:NAME, broker:ID or cluster", text)
+	return cluster.Resource{}, fmt.Errorf("%q is not a setting, a topic or a broker: write KEY=VALUE, topic:NAME, broker:ID or cluster", text)
 }

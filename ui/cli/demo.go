@@ -30,7 +30,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Open the console on a new embedded cluster with topics and traffic",
 		Long: `Open the console on a new embedded cluster, with topics, a producer and two consumers. Its
-data is in memory, and goes when it ends.
+data is kept in memory, and is lost when the demo ends.
 
 --headless leaves the console out: it prints "bootstrap: HOST:PORT,..." once it is ready, and
 runs until it gets a signal. It reads fault commands from standard input, one a line, and
@@ -59,9 +59,9 @@ answers each with "ok" or "error: ...":
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.Var(count(&options.Nodes), "nodes", "the number of brokers")
-	flags.Var(parsed(&options.Racks, "RACK[,RACK]", strings.Join(demo.DefaultRacks(), ","), parseRacks), "racks", "the racks that brokers are dealt into; '' for none")
+	flags.Var(parsed(&options.Racks, "RACK[,RACK]", strings.Join(demo.DefaultRacks(), ","), parseRacks), "racks", "the racks to spread the brokers over; '' for none")
 	flags.Var(word(&options.Host, "HOST"), "listen", "the address to listen on; there is no authentication")
-	flags.Var(parsed(&options.Port, "PORT", "", parsePort), "port", "the first broker's port, which the others follow; 0 takes free ports")
+	flags.Var(parsed(&options.Port, "PORT", "", parsePort), "port", "the first broker's port; the others take the next ports, and 0 picks free ones")
 	flags.Var(setting(options.Settings), "set", "a broker setting; may be repeated")
 	flags.BoolVar(&options.Empty, "empty", false, "leave out the topics and the traffic")
 	flags.BoolVar(&headless, "headless", false, "run without the console")

@@ -18,7 +18,7 @@ func (a *app) disksCommand() *cobra.Command {
 		Short: "List every log directory and what fills it, or drain one",
 		Long: `List every log directory of the running brokers: how full it is, and the topic that takes most
 of it. --broker lists the largest topics of each. With --sample it also says how soon
-today's writes would fill each disk if retention freed nothing.`,
+the current writes would fill each disk if retention freed nothing.`,
 		Example: `  ballast disks
   ballast disks --broker 3 --sample 10s`,
 		Args: takes(0, 0),
@@ -40,7 +40,7 @@ today's writes would fill each disk if retention freed nothing.`,
 			return a.emitList(disks, disks.Len(), "No log directory is known.")
 		}),
 	}
-	command.Flags().Var(optional(&only, "ID", parseBrokerID), "broker", "only this broker's, each with its largest topics")
+	command.Flags().Var(optional(&only, "ID", parseBrokerID), "broker", "show only this broker's directories, each with its largest topics")
 	completeFlag(command, "broker", a.completeBrokers)
 	command.AddCommand(a.drainDiskCommand())
 	return command
@@ -50,8 +50,8 @@ func (a *app) drainDiskCommand() *cobra.Command {
 	c := a.newChange(actions.DrainDir, copies, &cobra.Command{
 		Use:   "drain ID:PATH",
 		Short: "Empty one log directory, or restore what a failed one held",
-		Long: `Empty one log directory: into the broker's other directories where they have room, and onto
-other brokers where not. From Kafka 4.3 the directory is cordoned, and stays so.
+		Long: `Empty one log directory: into the broker's other directories where they have room, and
+otherwise onto other brokers. On Kafka 4.3 and later the directory is cordoned, and stays so.
 
 For a directory that has failed, rebuild on other brokers the replicas that were lost with it.`,
 		Example: `  ballast disks drain 3:/data/b --dry-run

@@ -44,7 +44,7 @@ shows whether the lag is growing. The command exits 1 if some groups could not b
 			if err := a.emit(report.NewGroups(earlier, now)); err != nil {
 				return err
 			}
-			return exitWith(exitFailed, "the list may be short, because some groups could not be read")
+			return exitWith(exitFailed, "the list may be incomplete, because some groups could not be read")
 		}),
 	}
 	command.Flags().Var(parsed(&sample, "TIME", "", parseSample), flagSample, "watch the lag for this long, and show its trend")

@@ -103,7 +103,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume [JOB]",
 		Short: "Go on with an interrupted or paused job, until it ends",
 		Long: `Go on with an interrupted or paused job, and show its progress until it ends. If it is
-paused in another process, that one goes on and this one follows. Where the cluster shares
+paused in another process, that process goes on, and this one only watches. If the cluster shares
 its jobs, this takes over from a process that has been silent for 30 seconds.`,
 		Example: `  ballast jobs resume
   ballast jobs resume --throttle 20MiB/s`,

@@ -21,7 +21,7 @@ const (
 type paceFlags struct{ job.Order }
 
 func (p *paceFlags) addThrottle(flags *pflag.FlagSet, shownDefault string) {
-	flags.Var(&value{kind: "RATE", set: p.setThrottle}, flagThrottle, "the most that a broker copies, auto or off")
+	flags.Var(&value{kind: "RATE", set: p.setThrottle}, flagThrottle, "the highest rate at which each broker copies, or auto, or off")
 	flags.Lookup(flagThrottle).DefValue = shownDefault
 }
 
@@ -35,8 +35,8 @@ func (p *paceFlags) setThrottle(text string) (err error) {
 }
 
 func (p *paceFlags) addLimits(flags *pflag.FlagSet, shown actions.Pace) {
-	flags.Var(optional(&p.MaxMoves, "N", parseCount), flagMaxMoves, "the most moves open in the cluster")
-	flags.Var(optional(&p.MaxMovesPerBroker, "N", parseCount), flagMaxMovesPerBroker, "the most moves into one broker, not counting those under 10 MiB")
+	flags.Var(optional(&p.MaxMoves, "N", parseCount), flagMaxMoves, "the most moves that may be open at once")
+	flags.Var(optional(&p.MaxMovesPerBroker, "N", parseCount), flagMaxMovesPerBroker, "the most open moves into one broker, not counting partitions under 10 MiB")
 	flags.Lookup(flagMaxMoves).DefValue = strconv.Itoa(shown.MaxMoves)
 	flags.Lookup(flagMaxMovesPerBroker).DefValue = strconv.Itoa(shown.MaxMovesPerBroker)
 }

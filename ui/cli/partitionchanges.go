@@ -105,10 +105,10 @@ measures the traffic. An empty broker is filled only if --onto names it.`,
   ballast rebalance --disks`,
 		Args: takes(0, 0),
 	})
-	c.Flags().Var(brokerIDs(&c.request.Brokers), "onto", "fill these brokers")
+	c.Flags().Var(brokerIDs(&c.request.Brokers), "onto", "move replicas onto these brokers")
 	c.Flags().Var(optional(&c.request.MaxMove, "SIZE", units.ParseBytes), "max-move", "copy no more than this")
 	c.Flags().BoolVar(&c.request.LeadersOnly, "leaders-only", false, "even out leaders, and copy nothing")
-	c.Flags().BoolVar(&c.request.Disks, "disks", false, "even out each broker's own disks, to 2 points or --tolerance, with nothing crossing the network")
+	c.Flags().BoolVar(&c.request.Disks, "disks", false, "even out each broker's own disks, to within 2 percentage points or --tolerance; nothing crosses the network")
 	c.Flags().Var(optional(&c.request.Tolerance, "PERCENT", parsePercent), "tolerance", "how far above the mean a broker may stay, on every measure (default 5%)")
 	c.Flags().Var(word(&c.request.Select.Match, "REGEX"), "match", "change only the topics whose names match")
 	c.Flags().Var(word(&c.request.Select.Exclude, "REGEX"), "exclude", "leave alone the topics whose names match")

@@ -23,12 +23,12 @@ func (a *app) partitionsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "partitions",
 		Short: "List partitions, by state, topic or broker",
-		Long: `List partitions with their leader, replicas and ISR. Several states list the partitions
-that are in any of them.
+		Long: `List partitions with their leader, replicas and ISR. If you give several state flags, it lists
+the partitions that are in any of those states.
 
-With a state it reads only what that state needs, to answer quickly on a large cluster.
+With a state flag it reads only what that state needs, to answer quickly on a large cluster.
 Add --wide for min ISR, ELR, size and lag too. It exits 1 if the state of some partitions
-cannot be told, since the list may then be short.`,
+is unknown, since the list may then be incomplete.`,
 		Example: `  ballast partitions --under-replicated
   ballast partitions --offline --under-min-isr --wide
   ballast partitions --topic orders --broker 4 -o json`,
@@ -83,7 +83,7 @@ func (a *app) listPartitions(ctx context.Context, s *session.Session, filter rep
 	if err := a.emit(list); err != nil {
 		return err
 	}
-	return exitWith(exitFailed, "the list may be short, because the state of %s cannot be told", units.Count(undecided, "partition"))
+	return exitWith(exitFailed, "the list may be incomplete, because the state of %s cannot be told", units.Count(undecided, "partition"))
 }
 
 func requireTopics(s *cluster.Snapshot, names []string) error {

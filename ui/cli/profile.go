@@ -17,7 +17,7 @@ func (a *app) profileCommand() *cobra.Command {
 	list := func(context.Context, []string) error { return a.listProfiles() }
 	command := &cobra.Command{
 		Use:   "profile",
-		Short: "Name clusters, so that their addresses and settings need no typing",
+		Short: "Save the addresses and settings of clusters under a name",
 		Long: `Keep named clusters in $XDG_CONFIG_HOME/ballast/config.yaml. The current profile is used
 whenever nothing else names a cluster.`,
 		Example: `  ballast profile add prod -F client.properties --read-only

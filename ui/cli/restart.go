@@ -15,10 +15,11 @@ import (
 func (a *app) restartCommand() *cobra.Command {
 	c := a.newChange(actions.Restart, inPlace, &cobra.Command{
 		Use:   "restart (ID[,ID] | --rack RACK | --all)",
-		Short: "Restart brokers one after another, or a rack at a time, and prove it",
-		Long: `For each broker, or each rack with --by rack: wait until it is safe to stop, move leadership
-off, restart, prove that the process is a new one, wait until its replicas are in sync, settle,
-and give leadership back. Nodes that are unwell go first, and the active controller last.
+		Short: "Restart brokers one after another, or a rack at a time, and verify each restart",
+		Long: `Restart brokers one at a time, or a rack at a time with --by rack. ballast waits until a broker
+is safe to stop, and moves its leaderships to other brokers. After the restart it checks that
+the broker is a new process, waits until its replicas are in sync, waits for --settle, and gives
+the leaderships back. Unhealthy nodes go first, and the active controller goes last.
 
 --exec runs your command with sh -c, once for each node, with BROKER_ID, BROKER_HOST and
 BROKER_RACK in its environment. Without it, ballast says which node to restart now, and
@@ -39,7 +40,7 @@ If it is interrupted, repeat the command to resume it. No node is restarted twic
 	flags.Var(parsed(&by, "broker|rack", by, oneOf("broker", "rack")), "by", "what is restarted at a time")
 	flags.Var(parsed(&roll.Settle, "TIME", "30s", units.ParseDuration), "settle", "how long a node must be in sync before it leads again")
 	flags.Var(parsed(&roll.Patience, "TIME", "30m", parsePositiveDuration), "patience", "stop if a node is not restarted and in sync within this time")
-	flags.Var(word(&c.request.Select.Exclude, "REGEX"), "exclude", "accept harm to the topics whose names match; it is still reported")
+	flags.Var(word(&c.request.Select.Exclude, "REGEX"), "exclude", "accept an outage of the topics whose names match; it is still reported")
 	completeFlag(c.Command, "rack", a.completeRacks)
 	completeFlag(c.Command, "by", choices("broker", "rack"))
 	command := c.with(func(args []string) (err error) {

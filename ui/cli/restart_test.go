@@ -199,7 +199,7 @@ func TestARollWaitsForABrokerThatDies(t *testing.T) {
 	driver, output := r.start("restart 2,3 --yes --settle " + settle)
 	r.await("jobs show -o json", `"stage": "recovering"`)
 	r.Kill(t, 4)
-	output.await(t, "broker 4 is down, and the roll did not stop it")
+	output.await(t, "broker 4 is down, and this job did not stop it")
 	if calls := r.called(); len(calls) != 1 {
 		t.Fatalf("the command ran for %v", calls)
 	}
@@ -226,7 +226,7 @@ func TestAKilledRollRestartsNobodyTwice(t *testing.T) {
 	})
 	r.Stop(t, 2)
 	r.await("status", "broker 2 is restarting")
-	note := "down, with no process"
+	note := "down, and not in contact"
 	if r.ZooKeeper() {
 		note = "it is down or recovering its logs"
 	}

@@ -12,7 +12,7 @@ import (
 
 const (
 	flagWithoutLock  = "without-lock"
-	usageWithoutLock = "go on although the lock of a cluster that shares its jobs cannot be had"
+	usageWithoutLock = "go on although the shared job lock in the cluster is unavailable"
 )
 
 func (a *app) shareCommand() *cobra.Command {

@@ -23,9 +23,9 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Say whether the cluster is healthy",
 		Long: `Say whether the cluster is healthy: it has a controller, every voter of the quorum is
 caught up, no broker is down, no log directory has failed, and no partition is offline,
-under min ISR or under-replicated. While a listed broker does not answer, that is unknown.
+under min ISR or under-replicated. If a listed broker does not answer, health is unknown.
 
-Exits 0 if it is, 3 if it is not, and 1 if that cannot be told.`,
+Exits 0 if the cluster is healthy, 3 if it is not, and 1 if ballast cannot tell.`,
 		Example: `  ballast status -b kafka-1:9092
   ballast status --wait 10m      # after a restart, before the next one
   ballast status -o json`,

@@ -39,17 +39,17 @@ type target struct {
 func (a *app) addGlobalFlags(root *cobra.Command) {
 	t, flags := &a.target, root.PersistentFlags()
 	t.interval, a.output = session.DefaultInterval, formatTable
-	flags.VarP(word(&t.bootstrap, "HOST:PORT"), flagBootstrap, "b", "brokers to connect to, with commas (alias --brokers)")
+	flags.VarP(word(&t.bootstrap, "HOST:PORT"), flagBootstrap, "b", "brokers to connect to, separated by commas (alias --brokers)")
 	flags.VarP(word(&t.config, "FILE"), flagConfig, "F", "a Java client.properties or a librdkafka file")
-	flags.StringArrayVarP(&t.properties, flagProperty, "X", nil, "one such setting, as `KEY=VALUE`; may be repeated")
+	flags.StringArrayVarP(&t.properties, flagProperty, "X", nil, "a client setting, as `KEY=VALUE`; may be repeated")
 	flags.Var(word(&t.profile, "NAME"), flagProfile, "a named cluster from the config file")
-	flags.Var(word(&t.from, "FILE"), flagFrom, "a snapshot instead of a cluster; - is standard input")
+	flags.Var(word(&t.from, "FILE"), flagFrom, "read a snapshot instead of a cluster; - is standard input")
 	latch(flags, &t.readOnly, flagReadOnly, "send no request that changes the cluster")
-	flags.Var(word(&t.admin, "HOST:PORT"), flagAdmin, "Redpanda's Admin API, with commas")
-	flags.Var(word(&t.addresses, "FROM=TO"), flagAddresses, "reach an advertised HOST:PORT at another, with commas")
+	flags.Var(word(&t.admin, "HOST:PORT"), flagAdmin, "the addresses of Redpanda's Admin API, separated by commas")
+	flags.Var(word(&t.addresses, "FROM=TO"), flagAddresses, "connect to TO where a broker advertises FROM; separate pairs by commas")
 	flags.Var(parsed(&t.interval, "TIME", "2s", parsePositiveDuration), "interval", "time between polls")
-	flags.Var(parsed(&t.timeout, "TIME", "", parsePositiveDuration), flagTimeout, "the longest wait for one answer (default the client file's, or by the speed of the link)")
-	flags.Var(word(&t.stateDir, "DIR"), "state-dir", "where job journals lie (default $XDG_STATE_HOME/ballast)")
+	flags.Var(parsed(&t.timeout, "TIME", "", parsePositiveDuration), flagTimeout, "the longest wait for one answer (default from the client file, or from the network's speed)")
+	flags.Var(word(&t.stateDir, "DIR"), "state-dir", "where job journals are stored (default $XDG_STATE_HOME/ballast)")
 	flags.VarP(parsed(&a.output, "FORMAT", "table", oneOf(formatTable, formatJSON, formatPlan, formatReassignment)), "output", "o",
 		"table or json; with --dry-run also plan or reassignment")
 

@@ -60,7 +60,7 @@ func (a *app) listTopics(ctx context.Context, s *session.Session, filter *topicF
 	if err := a.emit(list); err != nil {
 		return err
 	}
-	return exitWith(exitFailed, "the list may be short, because the retention of %s is unknown", units.Count(undecided, "topic"))
+	return exitWith(exitFailed, "the list may be incomplete, because the retention of %s is unknown", units.Count(undecided, "topic"))
 }
 
 func (a *app) showTopic(ctx context.Context, s *session.Session, name string, allSettings bool) error {
@@ -79,7 +79,7 @@ func (a *app) createTopicCommand() *cobra.Command {
 	c := a.newChange(actions.CreateTopic, inPlace, &cobra.Command{
 		Use:     "create NAME",
 		Short:   "Create a topic",
-		Long:    `Create a topic. What is not given takes the cluster's default.`,
+		Long:    `Create a topic. Any value that you leave out comes from the cluster's defaults.`,
 		Example: `  ballast topics create invoices --partitions 12 --rf 3 --min-isr 2`,
 		Args:    takes(1, 1),
 	})

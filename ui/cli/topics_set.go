@@ -21,8 +21,8 @@ func (a *app) setTopicCommand() *cobra.Command {
 A shorter retention deletes records for good, so it needs --accept data-loss. The plan shows
 about how much would be deleted and freed, and which consumer groups have not read it yet.
 
---partitions gives the total that each topic is to have, and goes with no other setting. Keys
-then map to other partitions than before, and a partition can never be removed.`,
+--partitions gives the new total for each topic, and cannot be combined with another setting.
+Keys then map to other partitions than before, and a partition can never be removed.`,
 		Example: `  ballast topics set orders --min-isr 2
   ballast topics set payments --min-isr inherit
   ballast topics set clickstream --retention 6h --dry-run

@@ -106,7 +106,7 @@ func parseBrokerArgs(args []string) ([]cluster.BrokerID, error) {
 func parsePositiveDuration(text string) (time.Duration, error) {
 	d, err := units.ParseDuration(text)
 	if err == nil && d == 0 {
-		return 0, fmt.Errorf("%q is no time at all: give a duration like 500ms, 2s or 10m", text)
+		return 0, fmt.Errorf("%q is too short: give a duration like 500ms, 2s or 10m", text)
 	}
 	return d, err
 }
@@ -114,7 +114,7 @@ func parsePositiveDuration(text string) (time.Duration, error) {
 func parsePositiveBytes(text string) (int64, error) {
 	n, err := units.ParseBytes(text)
 	if err == nil && n == 0 {
-		return 0, fmt.Errorf("%q is no room at all: give a size like 256MiB or 1.5TB", text)
+		return 0, fmt.Errorf("%q is too small: give a size like 256MiB or 1.5TB", text)
 	}
 	return n, err
 }

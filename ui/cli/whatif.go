@@ -28,7 +28,7 @@ func (a *app) whatifCommand() *cobra.Command {
   - no partition would newly go offline or under min ISR;
   - no partition that is offline or under min ISR already would lose a running replica.
 
-Exits 0 if it is safe, 3 if it is not, and 1 if that cannot be told.`,
+Exits 0 if it is safe, 3 if it is not, and 1 if ballast cannot tell.`,
 		Example: `  ballast whatif --stop 3 && ssh kafka-3 sudo systemctl restart kafka
   ballast whatif --stop 3 --exclude 'scratch-.*'
   ballast whatif --stop-rack b -o json`,
@@ -45,7 +45,7 @@ Exits 0 if it is safe, 3 if it is not, and 1 if that cannot be told.`,
 	}
 	command.Flags().Var(brokerIDs(&stopped), "stop", "the brokers to stop")
 	command.Flags().Var(repeated(&racks, "RACK", parseWord), "stop-rack", "stop every broker in this rack")
-	command.Flags().Var(parsed(&excluded, "REGEX", "", cluster.ParseTopicPattern), "exclude", "accept harm to the topics whose names match; it is still reported")
+	command.Flags().Var(parsed(&excluded, "REGEX", "", cluster.ParseTopicPattern), "exclude", "accept an outage of the topics whose names match; it is still reported")
 	completeFlag(command, "stop", a.completeBrokers)
 	completeFlag(command, "stop-rack", a.completeRacks)
 	return command

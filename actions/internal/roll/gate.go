@@ -22,8 +22,8 @@ func Gate(s *cluster.Snapshot, nodes, tolerated []cluster.BrokerID, excluded clu
 	verdict := strings.TrimSuffix(strings.ToLower(outlook.Summary[:1])+outlook.Summary[1:], ".")
 	if failed := cluster.Without(Absent(s), slices.Concat(nodes, tolerated)...); len(failed) > 0 {
 		o := Obstacle{
-			Node: failed[0], Partitions: outlook.Harmed, Summary: Name(s, failed[0]) + " " + Condition(s, failed[0]) + ", and the roll did not stop it",
-			Remedy: "bring it back, and the roll goes on; to roll without it, cancel the job and plan again",
+			Node: failed[0], Partitions: outlook.Harmed, Summary: Name(s, failed[0]) + " " + Condition(s, failed[0]) + ", and this job did not stop it",
+			Remedy: "bring it back, and the restart goes on; to restart without it, cancel the job and plan again",
 		}
 		if !outlook.Safe.Value {
 			o.Summary += "; a stop is " + verdict
@@ -38,7 +38,7 @@ func Gate(s *cluster.Snapshot, nodes, tolerated []cluster.BrokerID, excluded clu
 	}
 	o := Obstacle{
 		Node: cluster.NoBroker, Partitions: outlook.Harmed, Summary: "a stop is " + verdict,
-		Remedy: "the roll goes on once it is safe; `ballast whatif --stop " + cluster.JoinIDs(nodes) + "` says what would help",
+		Remedy: "the restart goes on once it is safe; `ballast whatif --stop " + cluster.JoinIDs(nodes) + "` says what would help",
 	}
 	if len(outlook.Harmed) > 0 {
 		t, p := s.Partition(outlook.Harmed[0])

@@ -26,7 +26,7 @@ func Explain(cause Cause, broker cluster.BrokerID) Stall {
 		stall.Remedy = "bring a majority of the controllers back"
 	case NoLeader:
 		stall.Summary = "the partition has no leader to copy from"
-		stall.Remedy = "start a broker that was in sync; failing that, an unclean election of the partition gives up its newest records"
+		stall.Remedy = "start a broker that was in sync; if you cannot, an unclean election brings the partition back, but loses its newest records"
 	case TargetDown:
 		stall.Summary = "target " + who + " is down"
 		stall.Remedy = "start " + who + ", or cancel the move and plan again without it"
@@ -59,9 +59,9 @@ func Explain(cause Cause, broker cluster.BrokerID) Stall {
 		stall.Remedy = "start a broker that holds topic " + cluster.JournalTopic + "; or interrupt the job, and `ballast jobs resume --without-lock` goes on without the lock"
 	case DriverSilent:
 		stall.Summary = "the process that drives the job is not responding"
-		stall.Remedy = "continue or end that process; once it has ended, `ballast jobs resume` takes the job up"
+		stall.Remedy = "let that process continue, or end it; once it has ended, `ballast jobs resume` continues the job"
 	default:
-		stall.Summary = "the copy has not gained on the leader for " + units.Duration(patience)
+		stall.Summary = "the copy has not come closer to the leader for " + units.Duration(patience)
 		stall.Remedy = "raise the throttle (`ballast jobs throttle RATE`), and read the target broker's log for fetch or disk errors"
 	}
 	return stall

@@ -57,9 +57,9 @@ func (e Evidence) Explain() string {
 	case MarkerGone:
 		return "it is a new process, without the marker that was left in the old one"
 	case MarkerOnly:
-		return "its marker is gone, but no job was watching, and a full cache evicts markers too (weaker evidence)"
+		return "its marker is gone, but no job saw it stop, and a full fetch session cache also drops markers (weaker evidence)"
 	case Absence:
-		return "it was seen to go and return, as a frozen process also would (weaker evidence)"
+		return "it was seen to go down and come back, but a frozen process would look the same (weaker evidence)"
 	}
 	return ""
 }

@@ -73,7 +73,7 @@ func unreachable(err error) progress.Stall {
 	stall := progress.Explain(progress.Unreachable, cluster.NoBroker)
 	stall.Summary = cluster.Plain(err.Error())
 	if errors.Is(err, cluster.ErrRetriable) {
-		stall.Remedy = "the server says that this will pass; ballast keeps trying"
+		stall.Remedy = "the server says that this is temporary; ballast keeps trying"
 	}
 	return stall
 }

@@ -49,7 +49,7 @@ func (l *lateRestorer) round() next {
 		key := pending[0].Key
 		text := fmt.Sprintf("%s on %s still cannot be put back: %s", key.Name, key.Resource, l.abandoned[key])
 		if id := key.Resource.Broker; id != cluster.NoBroker && !l.known.Alive(id) && l.known.Can(cluster.Unregistering) {
-			text += fmt.Sprintf(". Start it; or if it is gone for good, `ballast unregister %d` settles this", id)
+			text += fmt.Sprintf(". Start it; or if it is gone for good, `ballast unregister %d` takes its settings off the list", id)
 		}
 		return fail(Errorf(ErrIncomplete, "%s", text))
 	})
@@ -64,7 +64,7 @@ func (l *lateRestorer) sift(s seen) next {
 		case !slices.ContainsFunc(s.memory.Leftovers, func(left ledger.Leftover) bool { return left.Key == o.Key }):
 			l.record(journal.Record{Restored: []override.Key{o.Key}})
 		case b != nil && b.Membership == cluster.Unregistered, slices.Contains(s.memory.Unregistered, id) && !l.known.Alive(id):
-			l.record(journal.Record{Restored: []override.Key{o.Key}, Log: fmt.Sprintf("%s is unregistered, so its %s is given up", o.Resource, o.Name)})
+			l.record(journal.Record{Restored: []override.Key{o.Key}, Log: fmt.Sprintf("%s is unregistered, so its %s no longer needs to be put back", o.Resource, o.Name)})
 		}
 	}
 	l.sifted = true

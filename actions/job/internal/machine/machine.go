@@ -96,7 +96,7 @@ func (m *Machine) View() *View { return &m.job.view }
 func (m *Machine) Step(now time.Time, event Event) Ready {
 	m.job.now, m.ready = now, Ready{}
 	if m.state == Deposed || m.state == Stopped {
-		return Ready{Stop: true, Err: errors.New("the job is no longer driven here")}
+		return Ready{Stop: true, Err: errors.New("this process no longer runs the job")}
 	}
 	switch e := event.(type) {
 	case Orders:
@@ -260,7 +260,7 @@ func (m *Machine) fail(cause error) {
 	case j.Ended():
 		m.stop(cause)
 	case errors.Is(cause, errFatal) || j.Needs.Exclusive && j.Underway():
-		m.stop(fmt.Errorf("%w. Job %s has not ended: `ballast jobs resume %[2]s` or `ballast jobs cancel %[2]s` takes it up", cause, j.ID))
+		m.stop(fmt.Errorf("%w. Job %s has not ended: `ballast jobs resume %[2]s` continues it, and `ballast jobs cancel %[2]s` ends it", cause, j.ID))
 	default:
 		m.failure = cause
 		overrideOwnCordons(j)

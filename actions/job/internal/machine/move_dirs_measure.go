@@ -87,7 +87,7 @@ func (g *shiftGauges) diagnose(snap *cluster.Snapshot, target cluster.DirID, mis
 		return progress.Explain(progress.DiskFull, target.Broker), true
 	case snap.TakenAt.Sub(g.gained[target.Broker]) >= idleShift:
 		stall := progress.Explain(progress.NotGaining, target.Broker)
-		stall.Summary = fmt.Sprintf("no copy between the disks of broker %d has gained for %s; new writes count against the throttle", target.Broker, units.Duration(idleShift))
+		stall.Summary = fmt.Sprintf("no copy between the disks of broker %d has come closer to its end for %s; new writes count against the throttle", target.Broker, units.Duration(idleShift))
 		return stall, true
 	}
 	return progress.Stall{}, false

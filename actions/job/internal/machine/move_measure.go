@@ -53,7 +53,7 @@ func (g *gauges) measureMove(snap *cluster.Snapshot, t *ledger.Task, move progre
 		t.Amount.Total = cluster.Known(max(t.Amount.Copied.Value, t.Size.Value*int64(len(t.Added))))
 	}
 	if t.Stall.Cause == progress.TargetDown && replans && !slices.Contains(g.Plan.Request.ReplaceWith, t.Stall.Broker) {
-		t.Stall.Remedy = fmt.Sprintf("start broker %d; if it stays down, the job plans around it", t.Stall.Broker)
+		t.Stall.Remedy = fmt.Sprintf("start broker %d; if it stays down, the job chooses another broker", t.Stall.Broker)
 	}
 	if l, shown := move.Throttle, g.view.Throttle; l != nil && l.BytesPerSecond != g.Pace.Throttle && (shown == nil || l.BytesPerSecond < shown.BytesPerSecond) {
 		g.view.Throttle = l

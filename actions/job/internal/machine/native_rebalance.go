@@ -72,7 +72,7 @@ func balancerStall(snap *cluster.Snapshot) progress.Stall {
 		if !b.Alive {
 			return progress.Stall{
 				Cause: progress.TargetDown, Broker: b.ID,
-				Summary: "the server ends no rebalance while broker " + b.ID.String() + " is down", Remedy: "start that broker",
+				Summary: "the server cannot finish a rebalance while broker " + b.ID.String() + " is down", Remedy: "start that broker",
 			}
 		}
 	}

@@ -171,9 +171,9 @@ func (r *roller) judge(snap *cluster.Snapshot, n *ledger.RollNode, catchUps []pr
 	case n.Stage == journal.NodePreparing:
 		s.Note = "not restarted"
 	case unchanged && w.running:
-		s.Note = "the restart command is running, and it has not stopped yet"
+		s.Note = "the restart command is running, and the node has not stopped yet"
 	case unchanged && w.succeeded:
-		s.Note, s.hopeful = "the restart command has ended, and it has not stopped yet", !w.unchangedSince.IsZero()
+		s.Note, s.hopeful = "the restart command has ended, and the node has not stopped yet", !w.unchangedSince.IsZero()
 	case unchanged && w.froze:
 		s.Note, s.due = "it was away, but is still the same process", true
 	case unchanged:
@@ -223,7 +223,7 @@ func (r *roller) absence(snap *cluster.Snapshot, n *ledger.RollNode) string {
 	case starting:
 		return "its process runs but does not serve: it is shutting down, or starting"
 	case tellsOfStarts(snap):
-		return "down, with no process that is in touch with the controller"
+		return "down, and not in contact with the controller"
 	}
 	return "it is down or recovering its logs, and this cluster does not tell which; if it is down, start it"
 }
@@ -241,15 +241,15 @@ func (r *roller) recovery(snap *cluster.Snapshot, n *ledger.RollNode, catchUps [
 	case i >= 0:
 		s.Note, s.CatchUp = "catching up on "+catchUps[i].String(), &catchUps[i]
 	case len(behind) > 0 && snap.Can(cluster.ISRReplication):
-		s.Note, s.hopeful = "it cannot catch up on "+step.Few(behind)+", for want of a leader or a working disk", r.since(w.provenAt) < staleness
+		s.Note, s.hopeful = "it cannot catch up on "+step.Few(behind)+", because there is no leader or no working disk", r.since(w.provenAt) < staleness
 	case len(behind) > 0:
-		s.Note = "catching up: " + units.Count(len(behind), "partition") + " of it are not known to be in sync"
+		s.Note = "catching up: " + units.Count(len(behind), "partition") + " not yet known to be in sync"
 	case !snap.Controller.Known || lacksController(snap) || slices.Contains(snap.VotersDown(), n.ID):
 		s.Note = "waiting for the quorum to have a leader, with this node caught up"
 	case snap.Can(cluster.MaintenanceMode) && !forbidden(w.unprobed) && (w.unprobed != nil || w.probe.InSyncPercent < 100):
 		s.Note = fmt.Sprintf("catching up: Redpanda's restart probe has confirmed %d%% of its replicas", w.probe.InSyncPercent)
 	case r.now.Before(r.believedFrom(snap, n)):
-		s.Note = "it looks in sync, and a reading this early may be from before its restart"
+		s.Note = "it looks in sync, but that may be old data from before its restart"
 	default:
 		s.Note, s.well, s.hopeful = "in sync, and settling", true, false
 	}

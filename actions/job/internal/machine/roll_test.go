@@ -60,7 +60,7 @@ func TestACancelWarnsOfACommandThatItCannotWaitFor(t *testing.T) {
 		f.kill(p)
 		f.order(p, cancel())
 		f.runOut()
-		f.requireText("what is left to do", p.durable.Afterwards, "The restart command for broker 1 may still be at work")
+		f.requireText("what is left to do", p.durable.Afterwards, "The restart command for broker 1 may still be running")
 	})
 }
 

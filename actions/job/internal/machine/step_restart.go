@@ -156,7 +156,7 @@ func (r *roller) prepare(snap *cluster.Snapshot, current, nodes []*ledger.RollNo
 
 // objection is a reason of one node's own not to restart it now.
 func (r *roller) objection(snap *cluster.Snapshot, n *ledger.RollNode) roll.Obstacle {
-	w, o := r.watch(n), roll.Obstacle{Node: n.ID, Remedy: "the roll goes on by itself once that has passed"}
+	w, o := r.watch(n), roll.Obstacle{Node: n.ID, Remedy: "the restart goes on by itself once that has passed"}
 	atRisk := slices.DeleteFunc(slices.Clone(w.probe.AtRisk), func(id cluster.PartitionID) bool { return r.excluded.Matches(id.Topic) })
 	switch answers := snap.Answers(n.ID); {
 	case !snap.Alive(n.ID) && snap.Starting(n.ID):
@@ -249,18 +249,18 @@ func (r *roller) abandon() next {
 	var marked []journal.Node
 	for _, n := range r.Roll.Current() {
 		if n.Stage == journal.NodeRestarted {
-			r.record(journal.Record{Afterwards: "The job restarted " + n.Name() + ", and did not find it in sync at the end: see to it that it runs and catches up."})
+			r.record(journal.Record{Afterwards: "The job restarted " + n.Name() + ", and did not find it in sync at the end: make sure that it runs and catches up."})
 			continue
 		}
 		// A command outlives its driver, and one that has ended may only have begun the restart.
 		if n.Stage == journal.NodeAsked && !n.ByHand && (!n.Away || !r.watch(n).succeeded) {
-			r.record(journal.Record{Afterwards: "The restart command for " + n.Name() + " may still be at work: stop no other node until it has ended and " + n.Name() + " is in sync."})
+			r.record(journal.Record{Afterwards: "The restart command for " + n.Name() + " may still be running: stop no other node until it has ended and " + n.Name() + " is in sync."})
 		}
 		if n.Marker != 0 {
 			marked = append(marked, n.Node)
 		}
 		if n.Away {
-			r.record(journal.Record{Afterwards: "The job stopped " + n.Name() + ", and has not seen it return: see to it that it runs."})
+			r.record(journal.Record{Afterwards: "The job stopped " + n.Name() + ", and has not seen it return: make sure that it runs."})
 		}
 		r.update("", func(node *journal.Node) { *node = journal.Node{ID: n.ID, Stage: journal.NodeWaiting} }, n)
 	}

@@ -59,7 +59,7 @@ func (th throttler) cover(snap *cluster.Snapshot, batch []*ledger.Task, then fun
 }
 
 func withoutThrottle(cause error) error {
-	return fmt.Errorf("throttling the copy: %w (--throttle off goes without)", cause)
+	return fmt.Errorf("throttling the copy: %w (--throttle off copies without a throttle)", cause)
 }
 
 func throttleStall(cause error) progress.Stall {

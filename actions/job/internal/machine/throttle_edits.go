@@ -142,7 +142,7 @@ func (e *throttleEdits) editRate(key override.Key, now override.Value) {
 	theirs := now.Value != "" && e.throttles.theirs[key] == now.Value
 	if now == withheld {
 		if o == nil || o.Restored { // it could not be put back
-			e.logOnce(fmt.Sprintf("the throttle of %s stays as it is: this Kafka does not tell its rate", key.Resource))
+			e.logOnce(fmt.Sprintf("the throttle of %s stays as it is: this Kafka release does not report its rate", key.Resource))
 			return
 		}
 		now.Value = e.throttles.written[key]

@@ -113,7 +113,7 @@ func (c *Config) explain(err error, owner, wanted principal) error {
 		return errors.Join(errUnknownService, credential.Faultf(
 			"check sasl.kerberos.service.name, and connect by the host name in the broker's principal", "the KDC does not know the service principal %s", wanted))
 	case says("KDC_ERR_PREAUTH_FAILED"), failure.RootCause == krberror.DecryptingError:
-		return credential.Faultf("export the keytab again: a new password or key makes the old one useless", "the keytab's key of %s is not the KDC's", owner)
+		return credential.Faultf("export the keytab again: a new password or key makes the old one useless", "the key of %s in the keytab does not match the KDC's", owner)
 	case says("KDC_ERR_CLIENT_REVOKED"), says("KDC_ERR_KEY_EXPIRED"), says("KDC_ERR_NAME_EXP"):
 		return credential.Faultf("ask the realm's administrator", "the account of %s is locked or has expired", owner)
 	case says("KRB_AP_ERR_TKT_EXPIRED"):

@@ -141,7 +141,7 @@ func (o Options) explain(err error) error {
 	}
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		if o.Role != "" {
-			return credential.Faultf("check the role's trust policy, the external id, and the keys that ask", "AWS does not grant the role %s (%s)", o.Role, refusal.ErrorCode())
+			return credential.Faultf("check the role's trust policy, the external id, and the keys that request the role", "AWS does not grant the role %s (%s)", o.Role, refusal.ErrorCode())
 		}
 		return credential.Faultf(remedy, "AWS refuses credentials to %s (%s)", whose, refusal.ErrorCode())
 	}

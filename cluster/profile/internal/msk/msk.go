@@ -85,7 +85,7 @@ func (l *Login) presign(ctx context.Context, addr string, hostIn func(region str
 	}
 	link, err := url.Parse(signed)
 	if err != nil { // its text holds the session token
-		return nil, credential.Faultf("check AWS_REGION and the address", "the AWS region %q and the address %s make no URL", region, addr)
+		return nil, credential.Faultf("check AWS_REGION and the address", "the AWS region %q and the address %s do not form a valid URL", region, addr)
 	}
 	return link, nil
 }
@@ -125,7 +125,7 @@ type session struct{}
 // Challenge takes the broker's receipt, which ends the exchange.
 func (session) Challenge(receipt []byte) (done bool, answer []byte, err error) {
 	if len(receipt) == 0 {
-		return false, nil, errors.New("the broker gave no receipt for the IAM login")
+		return false, nil, errors.New("the broker did not confirm the IAM login")
 	}
 	return true, nil, nil
 }

@@ -153,7 +153,7 @@ func (r Disks) printNotes(p *text.Page, rated bool) {
 	}
 	if rated {
 		p.Line()
-		p.Item(markNote, text.Plain("FULL IN is the earliest that today's writes could fill a disk. Retention may free as much as they add."))
+		p.Item(markNote, text.Plain("FULL IN is how soon the current writes would fill a disk if retention deleted nothing."))
 	}
 }
 

@@ -130,7 +130,7 @@ type Order struct {
 func (r Order) Print(p *text.Page) {
 	when := "No process drives it, so nothing changes until it is resumed."
 	if r.NotResponding {
-		when = "Its driver, " + r.Driver + ", is not responding, so nothing changes until that goes on or the job is resumed."
+		when = "Its driver, " + r.Driver + ", is not responding, so nothing changes until that process continues or the job is resumed."
 	} else if r.Driver != "" {
 		when = "Its driver is " + r.Driver + "."
 	}

@@ -65,7 +65,7 @@ var meanings = map[cluster.State]string{
 	cluster.UnderMinISR:        "acks=all writes fail",
 	cluster.AtMinISR:           "one more loss stops acks=all writes",
 	cluster.UnderReplicated:    "a copy is behind or gone",
-	cluster.NotPreferredLeader: "uneven load; a preferred election mends it",
+	cluster.NotPreferredLeader: "uneven load; a preferred election fixes it",
 	cluster.Moving:             "a reassignment is open",
 }
 

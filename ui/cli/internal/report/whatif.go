@@ -70,7 +70,7 @@ func (r WhatIf) Print(p *text.Page) {
 	for _, list := range []struct {
 		label      text.Span
 		partitions []cluster.PartitionID
-	}{{text.Danger.Of("  Hurt further: "), r.Weakened}, {text.Muted.Of("  Excluded, so accepted: "), r.Excluded}} {
+	}{{text.Danger.Of("  Already unhealthy, and losing another replica: "), r.Weakened}, {text.Muted.Of("  Excluded, so accepted: "), r.Excluded}} {
 		if len(list.partitions) > 0 {
 			p.Line()
 			p.Item(list.label, text.Plain(Some(partitionNames(list.partitions))))

@@ -61,7 +61,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		"restrict " + line:                             "restrict,pty",
 		"operator,viewer " + line:                      "either",
 		"operator " + line + "\n" + line:               "line 2: this key is listed both",
-		line + " ops" + other:                          "run together",
+		line + " ops" + other:                          "on the same line",
 		line[:40] + "\n" + line[40:]:                   "line 1: expected",
 		"# nobody":                                     "holds no key",
 	} {

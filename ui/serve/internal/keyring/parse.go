@@ -62,7 +62,7 @@ func parseLine(line string) (Holder, error) {
 		return Holder{}, errors.New("this is a certificate, whose limits ballast does not enforce; list the plain public key")
 	}
 	if strings.Contains(comment, " AAAA") {
-		return Holder{}, errors.New("two keys have run together; give each its own line")
+		return Holder{}, errors.New("two keys are on the same line; give each its own line")
 	}
 	operator, err := readOptions(options)
 	return Holder{Name: cluster.Plain(comment), Fingerprint: ssh.FingerprintSHA256(key), Operator: operator}, err
@@ -84,7 +84,7 @@ func readOptions(options []string) (operator bool, err error) {
 		case name == "restrict" && !slices.Contains(names, "pty"):
 			return false, errors.New("restrict forbids the terminal that the console needs; write restrict,pty")
 		case name != "operator" && name != "viewer" && name != "restrict" && !slices.Contains(met, name):
-			return false, fmt.Errorf("ballast does not enforce the option %.30q; remove it (its own are operator and viewer)", name)
+			return false, fmt.Errorf("ballast does not enforce the option %.30q; remove it (ballast's own options are operator and viewer)", name)
 		}
 	}
 	return slices.Contains(names, "operator"), nil

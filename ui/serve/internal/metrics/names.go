@@ -53,6 +53,6 @@ var (
 	jobProgress    = describe("job_progress_ratio", "The finished part of an unfinished job.", "id", "kind")
 	jobCopied      = describe("job_copied_bytes", "Bytes that an unfinished job has copied.", "id", "kind")
 	jobSize        = describe("job_size_bytes", "Bytes that an unfinished job has to copy in all.", "id", "kind")
-	jobLeft        = describe("job_remaining_seconds", "Time left for a job that is gaining, derived from polls.", "id", "kind")
+	jobLeft        = describe("job_remaining_seconds", "Time left for a job whose copies are catching up, derived from polls.", "id", "kind")
 	jobStalled     = describe("job_stalled_partitions", "Partitions of a running job that are held up.", "id", "kind")
 )

@@ -119,7 +119,7 @@ func (h *Held) Renew() error {
 		mend = h.relock
 	}
 	if err := h.Reclaim(mend); err != nil {
-		return fmt.Errorf("%w: its files were deleted or replaced, and cannot be written anew: %v", journal.ErrLeaseLost, err) //nolint:errorlint // the cause must not pass for the job's own error
+		return fmt.Errorf("%w: its files were deleted or replaced, and cannot be written again: %v", journal.ErrLeaseLost, err) //nolint:errorlint // the cause must not pass for the job's own error
 	}
 	return nil
 }
@@ -153,7 +153,7 @@ func (h *Held) rewrite(ownLock bool) error {
 	case err != nil:
 		return err
 	case !ownLock && h.job.Driven(), StampOf(h.job.Journal()).Size > int64(len(lines)):
-		return errors.New("another process has taken the job up")
+		return errors.New("another process has resumed the job")
 	}
 	orders, _ := os.ReadFile(h.job.orders()) // most often they are gone too
 	if err := os.RemoveAll(string(h.job)); err != nil {

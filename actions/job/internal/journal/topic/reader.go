@@ -20,7 +20,7 @@ const (
 
 // ErrRewritten says that the log is not the one that the reader has read so far. It was truncated, or deleted and
 // created again. A new reader starts over.
-var ErrRewritten = errors.New("the log has changed under its reader")
+var ErrRewritten = errors.New("the topic's log changed while ballast was reading it")
 
 // Reader folds the pages of a log, from wherever that starts now. The zero value has read nothing.
 type Reader struct {
