@@ -77,6 +77,14 @@ func (a *auditor) membership() {
 			Summary:     counted(len(rejoined), "decommissioned broker", "has", "have") + " rejoined or still " + agree(len(rejoined), "holds", "hold") + " replicas.",
 			Consequence: "Someone who believes that such a broker is empty may switch it off, and its replicas would be lost.", Fix: "Decommission again, or recommission to keep the broker."}, fix)
 	}
+	// The journals account for the cordons of decommissions, whose brokers count as draining.
+	cordoned := brokersWhere(a.s, func(b *cluster.Broker) bool { return b.Alive && b.Membership == cluster.Cordoned })
+	if len(cordoned) > 0 {
+		a.add(Finding{Name: "cordoned", Severity: Info, AtFault: brokerNames(cordoned),
+			Summary:     counted(len(cordoned), "broker", "is", "are") + " cordoned, but not by any job on record here.",
+			Consequence: "A cordoned broker gets no new replica, and its partitions cannot be reordered.",
+			Fix:         "Lift the cordon, unless someone else is draining the broker."}, &Request{Kind: Recommission, Brokers: cordoned})
+	}
 	retired := brokersWhere(a.s, func(b *cluster.Broker) bool { return b.Retired(a.loads[b.ID]) && b.Membership != cluster.Unregistered })
 	if retired = cluster.Without(retired, a.h.Unregistered...); len(retired) > 0 && canUnregisterAny(a.s) {
 		a.add(Finding{Name: "retired", Severity: Info, AtFault: brokerNames(retired),

@@ -170,6 +170,8 @@ func TestAuditOfHurtAndOddClusters(t *testing.T) {
 		{"rf-1", testCluster("abc", topic("--all", 1, "1")), "--all (RF 1, min ISR 1)", "ballast scale --rf 3 -b k:9092 -- --all"},
 		{"min-isr-1", testCluster("abc", topic("t", 1, "12")), "t (RF 2, min ISR 1)", "ballast scale --rf 3 t -b k:9092\nballast topics set t --min-isr 2 -b k:9092"},
 		{"min-isr-1", edited(testCluster("abcd", topic("t", 1, "123")), down(1, 2, 3)), "t (RF 3, min ISR 1)", ""},
+		{"min-isr-1", edited(testCluster("abc", topic("t", 1, "123")), moving(0, "3", "")), "t (RF 3, min ISR 1)", ""},
+		{"cordoned", edited(testCluster("abc"), standing(3, cluster.Cordoned)), "broker 3", "ballast recommission 3 -b k:9092"},
 		{"voter-down", edited(testCluster("abc"), voters), "controller 101", ""},
 		{"offline-dir", edited(testCluster("abc"), failed), "broker 1 (/data/b)", ""},
 		{"silent-broker", edited(testCluster("abc"), silent(2)), "broker 2", ""},

@@ -43,13 +43,16 @@ func (a *auditor) minISROf(t *cluster.Topic, minISR int) cluster.SettingChange {
 }
 
 // addMinISRFinding lists a finding whose fix changes the min ISR. Topics that have an ELR, which that would clear,
-// are listed apart and with no such fix.
+// are listed apart and with no such fix. So are those whose RF is changing, since a cancel would undo that.
 func (a *auditor) addMinISRFinding(topics []*cluster.Topic, word func([]*cluster.Topic) (Finding, []*Request)) {
-	var free, stranded []*cluster.Topic
+	var free, stranded, scaling []*cluster.Topic
 	for _, t := range topics {
-		if len(a.s.DependsOnELR(t)) > 0 || len(withELR(t)) > 0 {
+		switch {
+		case len(a.s.DependsOnELR(t)) > 0 || len(withELR(t)) > 0:
 			stranded = append(stranded, t)
-		} else {
+		case isScaling(t):
+			scaling = append(scaling, t)
+		default:
 			free = append(free, t)
 		}
 	}
@@ -62,6 +65,20 @@ func (a *auditor) addMinISRFinding(topics []*cluster.Topic, word func([]*cluster
 		f.Fix = "First bring the missing replicas back. Changing the min ISR now would make Kafka forget which of them may lead."
 		a.add(f)
 	}
+	if len(scaling) > 0 {
+		f, _ := word(scaling)
+		f.Fix = "The RF is being changed. Wait until that has finished, and then look again."
+		a.add(f)
+	}
+}
+
+func isScaling(t *cluster.Topic) bool {
+	for i := range t.Partitions {
+		if m := t.Partitions[i].Move; m != nil && len(m.Adding) != len(m.Removing) {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *auditor) lonelyAcks() {

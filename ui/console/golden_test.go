@@ -39,7 +39,7 @@ func scenes() []scene {
 		{"overview-blind", blind, "d"},
 		{"overview-stale", silent, ""},
 		{"brokers-blind", blind, "2"},
-		{"disks", jbod, "2 right j j j j"},
+		{"disks", jbod, "2 right j"},
 		{"disks-failed", jbod, "2 right"},
 		{"groups", consumed, ":groups enter"},
 		{"groups-outage", consumedInOutage, ":groups enter"},

@@ -66,7 +66,7 @@ func TestAFrozenDriverShowsAsNotResponding(t *testing.T) {
 	frozen := c.jobs[0]
 	frozen.NotResponding, frozen.Phase = true, "not responding: no new move is sent"
 	frozen.Stalls = []progress.Stall{{Cause: progress.DriverSilent, Summary: "bastion:4242 has not reported for 1m00s"}}
-	r := newRig(t, c, Options{}).shows("Decommission broker 4 is not responding", "✖ not responding Decommission").lacks(" left").lacks("is running")
+	r := newRig(t, c, Options{}).shows(`The job "Decommission broker 4" is not responding`, "✖ not responding Decommission").lacks(" left").lacks("is running")
 	r.keys("6 enter").shows("✖ not responding No new move is sent", "has not reported for 1m00s").lacks(" left").lacks("running")
 }
 

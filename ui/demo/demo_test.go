@@ -37,7 +37,7 @@ func look(t testing.TB, c *Cluster) *cluster.Snapshot {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	s, err := client.Read(t.Context(), cluster.Query{Want: cluster.Everything})
+	s, err := client.Read(t.Context(), cluster.Query{Want: cluster.Everything | cluster.Groups})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -59,7 +59,7 @@ func timeline(c *screen.Cluster, most int) []cluster.Event {
 	const recentJobs = 5
 	for _, status := range c.Jobs.All[:min(recentJobs, len(c.Jobs.All))] {
 		for _, step := range jobSteps(status.Log[max(0, len(status.Log)-most):]) {
-			step.Note += " · " + status.Title // last, so that a narrow pane cuts the title and not the news
+			step.Note += " (" + status.Title + ")" // last, so that a narrow pane cuts the title and not the news
 			events = append(events, step)
 		}
 	}

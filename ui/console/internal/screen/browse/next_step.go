@@ -14,7 +14,7 @@ import (
 func (d diagnosis) nextStep() draw.Line {
 	if mend := d.mendFault(); mend != nil {
 		if d.Demo && d.hasStoppedPart() {
-			return draw.Join(draw.Space(1), mend, show.Prose("In the demo, press `F` to stop, start or thaw a node."))
+			return draw.Join(draw.Space(1), mend, show.Prose("In the demo, press `F` to start or thaw a node."))
 		}
 		return mend
 	}
@@ -32,9 +32,14 @@ func (d diagnosis) nextStep() draw.Line {
 	return nil
 }
 
-// hasStoppedPart reports a fault that only work on the machines can mend.
+// hasStoppedPart reports a node that is stopped or frozen.
 func (d diagnosis) hasStoppedPart() bool {
-	return d.Health.Controller == cluster.Known(cluster.NoBroker) || len(d.down)+len(d.silent)+len(d.failedDisk)+len(deadVoters(d.Snapshot)) > 0
+	return d.Health.Controller == cluster.Known(cluster.NoBroker) || len(d.down)+len(d.silent)+len(deadVoters(d.Snapshot)) > 0
+}
+
+// needRestart lists the nodes that only a restart brings back.
+func (d diagnosis) needRestart() []cluster.BrokerID {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.down, d.failedDisk, deadVoters(d.Snapshot)))))
 }
 
 // mendFault is the next step while something is wrong, or a job is unfinished.
@@ -46,12 +51,14 @@ func (d diagnosis) mendFault() draw.Line {
 	switch {
 	case d.Health.Controller == cluster.Known(cluster.NoBroker):
 		return show.Prose("Bring back a majority of the controllers.")
+	case controllerUnknown(d.Cluster) && len(d.silent) == 0 && !offline && !d.Snapshot.Can(cluster.BrokerQuorum):
+		return show.Prose("Check that a majority of the controllers run. Until one answers, stop no broker.")
 	case offline && len(d.down) > 0:
 		return show.Prose("Start %s again. As a last resort, press `E` on an offline partition to elect a replica that is out of sync. That loses records.", show.Brokers(d.down))
 	case len(d.failedDisk) > 0 && len(d.Snapshot.FailedDirs(d.failedDisk[0])) > 0 && d.Loads[d.failedDisk[0]].OutOfSync > 0:
 		return show.Prose("Press `x` to rebuild the lost replicas on other brokers. Then replace the disk of %s, and restart the broker.", show.Brokers(d.failedDisk))
 	case len(d.failedDisk) > 0:
-		return show.Prose("Repair or replace the disk of %s, and then restart the broker.", show.Brokers(d.failedDisk))
+		return show.Prose("Repair or replace the disk of %s, and then press `B` to restart the broker.", show.Brokers(d.failedDisk))
 	case len(d.silent) > 0:
 		return show.Prose("Check whether %s can be reached from here. Until then, stop no other broker.", show.Brokers(d.silent))
 	case unfinished != nil && unfinished.NotResponding:
@@ -63,7 +70,7 @@ func (d diagnosis) mendFault() draw.Line {
 	case len(d.down) > 0 && !slices.Contains(d.History.Leaving, d.down[0]):
 		return show.Prose("Start or restart %s. If that is not possible, press `d` to decommission.", show.Brokers(d.down))
 	case len(voters) > 0:
-		return show.Prose("Bring back %s before you stop any other controller.", show.Named("controller", voters))
+		return show.Prose("Bring back %s before you stop any other controller. Press `B` for a restart.", show.Named("controller", voters))
 	case unfinished != nil:
 		return show.Prose("The job \"%s\" is %s. Press `6` to see the job.", unfinished.Title, unfinished.State)
 	case d.throttle != "":

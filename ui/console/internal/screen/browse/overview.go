@@ -66,7 +66,7 @@ func (s *overview) Actions(c *screen.Cluster) []screen.Action {
 		change.Unregister.On(c, c.Drained).HintedIf(len(c.Drained()) > 0),
 		change.Decommission.On(c, func() []cluster.BrokerID { return downBrokers(c) }),
 		change.Scale.Action(c, nil), change.Elect.Action(c, nil), change.Rebalance.Action(c, nil),
-		change.Restart.Action(c, nil).HintedIf(!c.Demo), screen.Hint(keys.Assess),
+		change.Restart.On(c, func() []cluster.BrokerID { return diagnose(c, "").needRestart() }).HintedIf(!c.Demo), screen.Hint(keys.Assess),
 	}
 }
 

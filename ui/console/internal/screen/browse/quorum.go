@@ -31,7 +31,7 @@ func Quorum(*screen.Cluster) screen.Screen {
 	id := table.CountColumn("ID", 0, func(r quorumRow) int { return int(r.ID) })
 	id.Cell = func(r quorumRow) draw.Line { return draw.Strong.Of(r.ID.String()) }
 	return &quorum{table.New(table.Spec[quorumRow, cluster.BrokerID]{
-		Noun: "node", Empty: "The cluster names no voter.", Key: func(r quorumRow) cluster.BrokerID { return r.ID },
+		Noun: "node", Empty: "No voter is known.", Key: func(r quorumRow) cluster.BrokerID { return r.ID },
 		Columns: []table.Column[quorumRow]{
 			id,
 			table.TextColumn("ROLE", 0, func(r quorumRow) string { return r.role }),

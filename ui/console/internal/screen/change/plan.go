@@ -98,12 +98,21 @@ func gist(plan *actions.Plan) string {
 		return fmt.Sprintf("It copies %s, %s in all.", units.Count(cost.Copies, "replica"), units.Bytes(cost.Bytes.Value))
 	case cost.Copies > 0:
 		return fmt.Sprintf("It copies %s of unknown size.", units.Count(cost.Copies, "replica"))
+	case dropped(steps.Moves) > 0 && len(steps.UncleanElections) == 0:
+		return fmt.Sprintf("It removes %s, and copies nothing.", units.Count(dropped(steps.Moves), "replica"))
 	case len(steps.Moves) > 0 && len(steps.UncleanElections) == 0:
 		return fmt.Sprintf("It changes %s, and copies nothing.", units.Count(len(steps.Moves), "partition"))
 	case elections > 0:
 		return fmt.Sprintf("It elects %s, and copies nothing.", units.Count(elections, "leader"))
 	}
 	return strings.Join(xslices.Map(plan.DescribeSteps(), show.Sentence), " ")
+}
+
+func dropped(moves []actions.Move) (replicas int) {
+	for i := range moves {
+		replicas += max(0, len(moves[i].From)-len(moves[i].To))
+	}
+	return replicas
 }
 
 func sortedChecks(plan *actions.Plan) []actions.Check {

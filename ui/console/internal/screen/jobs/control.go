@@ -64,6 +64,10 @@ func askToPause(c *screen.Cluster, s *job.Status) screen.Intent {
 func AskToResume(c *screen.Cluster, s *job.Status) screen.Intent {
 	var warnings []string
 	var typed string
+	state := string(s.State)
+	if s.NotResponding {
+		state = notResponding
+	}
 	unavailable := c.History.Sharing.Unavailable
 	if unavailable != "" {
 		typed = "without-lock"
@@ -76,7 +80,7 @@ func AskToResume(c *screen.Cluster, s *job.Status) screen.Intent {
 		Text: []draw.Line{
 			draw.Strong.Of(s.Title),
 			show.Prose("%s started it at %s, and it is %s at %s. ballast reads the cluster, and does only what is left.",
-				s.By, show.Clock(s.Started, c.Now()), s.State, units.Percent(s.Share())),
+				s.By, show.Clock(s.Started, c.Now()), state, units.Percent(s.Share())),
 		},
 		Yes: func() screen.Intent { return screen.Resume{Job: s.ID, WithoutLock: unavailable != ""} },
 	})
