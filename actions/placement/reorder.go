@@ -37,10 +37,27 @@ func (t *topicTally) surplusChange(giver, taker *node) int {
 type reorderer struct {
 	gauge   *gauge
 	nodes   []*node
-	led     [][]*race // by the node's index
+	led     [][]leadership // by the node's index
 	tallies []*topicTally
 	surplus int
 	trail   []handover // the handovers that may be taken back
+}
+
+// A leadership is a race in the list of the node that leads it. It carries a sketch of the other candidates, so that a
+// search for certain takers can pass over most races without reading them.
+type leadership struct {
+	*race
+	takers nodeSketch
+}
+
+// followers sketches the candidates that do not lead.
+func (c *contest) followers() (followers nodeSketch) {
+	for _, n := range c.candidates {
+		if n != c.to[0] {
+			followers.add(n)
+		}
+	}
+	return followers
 }
 
 type handover struct {
@@ -75,7 +92,7 @@ func (g *gauge) addLeader(d *draft, sign float64) {
 }
 
 func newReorderer(l *layout, contests []contest, g *gauge) *reorderer {
-	r := &reorderer{gauge: g, nodes: l.nodes, led: make([][]*race, len(l.nodes))}
+	r := &reorderer{gauge: g, nodes: l.nodes, led: make([][]leadership, len(l.nodes))}
 	shares, races := newTopicShares(l.nodes), make([]race, len(contests))
 	tallies := map[*cluster.Topic]*topicTally{}
 	for i := range contests {
@@ -91,7 +108,7 @@ func newReorderer(l *layout, contests []contest, g *gauge) *reorderer {
 		}
 		races[i] = race{c, tallies[c.topic]}
 		races[i].tally.races = append(races[i].tally.races, &races[i])
-		r.led[c.to[0].index] = append(r.led[c.to[0].index], &races[i])
+		r.led[c.to[0].index] = append(r.led[c.to[0].index], leadership{&races[i], c.followers()})
 	}
 	for _, d := range l.drafts {
 		if tally := tallies[d.topic]; tally != nil && len(d.from) > 0 {
@@ -119,10 +136,10 @@ func (r *reorderer) hand(c *race, taker *node) float64 {
 	r.gauge.addLeader(c.draft, +1)
 	led := r.led[giver.index]
 	at := len(led) - 1
-	for led[at] != c {
+	for led[at].race != c {
 		at--
 	}
-	r.led[giver.index], r.led[taker.index] = slices.Delete(led, at, at+1), append(r.led[taker.index], c)
+	r.led[giver.index], r.led[taker.index] = slices.Delete(led, at, at+1), append(r.led[taker.index], leadership{c, c.followers()})
 	return relief
 }
 
@@ -179,7 +196,7 @@ func (r *reorderer) relieve(n *node, atACost bool) bool {
 	var openings []opening
 	for _, c := range r.led[n.index] {
 		if relief := r.gauge.relief(n, &c.load, -1, leadersLed, measures); relief > tiny && len(c.candidates) > 1 {
-			openings = append(openings, opening{c, relief})
+			openings = append(openings, opening{c.race, relief})
 		}
 	}
 	// Of those that do the same for this node, the lightest is the easiest for another to take.
@@ -220,10 +237,26 @@ func (r *reorderer) passOn(n *node, relief float64, atACost bool) float64 {
 
 // bestHandover finds the one from a node that takes away the most strain, if any takes some.
 func (r *reorderer) bestHandover(n *node, atACost bool) (best handover, most float64) {
-	g, bestSurplus, unbeatable := r.gauge, 0, r.mostRelief(n)
+	if !r.gauge.level {
+		return r.bestHandoverTo(everyNode, n, atACost, math.Inf(1))
+	}
+	// While counts are levelled, only the taker's count matters, and nothing beats a handover to the idlest node.
+	unbeatable := r.mostRelief(n)
+	if best, most = r.bestHandoverTo(r.relievers(n, unbeatable-tiny), n, atACost, unbeatable); most >= unbeatable-tiny {
+		return best, most
+	}
+	return r.bestHandoverTo(r.relievers(n, tiny), n, atACost, unbeatable)
+}
+
+// bestHandoverTo looks at the races that one of these takers may be in, and stops at a relief that is enough.
+func (r *reorderer) bestHandoverTo(takers nodeSketch, n *node, atACost bool, enough float64) (best handover, most float64) {
+	g, bestSurplus := r.gauge, 0
 	for _, c := range r.led[n.index] {
-		if most >= unbeatable-tiny {
+		if most >= enough-tiny {
 			break
+		}
+		if !c.takers.meets(takers) {
+			continue
 		}
 		own := g.relief(n, &c.load, -1, leadersLed, measures)
 		if own <= tiny || own < most-tiny {
@@ -239,25 +272,38 @@ func (r *reorderer) bestHandover(n *node, atACost bool) (best handover, most flo
 				continue
 			}
 			if best.race == nil || relief > most+tiny || surplus < bestSurplus || surplus == bestSurplus && c.load[trafficOut] < best.load[trafficOut] {
-				best, most, bestSurplus = handover{c, taker}, relief, surplus
+				best, most, bestSurplus = handover{c.race, taker}, relief, surplus
 			}
 		}
 	}
 	return best, most
 }
 
-// mostRelief bounds what one handover from a node can do. While counts are levelled, none beats one to the idlest node.
+// mostRelief is what a handover to the idlest node does for the counts.
 func (r *reorderer) mostRelief(giver *node) float64 {
-	if !r.gauge.level {
-		return math.Inf(1)
-	}
-	idlest, one := giver, load{leadersLed: 1}
+	idlest := giver
 	for _, n := range r.nodes {
 		if n.shares(leadersLed) && n.leaders < idlest.leaders {
 			idlest = n
 		}
 	}
-	return r.gauge.relief(giver, &one, -1, leadersLed, trafficOut) + r.gauge.relief(idlest, &one, +1, leadersLed, trafficOut)
+	return r.countRelief(giver, -1) + r.countRelief(idlest, +1)
+}
+
+// relievers sketches the nodes to which a handover does at least this much for the counts.
+func (r *reorderer) relievers(giver *node, least float64) (takers nodeSketch) {
+	own := r.countRelief(giver, -1)
+	for _, n := range r.nodes {
+		if own+r.countRelief(n, +1) >= least {
+			takers.add(n)
+		}
+	}
+	return takers
+}
+
+// countRelief is the strain that a node loses in its count of leaders when it gains sign times one.
+func (r *reorderer) countRelief(n *node, sign float64) float64 {
+	return r.gauge.relief(n, &load{leadersLed: 1}, sign, leadersLed, trafficOut)
 }
 
 // spreadAll shares out each topic's leaders as far as that strains no node more, and reports whether it could.
