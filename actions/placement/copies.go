@@ -14,7 +14,6 @@ const (
 	// A giver's best copies are made together while they are nearly as good as the first, which saves looking again.
 	nearlyAsGood = 0.8
 	shortlist    = 32
-	seatsPerTurn = 192
 	tiny         = 1e-9
 )
 
@@ -35,6 +34,11 @@ func (t transfer) compare(other transfer) int {
 		return -1
 	}
 	return cmp.Compare(other.value, t.value)
+}
+
+// rivals reports whether a copy is good enough to be made together with the best.
+func (t transfer) rivals(best transfer) bool {
+	return t.crowds == best.crowds && t.value >= nearlyAsGood*best.value
 }
 
 // copier evens out some of the measures by copying.
@@ -63,7 +67,7 @@ func (r *rebalancer) evenOut(first, last measure) (moved bool) {
 func (c *copier) round() bool {
 	moved := c.drainGivers()
 	for _, n := range c.members {
-		for c.gauge.filling[n.index] && c.fill(n) {
+		if c.gauge.filling[n.index] && c.fill(n) {
 			moved = true
 		}
 	}
@@ -85,7 +89,7 @@ func (c *copier) drainGivers() (moved bool) {
 		if c.excess(giver) == 0 {
 			break
 		}
-		if c.shed(giver, c.members) {
+		if c.shed(giver) {
 			moved = true
 		} else {
 			givers = slices.DeleteFunc(givers, func(n *node) bool { return n == giver })
@@ -94,34 +98,16 @@ func (c *copier) drainGivers() (moved bool) {
 	return moved
 }
 
-// fill has the broker with the most of what a new one lacks give to it.
-func (c *copier) fill(taker *node) bool {
-	g := c.gauge
-	for m := c.first; m < min(c.last, leadersLed); m++ {
-		if g.loads[taker.index][m] > g.mean[m] || g.strain(taker, m, g.loads[taker.index][m]) == 0 {
-			continue
-		}
-		givers := slices.Clone(c.members)
-		slices.SortStableFunc(givers, func(a, b *node) int { return cmp.Compare(g.loads[b.index][m], g.loads[a.index][m]) })
-		for _, giver := range givers {
-			if g.loads[giver.index][m]*g.unit[m] > filled && c.shed(giver, []*node{taker}) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// shed makes the best copies from a giver to these takers, and reports whether there was any. It looks at the seats
-// that promise most, and at more of them only if those have no taker.
-func (c *copier) shed(giver *node, takers []*node) bool {
-	options := c.promising(giver, takers)
+// shed makes the best copies from a giver, and reports whether there was any. It looks at the seats that promise most,
+// and at more of them only if those have no taker.
+func (c *copier) shed(giver *node) bool {
+	options := c.promising(giver)
 	for width := shortlist; len(options) > 0; width *= 4 {
 		batch := bestFew(options, width)
 		options = options[len(batch):]
 		promise := batch[len(batch)-1].value
 		for i := range batch {
-			batch[i] = c.bestTaker(batch[i].seat, takers)
+			batch[i] = c.bestTaker(batch[i].seat, c.members)
 		}
 		slices.SortStableFunc(batch, transfer.compare)
 		best := batch[0]
@@ -133,13 +119,11 @@ func (c *copier) shed(giver *node, takers []*node) bool {
 			}
 			continue
 		}
-		// A broker that is being filled takes a few copies from each giver in turn, and more from givers that hold more.
-		turn := max(shortlist/8, len(c.seatsOf(giver))/seatsPerTurn)
 		for i, t := range batch {
 			if t.taker != nil && i > 0 {
-				t = c.bestTaker(t.seat, takers)
+				t = c.bestTaker(t.seat, c.members)
 			}
-			if t.taker != nil && t.crowds == best.crowds && t.value >= nearlyAsGood*best.value && (len(takers) > 1 || i < turn) {
+			if t.taker != nil && t.rivals(best) {
 				c.move(t.seat, t.taker)
 			}
 		}
@@ -149,16 +133,13 @@ func (c *copier) shed(giver *node, takers []*node) bool {
 }
 
 // promising lists the giver's seats that could be worth copying, each with the most that it could be worth.
-func (c *copier) promising(giver *node, takers []*node) []transfer {
+func (c *copier) promising(giver *node) []transfer {
 	c.options = c.options[:0]
 	for _, s := range c.seatsOf(giver) {
 		if c.first >= leadersLed && s.position > 0 {
 			continue
 		}
 		relief := c.gauge.relief(giver, &s.load, -1, c.first, c.last)
-		if len(takers) == 1 {
-			relief += c.gauge.relief(takers[0], &s.load, +1, c.first, c.last)
-		}
 		if value := relief / c.cost(s); value >= worthwhile {
 			c.options = append(c.options, transfer{seat: s, value: value})
 		}
@@ -227,8 +208,11 @@ func (r *rebalancer) permits(s seat, taker *node) bool {
 	if s.position == 0 {
 		last = measures
 	}
-	return s.holder().replicas > 1 && s.admits(taker) && s.crowdingChange(taker) <= 0 && !r.gauge.forbids(taker, &s.load, bytesHeld, last) && r.affords(s, taker)
+	return s.holder().replicas > 1 && s.fits(taker) && !r.gauge.forbids(taker, &s.load, bytesHeld, last) && r.affords(s, taker)
 }
+
+// fits reports whether a node may hold the seat without crowding a rack more.
+func (s seat) fits(taker *node) bool { return s.admits(taker) && s.crowdingChange(taker) <= 0 }
 
 // affords reports whether MaxMove allows a move. Passing on a copy that is only planned costs nothing more.
 func (r *rebalancer) affords(s seat, taker *node) bool {
