@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"ballast/cluster"
 )
 
 // A race is a contest with the count of its topic's leaders.
@@ -18,7 +16,24 @@ type race struct {
 type topicTally struct {
 	led   []int32
 	most  int32 // a fair share
-	races []*race
+	races []race
+}
+
+// newTopicTally counts a topic's leaders as they are planned in these drafts, which are all that it has.
+func newTopicTally(l *layout, drafts []*draft, shares topicShares) *topicTally {
+	t := drafts[0].topic
+	tally := &topicTally{led: make([]int32, len(l.nodes)), most: int32(shares.ofLeaders(t).most())}
+	for i := range t.Partitions {
+		if p := &t.Partitions[i]; len(drafts) > 0 && drafts[0].Partition == p {
+			if to := drafts[0].to; len(to) > 0 {
+				tally.led[to[0].index]++
+			}
+			drafts = drafts[1:]
+		} else if target := p.Target(); len(target) > 0 {
+			tally.led[l.byID.Get(target[0]).index]++
+		}
+	}
+	return tally
 }
 
 // surplusChange is what passing a race from one node to another adds to the partitions led beyond a fair share.
@@ -65,7 +80,8 @@ type handover struct {
 	to *node
 }
 
-// settleContests chooses the first replica of each contest. The gauge must match the plan, and does so afterwards.
+// settleContests chooses the first replica of each contest. They must be in the order of the drafts. The gauge must
+// match the plan, and does so afterwards.
 func (l *layout) settleContests(contests []contest, g *gauge) {
 	for i := range contests {
 		g.addLeader(contests[i].draft, -1)
@@ -93,28 +109,26 @@ func (g *gauge) addLeader(d *draft, sign float64) {
 
 func newReorderer(l *layout, contests []contest, g *gauge) *reorderer {
 	r := &reorderer{gauge: g, nodes: l.nodes, led: make([][]leadership, len(l.nodes))}
-	shares, races := newTopicShares(l.nodes), make([]race, len(contests))
-	tallies := map[*cluster.Topic]*topicTally{}
-	for i := range contests {
-		c := &contests[i]
-		if tallies[c.topic] == nil {
-			tally := &topicTally{led: make([]int32, len(l.nodes)), most: int32(shares.ofLeaders(c.topic).most())}
-			for j := range c.topic.Partitions {
-				if target := c.topic.Partitions[j].Target(); len(target) > 0 {
-					tally.led[l.byID.Get(target[0]).index]++
-				}
-			}
-			tallies[c.topic], r.tallies = tally, append(r.tallies, tally)
-		}
-		races[i] = race{c, tallies[c.topic]}
-		races[i].tally.races = append(races[i].tally.races, &races[i])
-		r.led[c.to[0].index] = append(r.led[c.to[0].index], leadership{&races[i], c.followers()})
+	for _, n := range l.nodes {
+		r.led[n.index] = make([]leadership, 0, min(n.leaders, len(contests)))
 	}
-	for _, d := range l.drafts {
-		if tally := tallies[d.topic]; tally != nil && len(d.from) > 0 {
-			tally.led[d.from[0].index]--
-			tally.led[d.to[0].index]++
+	shares, races := newTopicShares(l.nodes), make([]race, len(contests))
+	for drafts := range topicsOf(l.drafts) {
+		count := 0
+		for count < len(contests) && contests[count].topic == drafts[0].topic {
+			count++
 		}
+		if count == 0 {
+			continue
+		}
+		tally := newTopicTally(l, drafts, shares)
+		r.tallies, tally.races = append(r.tallies, tally), races[:count]
+		for i := range count {
+			c := &contests[i]
+			races[i] = race{c, tally}
+			r.led[c.to[0].index] = append(r.led[c.to[0].index], leadership{&races[i], c.followers()})
+		}
+		contests, races = contests[count:], races[count:]
 	}
 	return r
 }
@@ -325,7 +339,8 @@ func (r *reorderer) spread(tally *topicTally, from *node) bool {
 	via := map[*node]*race{from: nil}
 	tried := 0
 	for queue := []*node{from}; len(queue) > 0; queue = queue[1:] {
-		for _, c := range tally.races {
+		for i := range tally.races {
+			c := &tally.races[i]
 			if c.to[0] != queue[0] {
 				continue
 			}
