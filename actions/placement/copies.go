@@ -229,6 +229,9 @@ func (r *rebalancer) affords(s seat, taker *node) bool {
 func (r *rebalancer) seatsOf(n *node) []seat {
 	if r.held == nil {
 		r.held = make([][]seat, len(r.nodes))
+		for _, holder := range r.nodes {
+			r.held[holder.index] = make([]seat, 0, holder.replicas)
+		}
 		for _, d := range r.drafts {
 			for position, holder := range d.to {
 				r.held[holder.index] = append(r.held[holder.index], seat{d, position})

@@ -60,6 +60,9 @@ type layout struct {
 	copied   int64
 	copyRate int64
 	rated    bool // there is traffic enough to plan by
+
+	draftBlock block[draft]
+	seatBlock  block[*node]
 }
 
 func newLayout(s *cluster.Snapshot, rules Rules) *layout {
@@ -151,8 +154,8 @@ func room(b *cluster.Broker, limit float64, held, arriving int64) int64 {
 // draft opens a partition for change. Callers go through the snapshot in order.
 func (l *layout) draft(t *cluster.Topic, p *cluster.Partition) *draft {
 	target := p.Target()
-	seats := make([]*node, 2*len(target))
-	d := &draft{Partition: p, topic: t, weight: l.weigh(p), from: seats[:len(target):len(target)], to: seats[len(target):]}
+	seats, d := l.seatBlock.take(2*len(target)), &l.draftBlock.take(1)[0]
+	*d = draft{Partition: p, topic: t, weight: l.weigh(p), from: seats[:len(target):len(target)], to: seats[len(target):]}
 	d.need = diskroom.Need(p, p.Size.Value, l.copyRate)
 	for i, id := range target {
 		d.from[i] = l.byID.Get(id)

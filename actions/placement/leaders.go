@@ -41,7 +41,7 @@ func Demote(s *cluster.Snapshot, rules Rules, brokers []cluster.BrokerID) Result
 		order := slices.Clone(d.from)
 		moveLast(order, demoted)
 		l.assign(d, order)
-		contests = append(contests, contest{d, bestLeaders(d, func(n *node) bool { return able(d, n) })})
+		contests = append(contests, contest{d, l.bestLeaders(d, func(n *node) bool { return able(d, n) })})
 	}
 	if unchanged > 0 {
 		l.notes = append(l.notes, Note{Text: "a demoted broker may still take over " + units.Count(unchanged, "partition") +
@@ -90,7 +90,7 @@ type contest struct {
 }
 
 // bestLeaders lists those of the allowed replicas that are fittest to lead once the plan is done.
-func bestLeaders(d *draft, allowed func(*node) bool) []*node {
+func (l *layout) bestLeaders(d *draft, allowed func(*node) bool) []*node {
 	handicap := func(n *node) int {
 		switch {
 		case !n.Alive || n.Unreachable != "":
@@ -102,7 +102,7 @@ func bestLeaders(d *draft, allowed func(*node) bool) []*node {
 		}
 		return 0
 	}
-	best := make([]*node, 0, len(d.to))
+	best := l.seatBlock.take(len(d.to))[:0]
 	for _, n := range d.to {
 		switch {
 		case !allowed(n):
@@ -126,7 +126,7 @@ func (l *layout) settleLeaders(s *cluster.Snapshot) {
 		case slices.Contains(d.to, d.from[0]):
 			d.lead(d.from[0])
 		default:
-			orphans = append(orphans, contest{d, bestLeaders(d, anyNode)})
+			orphans = append(orphans, contest{d, l.bestLeaders(d, anyNode)})
 		}
 	}
 	l.chooseLeaders(s, orphans)

@@ -35,7 +35,7 @@ func AddPartitions(s *cluster.Snapshot, rules Rules, topics []string, count int)
 	var contests []contest
 	for _, d := range l.drafts {
 		if d.blocked == "" {
-			contests = append(contests, contest{d, bestLeaders(d, anyNode)})
+			contests = append(contests, contest{d, l.bestLeaders(d, anyNode)})
 		}
 	}
 	l.chooseLeaders(&grown, contests)

@@ -92,6 +92,7 @@ type rebalancer struct {
 
 func newRebalancer(s *cluster.Snapshot, rules Rules, goal Goal) *rebalancer {
 	r := &rebalancer{layout: newLayout(s, rules), goal: goal}
+	r.drafts = make([]*draft, 0, s.PartitionCount())
 	skipped := 0
 	for i := range s.Topics {
 		t := &s.Topics[i]
@@ -165,7 +166,7 @@ func (r *rebalancer) run(strict [measures]bool) (sound [measures]bool) {
 			break
 		}
 		for i, d := range r.drafts {
-			contests[i] = contest{d, bestLeaders(d, anyNode)}
+			contests[i] = contest{d, r.bestLeaders(d, anyNode)}
 		}
 		r.settleContests(contests, r.gauge)
 	}
@@ -193,14 +194,16 @@ func (r *rebalancer) nearEnough() bool {
 		return false
 	}
 	for drafts := range topicsOf(r.drafts) {
-		if r.shares.lopsided(r.layout, drafts[0].topic) != Even || slices.ContainsFunc(drafts, (*draft).ledByTheUnfit) {
+		if r.shares.lopsided(r.layout, drafts[0].topic) != Even || slices.ContainsFunc(drafts, r.ledByTheUnfit) {
 			return false
 		}
 	}
 	return true
 }
 
-func (d *draft) ledByTheUnfit() bool { return !slices.Contains(bestLeaders(d, anyNode), d.to[0]) }
+func (l *layout) ledByTheUnfit(d *draft) bool {
+	return !slices.Contains(l.bestLeaders(d, anyNode), d.to[0])
+}
 
 func (r *rebalancer) noteShortfalls() {
 	if r.limited {

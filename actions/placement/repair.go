@@ -70,7 +70,12 @@ func (r *rebalancer) spreadTopics() (moved bool) {
 	r.held = nil
 	for drafts := range topicsOf(r.drafts) {
 		t, held := drafts[0].topic, drafts[0].perNode
-		givers := slices.DeleteFunc(slices.Clone(r.members), func(n *node) bool { return held[n.index] < 4 || !r.shares.of(t, n).lopsided(int(held[n.index])) })
+		var givers []*node
+		for _, n := range r.members {
+			if count := int(held[n.index]); count >= 4 && r.shares.of(t, n).lopsided(count) {
+				givers = append(givers, n)
+			}
+		}
 		if len(givers) == 0 {
 			continue
 		}
