@@ -218,7 +218,7 @@ func (r *rebalancer) noteShortfalls() {
 		}
 		busiest := slices.MaxFunc(sharing, func(a, b *node) int { return cmp.Compare(g.loads[a.index][m], g.loads[b.index][m]) })
 		if amount := g.loads[busiest.index][m]; (amount-g.limit[m])*g.unit[m] > visible {
-			r.notes = append(r.notes, Note{Text: fmt.Sprintf("broker %d is left %s above the mean in %s, since no move that is allowed and worth its copy brings it lower",
+			r.notes = append(r.notes, Note{Text: fmt.Sprintf("broker %d is left %s above the mean in %s, because every move that would help is either not allowed or would copy too much",
 				busiest.ID, units.Percent(amount*g.unit[m]-1), measureNames[m])})
 		}
 	}
