@@ -149,6 +149,13 @@ func blind() *standIn {
 	return c
 }
 
+func lostQuorum() *standIn {
+	s := sample()
+	s.Controller, s.Voters, s.MovesUnknown = cluster.Maybe[cluster.BrokerID]{}, nil, true
+	s.Gaps = []cluster.Gap{{Detail: cluster.Members | cluster.Moves, Broker: cluster.NoBroker, Reason: "the brokers answer at once, but the controller does not"}}
+	return &standIn{reading: readingOf(s)}
+}
+
 func redpanda() *standIn {
 	c := draining()
 	c.reading.Snapshot.Flavor, c.reading.Snapshot.Version = cluster.Redpanda, "25.3"

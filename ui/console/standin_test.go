@@ -67,7 +67,10 @@ func (s *standIn) Recheck(ctx context.Context, saved *actions.SavedPlan) (*actio
 }
 
 func (s *standIn) Record(context.Context, string) (*job.Record, error) {
-	return nil, errors.New("the stand-in keeps no journal")
+	return &job.Record{
+		Checks: []actions.Check{{Verdict: actions.Pass, Summary: "5 brokers remain to take the replicas."}},
+		Steps:  []string{"Cordon broker 4 against new replicas", "Reassign 21 partitions"},
+	}, nil
 }
 
 func (s *standIn) Resume(_ context.Context, id string, _ bool) (workspace.Job, error) {

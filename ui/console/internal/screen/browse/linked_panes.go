@@ -41,7 +41,7 @@ func eventsPane(c *screen.Cluster, what string, ids []cluster.BrokerID) screen.P
 			}
 		}
 		if lines == nil {
-			lines = []draw.Line{draw.Muted.Of("There has been none.")}
+			lines = []draw.Line{draw.Muted.Of("There have been none.")}
 		}
 		return draw.Section("Latest events of "+what, lines)
 	}

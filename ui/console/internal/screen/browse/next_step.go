@@ -14,7 +14,7 @@ import (
 func (d diagnosis) nextStep() draw.Line {
 	if mend := d.mendFault(); mend != nil {
 		if d.Demo && d.hasStoppedPart() {
-			return draw.Join(draw.Space(1), mend, show.Prose("In the demo, press `F` to start or thaw a node."))
+			return draw.Join(draw.Space(1), mend, show.Prose("In the demo, press `F` to bring a node back."))
 		}
 		return mend
 	}
@@ -37,6 +37,12 @@ func (d diagnosis) hasStoppedPart() bool {
 	return d.Health.Controller == cluster.Known(cluster.NoBroker) || len(d.down)+len(d.silent)+len(deadVoters(d.Snapshot)) > 0
 }
 
+// controllerSilent reports a quorum of controllers that this user may ask, and that gave no answer.
+func (d diagnosis) controllerSilent() bool {
+	gap := d.Snapshot.Gap(cluster.Members)
+	return controllerUnknown(d.Cluster) && gap != nil && !gap.Denied && d.Snapshot.Can(cluster.ControllerQuorum) && !d.Snapshot.Can(cluster.BrokerQuorum)
+}
+
 // needRestart lists the nodes that only a restart brings back.
 func (d diagnosis) needRestart() []cluster.BrokerID {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.down, d.failedDisk, deadVoters(d.Snapshot)))))
@@ -51,7 +57,7 @@ func (d diagnosis) mendFault() draw.Line {
 	switch {
 	case d.Health.Controller == cluster.Known(cluster.NoBroker):
 		return show.Prose("Bring back a majority of the controllers.")
-	case controllerUnknown(d.Cluster) && len(d.silent) == 0 && !offline && !d.Snapshot.Can(cluster.BrokerQuorum):
+	case d.controllerSilent() && len(d.silent) == 0 && !offline:
 		return show.Prose("Check that a majority of the controllers run. Until one answers, stop no broker.")
 	case offline && len(d.down) > 0:
 		return show.Prose("Start %s again. As a last resort, press `E` on an offline partition to elect a replica that is out of sync. That loses records.", show.Brokers(d.down))
