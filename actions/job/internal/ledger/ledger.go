@@ -43,6 +43,8 @@ type Ledger struct {
 	LastOrder  int              // the number of the last one taken
 	Cancel     *actions.Request // once a cancel is ordered
 	Cancelling bool             // once its steps have replaced the plan's
+	// RateBeforeAuto is known from an order that makes the throttle automatic until the job has chosen a rate.
+	RateBeforeAuto cluster.Maybe[int64]
 
 	Overrides    override.Set
 	Changed      map[override.Key]override.Note // settings changed for good, with their first earlier value
@@ -107,12 +109,18 @@ func (l *Ledger) Apply(r journal.Record) {
 
 func (l *Ledger) applyCourse(r journal.Record) {
 	if o := r.Order; o != nil {
+		if o.AutoThrottle && !l.Pace.Auto {
+			l.RateBeforeAuto = cluster.Known(l.Pace.Throttle)
+		}
 		l.LastOrder, l.Paused, l.Pace = o.Number, o.Paused.Or(l.Paused), o.Over(l.Pace)
 		if o.Cancel != nil {
 			l.Cancel, l.Paused = o.Cancel, false
 		}
 	}
 	l.Pace.Throttle = cmp.Or(r.Throttle, l.Pace.Throttle)
+	if r.Throttle > 0 || !l.Pace.Auto {
+		l.RateBeforeAuto = cluster.Maybe[int64]{}
+	}
 	if r.Plan != nil {
 		l.adopt(r.Plan)
 	}
@@ -160,6 +168,10 @@ func (l *Ledger) enlist(steps actions.Steps) {
 		l.Leaders.put(actions.Move{PartitionID: transfer.PartitionID}, false)
 	}
 }
+
+// Rate is the throttle to apply, or zero for none. The rate at which an automatic one starts may be under the writes,
+// so the earlier one stays until those are measured.
+func (l *Ledger) Rate() int64 { return l.RateBeforeAuto.Or(l.Pace.Throttle) }
 
 // Ended reports whether the journal has its end.
 func (l *Ledger) Ended() bool { return l.End.Outcome != "" }

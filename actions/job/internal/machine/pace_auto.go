@@ -58,7 +58,7 @@ type copiedBytes struct {
 
 // ready reports whether the throttle may be applied and moves sent. Both wait for the write rates, so that an automatic
 // throttle starts above them.
-func (p *pacer) ready() bool { return !p.Pace.Auto || p.meter.Measured() > 0 }
+func (p *pacer) ready() bool { return !p.Pace.Auto || p.meter.Measured() > 0 && !p.RateBeforeAuto.Known }
 
 // lookEvery is the time between two measurements of the job.
 func (p *pacer) lookEvery() time.Duration {
@@ -208,6 +208,8 @@ func (p *pacer) decide(snap *cluster.Snapshot) {
 	v.used, v.writes = max(highest(in), highest(out)), p.writesUnderThrottle(p.listed())
 	if rate, reason := p.governor.decide(p.now, p.Pace.Throttle, v, p.strain.lagLimit/8); rate != p.Pace.Throttle {
 		p.setRate(rate, reason)
+	} else if p.RateBeforeAuto.Known && p.meter.Measured() > 0 {
+		p.record(journal.Record{Throttle: rate}) // the starting rate will do
 	}
 }
 

@@ -112,7 +112,7 @@ func (th throttler) apply(snap *cluster.Snapshot, fresh []*ledger.Task, trim boo
 	if snap.Can(cluster.RecoveryRate) {
 		return limitRecovery(th.job, func() next { return then(nil) })
 	}
-	if th.Pace.Throttle == 0 || !snap.Can(cluster.Throttling) {
+	if th.Rate() == 0 || !snap.Can(cluster.Throttling) {
 		return then(nil)
 	}
 	e := newThrottleEdits(th.job, snap, fresh, trim)

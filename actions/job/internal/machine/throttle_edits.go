@@ -35,7 +35,7 @@ type throttleEdits struct {
 
 // newThrottleEdits wants every replica that could serve a copy listed as a leader, and every new one as a follower.
 func newThrottleEdits(j *job, snap *cluster.Snapshot, fresh []*ledger.Task, trim bool) *throttleEdits {
-	e := &throttleEdits{job: j, snap: snap, rate: j.Pace.Throttle, trim: trim, lists: map[override.Key][]string{}, uids: map[string]string{}}
+	e := &throttleEdits{job: j, snap: snap, rate: j.Rate(), trim: trim, lists: map[override.Key][]string{}, uids: map[string]string{}}
 	if !snap.Can(cluster.ControllerQuorum) {
 		e.editing = override.Whole
 	}
