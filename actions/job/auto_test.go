@@ -128,7 +128,7 @@ func TestAnAutomaticThrottleStaysAboveTheWritesAndYieldsToAnOrder(t *testing.T) 
 	})
 }
 
-// rateRecorder notes each leader rate that a job sets.
+// rateRecorder notes each rate that a job sets.
 type rateRecorder struct {
 	job.Cluster
 	rates []int64
@@ -136,7 +136,7 @@ type rateRecorder struct {
 
 func (r *rateRecorder) Alter(ctx context.Context, changes []cluster.SettingChange) (cluster.ResourceErrors, error) {
 	for _, c := range changes {
-		if c.Name == cluster.LeaderRateKey && c.Edit == cluster.Set {
+		if (c.Name == cluster.LeaderRateKey || c.Name == cluster.FollowerRateKey) && c.Edit == cluster.Set {
 			r.rates = append(r.rates, must(strconv.ParseInt(c.Value, 10, 64)))
 		}
 	}

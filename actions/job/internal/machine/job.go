@@ -99,7 +99,9 @@ func (j *job) takeOrders(orders Orders) {
 	for _, o := range orders {
 		if o.Number > j.LastOrder && !j.Ended() {
 			j.record(journal.Record{Order: &o, Log: o.String()})
-			j.throttles.ordered, j.surveyed = j.throttles.ordered || o.Throttle.Known || o.AutoThrottle, time.Time{}
+			if j.surveyed = (time.Time{}); o.Throttle.Known || o.AutoThrottle {
+				j.throttles.ordered, j.view.Throttle = true, nil
+			}
 		}
 	}
 }
