@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,5 +77,6 @@ func (j *Job) watchHolder(ctx context.Context, watch *topic.Watch) (silent *topi
 	case silence >= topic.TakeOverAfter:
 		silent = job
 	}
-	return silent, fmt.Sprintf("the process that runs it does not respond, so this one takes over in %s", units.Duration(max(topic.TakeOverAfter-silence, 0).Round(time.Second)))
+	holder, left := cmp.Or(j.Status().Driver, "the process that runs it"), max(topic.TakeOverAfter-silence, 0).Round(time.Second)
+	return silent, fmt.Sprintf("waiting for a sign of life from %s; without one, this process takes over in %s", holder, units.Duration(left))
 }

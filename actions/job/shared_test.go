@@ -139,6 +139,20 @@ func TestAJobIsSteeredAndTakenOverFromElsewhere(t *testing.T) {
 	})
 }
 
+func TestATakeOverSaysWhomItWaitsFor(t *testing.T) {
+	simulate(t, slowOrders(), func(s *sim) {
+		first, second := s.colleague(), s.colleague()
+		first.share()
+		r := first.look().start(decommission(1, paced(mib, 1)))
+		r.copying()
+		first.line.cut.Store(true)
+		s.until("the silence", func() bool { return second.status("").NotResponding })
+		waiting := second.takeUp().until("the wait", func(st *job.Status) bool { return strings.Contains(st.Phase, "takes over in") })
+		s.same("not responding", waiting.NotResponding, true)
+		s.mentions(waiting.Phase, "waiting for", r.Status().Driver)
+	})
+}
+
 func TestAJobThatWasLetGoIsResumedAtOnce(t *testing.T) {
 	simulate(t, slowOrders(), func(s *sim) {
 		first, second := s.colleague(), s.colleague()

@@ -143,7 +143,8 @@ type logbook struct {
 }
 
 func (d *logbook) show(status *job.Status, now time.Time) {
-	news := fmt.Sprint(status.State, status.ThrottleInForce, status.Alongside != nil)
+	state := report.JobState(status)
+	news := fmt.Sprint(state, status.ThrottleInForce, status.Alongside != nil)
 	for _, stall := range status.Stalls {
 		news += fmt.Sprint(" ", stall.Cause, stall.Broker, withoutFigures(stall.Summary))
 	}
@@ -156,7 +157,7 @@ func (d *logbook) show(status *job.Status, now time.Time) {
 	}
 	d.app.tell(func(p *text.Page) {
 		p.Line(text.Plain(fmt.Sprintf("%s  job %s %s  %s  %s",
-			now.Format(time.TimeOnly), status.ID, status.State, report.Tally(status), status.Phase)))
+			now.Format(time.TimeOnly), status.ID, state, report.Tally(status), status.Phase)))
 		report.Surroundings(p, status)
 		if news != d.news {
 			report.Stalls(p, status.Stalls)

@@ -28,3 +28,16 @@ func TestTheLogbookTellsOfNewWordsButNotOfNewFigures(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLogbookCallsASilentHolderWhatTheListOfJobsDoes(t *testing.T) {
+	var output strings.Builder
+	now := time.Now()
+	book := &logbook{app: &app{stderr: &output, getenv: func(string) string { return "" }}, began: now}
+	for _, want := range []string{"running", "not responding", "running"} {
+		output.Reset()
+		book.show(&job.Status{ID: "j", State: job.Running, NotResponding: want != "running"}, now)
+		if !strings.Contains(output.String(), "job j "+want) {
+			t.Errorf("for a job that is %s it prints %q", want, &output)
+		}
+	}
+}

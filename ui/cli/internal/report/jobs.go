@@ -44,6 +44,9 @@ func (r Jobs) Print(p *text.Page) {
 	p.Table(table)
 }
 
+// JobState is a job's state as every report words it.
+func JobState(s *job.Status) string { return jobState(s).Text }
+
 func jobState(s *job.Status) text.Span {
 	if s.NotResponding {
 		return text.Danger.Of("not responding")
