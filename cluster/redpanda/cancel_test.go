@@ -1,12 +1,15 @@
 package redpanda_test
 
 import (
+	"context"
+	"sync"
 	"testing"
 	"time"
 
 	"ballast/actions"
 	"ballast/actions/job"
 	"ballast/cluster"
+	"ballast/cluster/redpanda"
 	"ballast/cluster/redpanda/internal/standin"
 	"ballast/ui/session"
 )
@@ -96,4 +99,63 @@ func TestScaleWhoseMovesAnotherToolCancelsSaysSo(t *testing.T) {
 		}
 		o.run(o.cancelOf(j))
 	})
+}
+
+// interposed runs a function before each read of topics, and another before each forced recovery.
+type interposed struct {
+	*redpanda.Client
+	reading, forcing func()
+}
+
+func (i interposed) Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, error) {
+	if len(q.Topics) > 0 {
+		i.reading()
+	}
+	return i.Client.Read(ctx, q)
+}
+
+func (i interposed) ElectUnclean(ctx context.Context, ids []cluster.PartitionID) (cluster.PartitionErrors, error) {
+	i.forcing()
+	return i.Client.ElectUnclean(ctx, ids)
+}
+
+func TestCancelThatRacesARecoveryEnds(t *testing.T) {
+	for name, late := range map[string]bool{"just before the request": false, "just after it": true} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, standin.Config{Controller: 3}, func(c *sim) {
+				c.Stop(1)
+				c.Stop(2)
+				c.settle()
+				o, request := c.operator(), elect(orders0).Accepting(actions.DataLoss)
+				request.Unclean = true
+				ctx, stop := context.WithTimeout(c.t.Context(), time.Minute)
+				defer stop()
+				store, plan := job.NewStore(o.stateDir), o.plan(request)
+				recovery, err := store.Start(ctx, plan, "tester")
+				check(c.t, err)
+				undo, err := store.Undo(plan.ClusterID, recovery.ID(), actions.Cancel)
+				check(c.t, err)
+				previewed := o.plan(undo)
+
+				var cancel *job.Job
+				var refusal error
+				confirm := sync.OnceFunc(func() { cancel, refusal = store.Start(ctx, previewed, "colleague") })
+				client := interposed{c.client(), confirm, func() {}}
+				if late {
+					client.reading, client.forcing = client.forcing, client.reading
+				}
+				ended := recovery.Run(ctx, client, job.Options{})
+				check(c.t, refusal)
+				equal(c.t, "state", recovery.Status().State, job.Cancelled)
+				if err := cancel.Run(ctx, client, job.Options{}); late {
+					wantError(c.t, ended, job.ErrIncomplete, "cannot be taken back")
+					wantError(c.t, err, job.ErrIncomplete, "cannot be taken back")
+				} else {
+					wantError(c.t, ended, job.ErrCancelled, "")
+					check(c.t, err)
+					equal(c.t, "changes", len(c.Changes()), 0)
+				}
+			})
+		})
+	}
 }

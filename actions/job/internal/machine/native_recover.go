@@ -47,6 +47,8 @@ func (r *recoverer) round() next {
 		switch ids := ledger.IDs(r.Leaders.In(journal.Waiting)); {
 		case len(ids) == 0:
 			return finish()
+		case r.Cancel != nil: // it came during the read, and the request could not be taken back
+			return again()
 		case !r.answered && !r.Paused:
 			return r.ask(ids)
 		}

@@ -26,6 +26,11 @@ func (c *cancelPlanner) round() next {
 		c.record(journal.Record{Cancel: &actions.Steps{EndJob: c.ID}})
 		return finish()
 	}
+	if len(request.Undo.Native.Recover) > 0 { // the cancel was checked before the request went, and no wait would make it pass now
+		const tooLate = "the forced recovery may have reached Redpanda already, and then cannot be taken back"
+		c.record(journal.Record{Cancel: &actions.Steps{EndJob: c.ID}, Unproven: tooLate, Log: tooLate})
+		return finish()
+	}
 	query := request.Query()
 	return c.read(reading{query: &query, moves: true, memory: true}, func(s seen) next {
 		settle(c.job, s.snap, c.Moves.In(journal.Open))
