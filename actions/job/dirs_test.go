@@ -118,6 +118,47 @@ func TestUndoingADrainLiftsOnlyItsOwnCordon(t *testing.T) {
 	})
 }
 
+func TestUndoingTheRollbackOfADrainRestoresOnlyItsOwnCordon(t *testing.T) {
+	config := withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a", "/b", "/c", "/d")
+	t.Run("another drain has come since", func(t *testing.T) {
+		simulate(t, config, func(s *sim) {
+			back := s.do(s.undo(s.do(drain("/a", paced(0, 50))).ID, actions.Rollback))
+			s.do(drain("/b", paced(0, 50)))
+			again := s.do(s.undo(back.ID, actions.Rollback))
+			s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a,/b"})
+			s.do(s.undo(again.ID, actions.Rollback))
+			s.same("settings after a third rollback", s.settings(), map[string]string{cordonOfBroker1: "/b"})
+			s.same("directory", s.partition(part("t", 0)).Log(1).Dir, "/a")
+		})
+	})
+	t.Run("another drain was undone since", func(t *testing.T) {
+		simulate(t, config, func(s *sim) {
+			first, second := s.do(drain("/a", paced(0, 50))), s.do(drain("/b", paced(0, 50)))
+			back := s.do(s.undo(first.ID, actions.Rollback))
+			s.do(s.undo(second.ID, actions.Rollback))
+			s.do(s.undo(back.ID, actions.Rollback))
+			s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a"})
+		})
+	})
+	t.Run("cancel", func(t *testing.T) {
+		simulate(t, config, func(s *sim) {
+			r := s.start(s.undo(s.do(drain("/a", paced(mib, 50))).ID, actions.Rollback))
+			source := r.copying().Dirs[0].From // the cancel has to lift this cordon for a moment
+			s.set(cluster.BrokerResource(1), cluster.CordonKey, source)
+			s.do(s.undo(r.ID(), actions.Cancel))
+			s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a," + source})
+		})
+	})
+	t.Run("the whole broker is cordoned since", func(t *testing.T) {
+		simulate(t, config, func(s *sim) {
+			back := s.do(s.undo(s.do(drain("/b", paced(0, 50))).ID, actions.Rollback))
+			s.set(cluster.BrokerResource(1), cluster.CordonKey, "*")
+			s.do(s.undo(back.ID, actions.Rollback))
+			s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "*"})
+		})
+	})
+}
+
 func TestALostReplicaDoesNotGoBackBeforeARestart(t *testing.T) {
 	simulate(t, withDisks(holding(topic("t", mib, []int32{2, 1}), topic("other", mib, []int32{2, 3})), "/a", "/b"), func(s *sim) {
 		back := apply(part("t", 0), ids(2, 1), paced(0, 50))

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"ballast/actions"
@@ -206,11 +207,38 @@ func (l *Ledger) Undo() *actions.Undo {
 		}
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(l.Changed), override.Key.Compare) {
-		if slices.ContainsFunc(l.Plan.Steps.Settings, func(c cluster.SettingChange) bool { return override.KeyOf(c) == key }) {
-			undo.Settings = append(undo.Settings, key.Become(l.Changed[key].Before))
+		if edit, ok := l.undoOf(key); ok {
+			undo.Settings = append(undo.Settings, edit)
 		}
 	}
 	return undo
+}
+
+// undoOf is the edit that undoes the plan's change of a setting, if it has made one.
+func (l *Ledger) undoOf(key override.Key) (cluster.SettingChange, bool) {
+	before := l.Changed[key].Before
+	edit, partial := l.DirCordonEdit(key)
+	if !partial {
+		return key.Become(before), slices.ContainsFunc(l.Plan.Steps.Settings, func(c cluster.SettingChange) bool { return override.KeyOf(c) == key })
+	}
+	// The broker's other directories may have been cordoned or opened since.
+	wasCordoned := slices.Contains(strings.Split(before.Value, ","), edit.Value)
+	if edit.Edit == cluster.Subtract {
+		edit.Edit = cluster.Append
+		return edit, wasCordoned
+	}
+	edit.Edit = cluster.Subtract
+	return edit, !wasCordoned
+}
+
+// DirCordonEdit returns the edit with which a rollback lifts or sets the cordon of one directory.
+func (l *Ledger) DirCordonEdit(key override.Key) (cluster.SettingChange, bool) {
+	for _, c := range l.Plan.Steps.Settings {
+		if l.Plan.Request.Kind == actions.Rollback && override.KeyOf(c) == key && override.EditsDirCordon(c) {
+			return c, true
+		}
+	}
+	return cluster.SettingChange{}, false
 }
 
 // Underway reports whether the job may have moved anything.

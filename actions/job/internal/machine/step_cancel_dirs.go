@@ -85,7 +85,8 @@ func (c *dirCanceller) cancel(snap *cluster.Snapshot, requests dirRequests) next
 // back in any case. Anyone else's is lifted only for a while.
 func (c *dirCanceller) uncordon(snap *cluster.Snapshot, id cluster.DirID) next {
 	_, own := c.Changed[cordonKey(id.Broker)]
-	lift := cordonLift{broker: id.Broker, paths: []string{id.Path}, temporary: !own,
+	_, partial := c.DirCordonEdit(cordonKey(id.Broker)) // the job's edit may be of another directory
+	lift := cordonLift{broker: id.Broker, paths: []string{id.Path}, temporary: !own || partial,
 		log: "lift the cordon of " + id.String() + ", without which its moves cannot be cancelled"}
 	return lift.send(c.job, snap, poll)
 }

@@ -78,17 +78,21 @@ func overrideOwnCordons(j *job) {
 	}
 }
 
-// liftDirCordon is the edit that takes one directory out of a broker's cordon. Kafka's own subtraction would leave an
-// empty value set.
-func liftDirCordon(j *job, key override.Key, now override.Value, path string) cluster.SettingChange {
+// editDirCordon turns an edit of part of a broker's cordon into one of its whole value. Kafka's own subtraction would
+// leave an empty value set, and a path cannot stand beside allDirs.
+func editDirCordon(j *job, change cluster.SettingChange, now override.Value) cluster.SettingChange {
+	key, named := override.KeyOf(change), strings.Split(change.Value, ",")
 	o := j.Overrides[key]
 	pending := o != nil && !o.Restored
 	if pending {
 		now, _ = o.Restoration(now, "")
 	}
-	others := slices.DeleteFunc(strings.Split(now.Value, ","), func(other string) bool { return other == path || other == "" })
-	final := override.Value{Value: strings.Join(others, ","), Known: len(others) > 0}
-	if pending { // the cordon was lifted for a moment, and must not come back
+	paths := slices.DeleteFunc(strings.Split(now.Value, ","), func(path string) bool { return path == "" || slices.Contains(named, path) })
+	if change.Edit == cluster.Append && !slices.Contains(paths, allDirs) {
+		paths = slices.Sorted(slices.Values(append(paths, named...)))
+	}
+	final := override.Value{Value: strings.Join(paths, ","), Known: len(paths) > 0}
+	if pending { // a cordon was lifted for a moment, and putting it back must not undo this edit
 		j.record(journal.Record{Overrides: []override.Note{{Key: key, Before: final, Written: []string{now.Value}}}})
 	}
 	return key.Become(final)

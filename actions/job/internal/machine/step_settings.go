@@ -54,8 +54,8 @@ func (c *configurer) send(s seen) next {
 	var notes []override.Note
 	for i, change := range c.changes {
 		key := override.KeyOf(change)
-		if change.Name == cluster.CordonKey && change.Edit == cluster.Subtract {
-			change = liftDirCordon(c.job, key, s.values[key], change.Value)
+		if override.EditsDirCordon(change) {
+			change = editDirCordon(c.job, change, s.values[key])
 			c.changes[i] = change
 		}
 		if reason := clearsELR(s.snap, key); reason != "" {

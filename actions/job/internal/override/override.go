@@ -23,6 +23,11 @@ type Key struct {
 // KeyOf is the setting that a change edits.
 func KeyOf(c cluster.SettingChange) Key { return Key{c.Resource, c.Name} }
 
+// EditsDirCordon reports a change that adds to a broker's cordon or takes from it, and leaves the rest as it is.
+func EditsDirCordon(c cluster.SettingChange) bool {
+	return c.Name == cluster.CordonKey && (c.Edit == cluster.Append || c.Edit == cluster.Subtract)
+}
+
 // IsList reports a list of throttled replicas.
 func (k Key) IsList() bool {
 	return k.Name == cluster.LeaderThrottledKey || k.Name == cluster.FollowerThrottledKey
