@@ -58,7 +58,9 @@ type copiedBytes struct {
 
 // ready reports whether the throttle may be applied and moves sent. Both wait for the write rates, so that an automatic
 // throttle starts above them.
-func (p *pacer) ready() bool { return !p.Pace.Auto || p.meter.Measured() > 0 && !p.RateBeforeAuto.Known }
+func (p *pacer) ready() bool {
+	return !p.Pace.Auto || p.meter.Measured() > 0 && !p.RateBeforeAuto.Known
+}
 
 // lookEvery is the time between two measurements of the job.
 func (p *pacer) lookEvery() time.Duration {
