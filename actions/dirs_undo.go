@@ -29,6 +29,8 @@ func (p *planner) liftDirCordons(u *Undo) {
 			continue
 		case p.r.Kind == Cancel && p.s.Alive(id):
 			p.plan.Steps.Settings = append(p.plan.Steps.Settings, own)
+		case p.r.Kind == Cancel && own.Edit == cluster.Append:
+			p.warn("broker-down", brokersAre(id)+" down, so its directory is not cordoned again.", "Once it runs, drain the directory again.", brokersNamed(id))
 		case p.r.Kind == Cancel:
 			p.warn("broker-down", brokersAre(id)+" down, so its directory stays cordoned.",
 				"Once it runs: "+p.h.Target.CommandFor(Request{Kind: Configure, Settings: []cluster.SettingChange{c}}), brokersNamed(id))
@@ -37,9 +39,12 @@ func (p *planner) liftDirCordons(u *Undo) {
 		restored.LogDirs = slices.Clone(p.s.LogDirs)
 		dirs := restored.DirsOf(id)
 		for i := range dirs {
-			if own.Edit == cluster.Subtract {
+			switch own.Edit {
+			case cluster.Subtract:
 				dirs[i].Cordoned = dirs[i].Cordoned && dirs[i].Path != own.Value
-			} else {
+			case cluster.Append:
+				dirs[i].Cordoned = dirs[i].Cordoned || dirs[i].Path == own.Value
+			default:
 				dirs[i].Cordoned = c.Value == "*" || slices.Contains(strings.Split(c.Value, ","), dirs[i].Path)
 			}
 		}

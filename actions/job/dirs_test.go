@@ -131,6 +131,15 @@ func TestUndoingTheRollbackOfADrainRestoresOnlyItsOwnCordon(t *testing.T) {
 			s.same("directory", s.partition(part("t", 0)).Log(1).Dir, "/a")
 		})
 	})
+	t.Run("the target was drained since", func(t *testing.T) {
+		simulate(t, config, func(s *sim) {
+			first := s.do(drain("/a", paced(0, 50)))
+			target := s.partition(part("t", 0)).Log(1).Dir
+			back := s.do(s.undo(first.ID, actions.Rollback))
+			s.do(drain(target, paced(0, 50)))
+			s.same("refused", s.prepare(s.undo(back.ID, actions.Rollback)).Refused(), true)
+		})
+	})
 	t.Run("another drain was undone since", func(t *testing.T) {
 		simulate(t, config, func(s *sim) {
 			first, second := s.do(drain("/a", paced(0, 50))), s.do(drain("/b", paced(0, 50)))
