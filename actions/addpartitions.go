@@ -24,7 +24,7 @@ func (r Request) validateAddPartitions() error {
 	return nil
 }
 
-func (p *planner) addPartitions() {
+func planAddPartitions(p *planner) {
 	want := p.r.PartitionCount
 	p.plan.Title = fmt.Sprintf("Give %s %s", topicsNamed(p.r.Select.named()), units.Count(want, "partition"))
 	if !p.requireTopics(p.r.Select.Topics, nil) {
@@ -35,7 +35,7 @@ func (p *planner) addPartitions() {
 		p.note("nothing-to-do", "The number of partitions is already what you asked for.")
 		return
 	}
-	if p.checkGrowable(topics); p.plan.Refused() {
+	if checkGrowable(p, topics); p.plan.Refused() {
 		return
 	}
 	var placed []string
@@ -48,12 +48,12 @@ func (p *planner) addPartitions() {
 	if len(placed) < len(topics) {
 		p.note("placement", "The server chooses the brokers of the new partitions.")
 	}
-	p.placeNewPartitions(placed)
-	p.warnOfKeys(topics)
+	placeNewPartitions(p, placed)
+	warnOfKeys(p, topics)
 	p.plan.TypeToConfirm = topics[0].Name
 }
 
-func (p *planner) checkGrowable(topics []*cluster.Topic) {
+func checkGrowable(p *planner, topics []*cluster.Topic) {
 	refuse := func(name string, applies func(*cluster.Topic) bool, summary, remedy string) {
 		var names []string
 		for _, t := range topics {
@@ -86,7 +86,7 @@ func (p *planner) checkGrowable(topics []*cluster.Topic) {
 		"The partitions of %s differ in RF, so the RF of new ones is not clear.", "First give them all the same RF, with scale.")
 }
 
-func (p *planner) placeNewPartitions(topics []string) {
+func placeNewPartitions(p *planner, topics []string) {
 	if len(topics) == 0 {
 		return
 	}
@@ -107,13 +107,13 @@ func (p *planner) placeNewPartitions(topics []string) {
 				added.Replicas = append(added.Replicas, c.To)
 			}
 		}
-		p.keepConfirmedReplicas(added)
+		keepConfirmedReplicas(p, added)
 	}
 }
 
 // keepConfirmedReplicas keeps the brokers that the operator has agreed to, while they can all take a replica. A new
 // placement drifts with the sizes.
-func (p *planner) keepConfirmedReplicas(added *cluster.NewPartitions) {
+func keepConfirmedReplicas(p *planner, added *cluster.NewPartitions) {
 	_, rf := p.s.Topic(added.Topic).RFRange()
 	unfit := func(replicas []cluster.BrokerID) bool {
 		return len(replicas) != rf || slices.ContainsFunc(replicas, func(id cluster.BrokerID) bool { return !usable(p.s, p.s.Broker(id)) })
@@ -125,7 +125,7 @@ func (p *planner) keepConfirmedReplicas(added *cluster.NewPartitions) {
 	}
 }
 
-func (p *planner) warnOfKeys(topics []*cluster.Topic) {
+func warnOfKeys(p *planner, topics []*cluster.Topic) {
 	var all, compacted []string
 	for _, t := range topics {
 		if all = append(all, t.Name); t.Retention.Has("compact") {
@@ -142,7 +142,7 @@ func (p *planner) warnOfKeys(topics []*cluster.Topic) {
 }
 
 // countNewPartitions adds the new replicas to the brokers. They start empty.
-func (p *planner) countNewPartitions(brokers tallies) {
+func (p previewer) countNewPartitions(brokers tallies) {
 	for _, added := range p.plan.Steps.AddPartitions {
 		for _, replicas := range added.Replicas {
 			brokers.of(replicas[0]).After.Leaders++
@@ -152,5 +152,3 @@ func (p *planner) countNewPartitions(brokers tallies) {
 		}
 	}
 }
-
-func (p nativePlanner) addPartitions() { p.planner.addPartitions() }

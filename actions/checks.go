@@ -16,17 +16,17 @@ const (
 )
 
 // checkCluster asks what every change depends on: a controller, permission, and being the only job.
-func (p *planner) checkCluster() {
+func checkCluster(p *movePlanner) {
 	if p.s.Controller == cluster.Known(cluster.NoBroker) {
 		p.refuse("controller", "The cluster has no controller, so it can change nothing.", "Start enough controllers for a quorum.")
 	} else if gap := p.s.Gap(cluster.Members); !p.s.Controller.Known && gap != nil && !gap.Denied {
 		p.refuse("controller", "The controller could not be reached, and every change needs it.", sentence(gap.Reason))
 	}
-	p.checkLock()
+	checkLock(&p.planner)
 	if p.r.Kind == ShareJobs || p.r.Kind == UnshareJobs || p.r.Kind == CreateTopic || p.r.Kind == AddPartitions || p.r.Kind == Configure {
 		return
 	}
-	p.checkRoll()
+	checkRoll(p)
 	gap := p.s.Gap(cluster.Moves)
 	reassigns := len(p.moves)+len(p.plan.Steps.Empty) > 0 || p.r.Kind == Cancel || p.r.Kind == Restart
 	switch {
@@ -41,19 +41,19 @@ func (p *planner) checkCluster() {
 		p.refuse("open-moves", "Open moves could not be listed, so one could be overwritten.", remedy)
 	}
 	if p.plan.MovesData() && p.r.Undo == nil || p.r.Kind == Rollback {
-		p.checkAlone()
-		p.checkStrangers()
+		checkAlone(&p.planner)
+		checkStrangers(&p.planner)
 	}
 }
 
-func (p *planner) checkAlone() {
+func checkAlone(p *planner) {
 	owned := map[cluster.PartitionID]bool{}
 	if job := p.h.Unfinished; job != nil {
 		for _, id := range job.Moves {
 			owned[id] = true
 		}
 		if p.r.Undo == nil || p.r.Undo.Job != job.ID {
-			p.refuseForJob(p.exclusion())
+			p.refuseForJob(whyOneJob(p))
 		}
 	}
 	for _, id := range p.plan.Steps.Cancels {
@@ -77,14 +77,8 @@ func (p *planner) checkAlone() {
 	p.add(c)
 }
 
-func (p *planner) refuseForJob(because string) {
-	job := p.h.Unfinished
-	p.refuse("one-job", fmt.Sprintf("Job %s (%s) is unfinished, %s.", job.ID, job.Title, because),
-		"Let it finish, or resume or cancel it. To see where it stands: "+p.h.Target.Command("jobs"))
-}
-
 // checkCost reads the preview for what the operator should know before copying.
-func (p *planner) checkCost() {
+func checkCost(p *movePlanner) {
 	v := &p.plan.Preview
 	if v.CrowdedAfter > v.CrowdedBefore {
 		remedy := "A rebalance afterwards spreads them where it can."
@@ -97,17 +91,17 @@ func (p *planner) checkCost() {
 	if v.Copies == 0 {
 		return
 	}
-	p.checkDiskRoom()
+	checkDiskRoom(p)
 	if slices.ContainsFunc(p.moves, copies) {
-		p.checkSmallRacks()
+		checkSmallRacks(&p.planner)
 	}
-	p.checkThrottle()
+	checkThrottle(p)
 	if v.Time.Value >= longJob && !p.s.Can(cluster.ServerPlacement) {
 		p.note("long-job", "This takes about "+units.Duration(v.Time.Value)+". Run it in tmux or under `ballast serve`: if the terminal is lost, no new move starts until you resume.")
 	}
 }
 
-func (p *planner) receives(id cluster.BrokerID) bool {
+func (p *movePlanner) receives(id cluster.BrokerID) bool {
 	for i := range p.moves {
 		if m := &p.moves[i]; slices.Contains(m.To, id) && !slices.Contains(m.From, id) {
 			return true
@@ -117,7 +111,7 @@ func (p *planner) receives(id cluster.BrokerID) bool {
 }
 
 // checkSmallRacks warns where spreading over racks loads the few brokers of a small one.
-func (p *planner) checkSmallRacks() {
+func checkSmallRacks(p *planner) {
 	type rack struct{ brokers, before, after int }
 	racks := map[string]rack{}
 	var names []string

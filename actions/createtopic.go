@@ -6,7 +6,7 @@ import (
 	"ballast/cluster"
 )
 
-func (p *planner) createTopic() {
+func planCreateTopic(p *planner) {
 	topic := p.r.NewTopic
 	p.plan.Title = "Create topic " + topic.Name
 	for i := range p.s.Topics {

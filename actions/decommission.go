@@ -10,8 +10,14 @@ import (
 	"ballast/cluster/units"
 )
 
-func (p *planner) decommission() {
-	leaving, ok := p.findLeavers()
+// decommissionPlanner plans the drain of the leaving brokers, and checks the cluster that remains.
+type decommissionPlanner struct {
+	*movePlanner
+	leaving []cluster.BrokerID
+}
+
+func planDecommission(p *movePlanner) {
+	leaving, ok := findLeavers(&p.planner)
 	if !ok || !p.require(cluster.Reassigning) {
 		return
 	}
@@ -20,21 +26,22 @@ func (p *planner) decommission() {
 			p.refuse("hidden-replicas", sentence(doubt.Error()), "Use an account with Describe on the cluster and on every topic.", brokersNamed(id))
 		}
 	}
-	if len(leaving) > 0 && p.placeDrain(leaving) {
-		p.drain(leaving)
+	d := decommissionPlanner{p, leaving}
+	if len(leaving) > 0 && d.placeDrain() {
+		d.drain()
 	}
 	if p.r.Unregister && len(p.plan.Blocked) == 0 {
-		p.planUnregistering(p.r.Brokers)
+		addUnregisterSteps(&p.planner, p.r.Brokers)
 	}
-	p.adviseLastSteps(leaving)
+	d.adviseLastSteps()
 }
 
 // findLeavers returns those of the brokers to decommission that the cluster lists. One that has been drained and
 // stopped drops out of some clusters' lists.
-func (p *planner) findLeavers() (leaving []cluster.BrokerID, ok bool) {
+func findLeavers(p *planner) (leaving []cluster.BrokerID, ok bool) {
 	p.plan.Title = "Decommission " + brokersNamed(p.r.Brokers...)
 	unlisted := slices.DeleteFunc(slices.Clone(p.r.Brokers), func(id cluster.BrokerID) bool {
-		return p.s.Broker(id) != nil || !p.knownToBeStopped(id)
+		return p.s.Broker(id) != nil || !knownToBeStopped(p, id)
 	})
 	leaving = cluster.Without(p.r.Brokers, unlisted...)
 	if known, fit := p.requireBrokers(leaving), p.requireUsable(p.r.ReplaceWith); !known || !fit {
@@ -46,48 +53,48 @@ func (p *planner) findLeavers() (leaving []cluster.BrokerID, ok bool) {
 	return leaving, true
 }
 
-func (p *planner) knownToBeStopped(id cluster.BrokerID) bool {
+func knownToBeStopped(p *planner, id cluster.BrokerID) bool {
 	return p.r.Force || slices.Contains(p.h.Leaving, id) || slices.Contains(p.h.Unregistered, id)
 }
 
 // placeDrain finds new homes for the brokers' replicas, and reports whether any broker is left to try.
-func (p *planner) placeDrain(leaving []cluster.BrokerID) bool {
-	remaining := len(cluster.Without(usableBrokers(p.s), leaving...))
+func (p decommissionPlanner) placeDrain() bool {
+	remaining := len(cluster.Without(usableBrokers(p.s), p.leaving...))
 	if remaining == 0 {
 		p.refuse("enough-brokers", "No running broker would be left in the cluster.", "Add a broker first.")
 		return false
 	}
-	p.place(placement.Drain(p.s, p.rules(), leaving, p.r.ReplaceWith))
+	p.place(placement.Drain(p.s, p.rules(), p.leaving, p.r.ReplaceWith))
 	if len(p.blocked[tooFewBrokers].partitions) == 0 && len(p.moves) > 0 {
 		p.pass("enough-brokers", counted(remaining, "broker", "remains", "remain")+" to take the replicas.")
 	}
 	return true
 }
 
-func (p *planner) drain(leaving []cluster.BrokerID) {
-	p.checkHidden(leaving)
-	p.checkStrays(func(dir cluster.DirID) bool { return slices.Contains(leaving, dir.Broker) })
-	if p.drained(leaving) {
-		p.note("nothing-to-move", brokersAre(leaving...)+" already empty.")
+func (p decommissionPlanner) drain() {
+	p.checkHidden()
+	checkStrays(&p.planner, func(dir cluster.DirID) bool { return slices.Contains(p.leaving, dir.Broker) })
+	if p.drained() {
+		p.note("nothing-to-move", brokersAre(p.leaving...)+" already empty.")
 		return
 	}
-	for _, id := range leaving {
+	for _, id := range p.leaving {
 		p.checkLeaver(p.s.Broker(id), "If you are replacing the machine, a restart with the same id and an empty disk also refills it.")
-		p.checkVoter(id)
+		checkVoter(&p.planner, id)
 	}
-	p.checkCapacity(leaving)
-	p.plan.Steps.Empty = leaving
+	p.checkCapacity()
+	p.plan.Steps.Empty = p.leaving
 	if !p.s.Can(cluster.Cordoning) {
 		p.note("cordon", "This cluster cannot cordon a broker, so new topics may land on it. They are moved too, until the job ends.")
 		return
 	}
-	p.plan.Steps.Cordon = slices.DeleteFunc(slices.Clone(leaving), func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
-	checkCordonsHold(p, slices.DeleteFunc(slices.Clone(p.s.LogDirs), func(dir cluster.LogDir) bool { return !slices.Contains(p.plan.Steps.Cordon, dir.Broker) }))
+	p.plan.Steps.Cordon = slices.DeleteFunc(slices.Clone(p.leaving), func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
+	checkCordonsHold(&p.planner, slices.DeleteFunc(slices.Clone(p.s.LogDirs), func(dir cluster.LogDir) bool { return !slices.Contains(p.plan.Steps.Cordon, dir.Broker) }))
 }
 
 // drained reports that an earlier decommission has done all that this one would.
-func (p *planner) drained(leaving []cluster.BrokerID) bool {
-	return len(p.moves) == 0 && !slices.ContainsFunc(leaving, func(id cluster.BrokerID) bool {
+func (p decommissionPlanner) drained() bool {
+	return len(p.moves) == 0 && !slices.ContainsFunc(p.leaving, func(id cluster.BrokerID) bool {
 		err := ProvenEmpty(p.s, id)
 		_, onlyStrays := errors.AsType[*StrayLogsError](err)
 		return !slices.Contains(p.h.Leaving, id) || err != nil && !onlyStrays
@@ -99,9 +106,9 @@ func hasRacks(s *cluster.Snapshot) bool {
 }
 
 // checkHidden looks for replicas that the topic list, which permissions filter, does not show.
-func (p *planner) checkHidden(leaving []cluster.BrokerID) {
+func (p decommissionPlanner) checkHidden() {
 	const name = "hidden-replicas"
-	for _, id := range leaving {
+	for _, id := range p.leaving {
 		b := p.s.Broker(id)
 		switch gap := gapOf(p.s, cluster.Sizes, id); {
 		case b.Stored.Value.Unseen > 0:
@@ -136,7 +143,7 @@ func gapOf(s *cluster.Snapshot, d cluster.Detail, id cluster.BrokerID) *cluster.
 	return nil
 }
 
-func (p *planner) checkLeaver(b *cluster.Broker, ifDown string) {
+func (p decommissionPlanner) checkLeaver(b *cluster.Broker, ifDown string) {
 	switch {
 	case b.Alive && p.r.Force && !p.running:
 		p.warn("broker-down", fmt.Sprintf("You gave --force to say that broker %d is stopped, but the cluster lists it as running. It is treated as running.", b.ID), "A crashed broker looks alive for some seconds.")
@@ -150,7 +157,7 @@ func (p *planner) checkLeaver(b *cluster.Broker, ifDown string) {
 }
 
 // checkVoter warns of a broker that is also a controller. ZooKeeper's controller has no vote and moves by itself.
-func (p *planner) checkVoter(id cluster.BrokerID) {
+func checkVoter(p *planner, id cluster.BrokerID) {
 	warned := slices.ContainsFunc(p.plan.Checks, func(c Check) bool { return c.Name == "also-controller" && c.AtFault[0] == brokersNamed(id) })
 	if warned || !p.s.IsVoter(id) {
 		return
@@ -160,12 +167,12 @@ func (p *planner) checkVoter(id cluster.BrokerID) {
 }
 
 // checkCapacity turns the assessment of the smaller cluster into warnings.
-func (p *planner) checkCapacity(leaving []cluster.BrokerID) {
+func (p decommissionPlanner) checkCapacity() {
 	if p.running {
 		return
 	}
 	staying := staying(p.s)
-	left := slices.DeleteFunc(slices.Clone(staying), func(b *cluster.Broker) bool { return slices.Contains(leaving, b.ID) })
+	left := slices.DeleteFunc(slices.Clone(staying), func(b *cluster.Broker) bool { return slices.Contains(p.leaving, b.ID) })
 	if emptied := cluster.Plain(lostRack(staying, left)); emptied != "" {
 		p.warn("assess-availability", "Rack "+emptied+" would have no broker left, so the cluster spans fewer racks.", "Keep a broker in it, or add one.")
 	}
@@ -191,20 +198,20 @@ func lostRack(before, after []*cluster.Broker) string {
 	return ""
 }
 
-func (p *planner) adviseLastSteps(leaving []cluster.BrokerID) {
-	if len(leaving) == 0 {
+func (p decommissionPlanner) adviseLastSteps() {
+	if len(p.leaving) == 0 {
 		return
 	}
-	them := brokersNamed(leaving...)
+	them := brokersNamed(p.leaving...)
 	if len(p.plan.Blocked) > 0 {
 		p.afterwards("Do not stop " + them + " yet: fix what blocked the remaining partitions, then decommission again.")
 		return
 	}
-	if running := slices.DeleteFunc(slices.Clone(leaving), func(id cluster.BrokerID) bool { return !p.s.Alive(id) }); len(running) > 0 && !p.r.Unregister {
+	if running := slices.DeleteFunc(slices.Clone(p.leaving), func(id cluster.BrokerID) bool { return !p.s.Alive(id) }); len(running) > 0 && !p.r.Unregister {
 		p.afterwards("Stop " + brokersNamed(running...) + ".")
 	}
 	if !p.r.Unregister && canUnregisterAny(p.s) {
-		p.next(Advice{Text: "Unregister " + agree(len(leaving), "it", "them"), Request: newRequest(Unregister, leaving)})
+		p.next(Advice{Text: "Unregister " + agree(len(p.leaving), "it", "them"), Request: newRequest(Unregister, p.leaving)})
 	}
-	p.afterwards("Never reuse " + agree(len(leaving), "id ", "ids ") + cluster.JoinIDs(leaving) + " for another broker.")
+	p.afterwards("Never reuse " + agree(len(p.leaving), "id ", "ids ") + cluster.JoinIDs(p.leaving) + " for another broker.")
 }

@@ -67,7 +67,7 @@ func (m Move) logDirs() []string {
 func choosesDirs(m Move) bool { return len(m.Dirs) > 0 }
 
 // placedDirs returns the directories for each change of a placement. Those that the operator has confirmed come first.
-func (p *planner) placedDirs() func(placement.Change) []DirChange {
+func (p *movePlanner) placedDirs() func(placement.Change) []DirChange {
 	confirmed := map[cluster.PartitionID]Move{}
 	for _, m := range p.confirmed {
 		if choosesDirs(m) {
@@ -156,7 +156,7 @@ func (c *Rechecker) Overfills(p *cluster.Partition, change DirChange) bool {
 }
 
 // requireAssignedDirs refuses assignments whose log_dirs cannot be honoured, and reports whether all can.
-func (p *planner) requireAssignedDirs() bool {
+func requireAssignedDirs(p *planner) bool {
 	var unknown, unread []string
 	for _, a := range p.r.Assignments {
 		for i, path := range a.LogDirs {
@@ -181,14 +181,14 @@ func (p *planner) requireAssignedDirs() bool {
 }
 
 // assignedDirs lists what an assignment's log_dirs would change. A broker with one directory has no choice.
-func (p *planner) assignedDirs(part *cluster.Partition, a cluster.Assignment) (dirs []DirChange) {
+func assignedDirs(s *cluster.Snapshot, part *cluster.Partition, a cluster.Assignment) (dirs []DirChange) {
 	for i, path := range a.LogDirs {
 		id := a.Replicas[i]
 		log := part.Log(id)
 		if log.Future != nil {
 			log.Dir = log.Future.Dir // it counts as being at its target, like any open move
 		}
-		if path == cluster.AnyDir || len(p.s.DirsOf(id)) < 2 || log.Dir == path {
+		if path == cluster.AnyDir || len(s.DirsOf(id)) < 2 || log.Dir == path {
 			continue
 		}
 		change := DirChange{Broker: id, To: path}
@@ -201,7 +201,7 @@ func (p *planner) assignedDirs(part *cluster.Partition, a cluster.Assignment) (d
 }
 
 // checkChosenDirs says what the moves depend on, and what they cost beside their bytes.
-func (p *planner) checkChosenDirs() {
+func (p *movePlanner) checkChosenDirs() {
 	if !slices.ContainsFunc(p.moves, choosesDirs) || !p.require(cluster.ChoosingDirs) {
 		return
 	}

@@ -52,8 +52,14 @@ func headsFor(p *cluster.Partition, id cluster.DirID) bool {
 	return future != nil && future.Dir == id.Path
 }
 
-func (p *planner) drainDir() {
-	dir := p.findDir()
+// dirDrainPlanner plans how one log directory is emptied and kept empty.
+type dirDrainPlanner struct {
+	*movePlanner
+	dir *cluster.LogDir
+}
+
+func planDrainDir(p *movePlanner) {
+	dir := findDir(&p.planner)
 	if dir == nil || !p.require(cluster.Reassigning) {
 		return
 	}
@@ -72,24 +78,25 @@ func (p *planner) drainDir() {
 			}
 		}
 	}
-	if !dir.Offline && !dir.Stored.Known && p.hasUnplaced(dir.Broker) {
+	if !dir.Offline && !dir.Stored.Known && hasUnplaced(p.s, dir.Broker) {
 		p.refuse("log-dirs", fmt.Sprintf("It is not known which directory holds each replica of broker %d.", dir.Broker), "Take a new snapshot, or plan on the live cluster.")
 		return
 	}
-	p.moveOut(dir, held)
-	p.checkHiddenIn(dir, listed)
-	p.checkStrays(func(id cluster.DirID) bool { return id == dir.ID() })
-	if p.cordonDir(dir); len(held) > 0 || len(p.plan.Steps.Settings) > 0 {
+	d := dirDrainPlanner{p, dir}
+	d.moveOut(held)
+	d.checkHiddenIn(listed)
+	checkStrays(&p.planner, func(id cluster.DirID) bool { return id == dir.ID() })
+	if d.cordonDir(); len(held) > 0 || len(p.plan.Steps.Settings) > 0 {
 		p.plan.Steps.EmptyDirs = []DrainedDir{{dir.ID(), dir.Offline}}
 	} else {
 		p.note("nothing-to-move", "No replica is in "+dir.ID().String()+", or was lost with it.")
 	}
-	checkCordonsHold(p, []cluster.LogDir{*dir})
-	p.adviseAfterDrain(dir)
+	checkCordonsHold(&p.planner, []cluster.LogDir{*dir})
+	d.adviseAfterDrain()
 }
 
 // findDir returns the directory to drain, or refuses. Shells add a slash to a path that they complete.
-func (p *planner) findDir() *cluster.LogDir {
+func findDir(p *planner) *cluster.LogDir {
 	id := p.r.Dir
 	p.plan.Title = "Drain " + cluster.Plain(id.String())
 	if !p.requireBrokers([]cluster.BrokerID{id.Broker}) {
@@ -120,9 +127,9 @@ func (p *planner) findDir() *cluster.LogDir {
 	return nil
 }
 
-func (p *planner) hasUnplaced(id cluster.BrokerID) bool {
-	for _, part := range p.s.Partitions() {
-		if part.Has(id) && part.Log(id).Dir == "" && !part.Adding(id) && !p.s.OnFailedDisk(part, id) {
+func hasUnplaced(s *cluster.Snapshot, id cluster.BrokerID) bool {
+	for _, part := range s.Partitions() {
+		if part.Has(id) && part.Log(id).Dir == "" && !part.Adding(id) && !s.OnFailedDisk(part, id) {
 			return true
 		}
 	}
@@ -142,7 +149,7 @@ func heldIn(t *cluster.Topic, p *cluster.Partition, id cluster.BrokerID) held {
 
 // moveOut fills the directory's siblings, with the largest replicas first so that the fewest bytes cross the network.
 // The rest go to other brokers. So does all that was lost: Kafka does not rebuild it on its own broker before a restart.
-func (p *planner) moveOut(dir *cluster.LogDir, replicas []held) {
+func (p dirDrainPlanner) moveOut(replicas []held) {
 	slices.SortStableFunc(replicas, func(a, b held) int { return cmp.Compare(b.size, a.size) })
 	confirmed := make(map[cluster.PartitionID]Move, len(p.confirmed))
 	for _, m := range p.confirmed {
@@ -153,41 +160,41 @@ func (p *planner) moveOut(dir *cluster.LogDir, replicas []held) {
 		id, sibling := r.topic.IDOf(r.Partition), ""
 		need, _ := diskroom.NeedWithin(r.Partition, r.size, disks.copyRate) // proposeIn blocks a copy that never ends
 		if m, ok := confirmed[id]; ok {
-			sibling = m.dirOn(dir.Broker)
-		} else if d := disks.dirs(dir.Broker).Best(need, dir.Path); d != nil && !dir.Offline {
+			sibling = m.dirOn(p.dir.Broker)
+		} else if d := disks.dirs(p.dir.Broker).Best(need, p.dir.Path); d != nil && !p.dir.Offline {
 			sibling = d.Path
 		}
 		switch {
-		case r.Log(dir.Broker).Future != nil:
+		case r.Log(p.dir.Broker).Future != nil:
 			p.block(id, alreadyMoving, cluster.NoBroker)
 		case sibling == "":
 			evicted[id] = true
 		default:
-			p.proposeIn(r.topic, r.Partition, r.Replicas, []DirChange{{dir.Broker, dir.Path, sibling}}, disks)
+			p.proposeIn(r.topic, r.Partition, r.Replicas, []DirChange{{p.dir.Broker, p.dir.Path, sibling}}, disks)
 		}
 	}
 	within := len(p.moves)
 	if len(evicted) > 0 {
-		p.place(placement.Evict(p.s, p.rules(), dir.Broker, evicted))
+		p.place(placement.Evict(p.s, p.rules(), p.dir.Broker, evicted))
 	}
 	switch away := len(p.moves) - within; {
-	case away > 0 && dir.Offline:
+	case away > 0 && p.dir.Offline:
 		p.note("disk-drain", counted(away, "lost replica", "is", "are")+" rebuilt on other brokers. Kafka would not rebuild one on its own broker before a restart.")
 	case away > 0:
-		p.note("disk-drain", fmt.Sprintf("%s to other brokers, for want of room on the other disks of broker %d.", counted(away, "replica", "goes", "go"), dir.Broker))
+		p.note("disk-drain", fmt.Sprintf("%s to other brokers, for want of room on the other disks of broker %d.", counted(away, "replica", "goes", "go"), p.dir.Broker))
 	}
 	slices.SortFunc(p.moves, func(a, b Move) int { return a.Compare(b.PartitionID) })
 }
 
 // checkHiddenIn looks for replicas in the directory that the topic list, which permissions filter, does not show.
-func (p *planner) checkHiddenIn(dir *cluster.LogDir, seen int) {
-	hidden := dir.Stored.Value.Replicas - seen - len(straysWhere(p.s, func(id cluster.DirID) bool { return id == dir.ID() }))
-	c := Check{Name: "hidden-replicas", AtFault: []string{dir.ID().String()}, Remedy: "Use an account with Describe on every topic."}
+func (p dirDrainPlanner) checkHiddenIn(seen int) {
+	hidden := p.dir.Stored.Value.Replicas - seen - len(straysWhere(p.s, func(id cluster.DirID) bool { return id == p.dir.ID() }))
+	c := Check{Name: "hidden-replicas", AtFault: []string{p.dir.ID().String()}, Remedy: "Use an account with Describe on every topic."}
 	switch {
-	case dir.Offline && hidesTopics(p.s):
+	case p.dir.Offline && hidesTopics(p.s):
 		c.Summary = "This user cannot see every topic, and a failed directory cannot say what it held."
 	case hidden > 0:
-		c.Summary = fmt.Sprintf("%s holds %s that this user cannot see.", dir.ID(), units.Count(hidden, "replica"))
+		c.Summary = fmt.Sprintf("%s holds %s that this user cannot see.", p.dir.ID(), units.Count(hidden, "replica"))
 	default:
 		return
 	}
@@ -195,25 +202,25 @@ func (p *planner) checkHiddenIn(dir *cluster.LogDir, seen int) {
 }
 
 // cordonDir keeps new replicas out. Kafka would otherwise favour the directory, which has the fewest logs.
-func (p *planner) cordonDir(dir *cluster.LogDir) {
-	if !dir.Open() || p.running {
+func (p dirDrainPlanner) cordonDir() {
+	if !p.dir.Open() || p.running {
 		return
 	}
-	paths, spare := []string{dir.Path}, false
-	for _, other := range p.s.DirsOf(dir.Broker) {
+	paths, spare := []string{p.dir.Path}, false
+	for _, other := range p.s.DirsOf(p.dir.Broker) {
 		if other.Cordoned {
 			paths = append(paths, other.Path)
 		}
-		spare = spare || other.Open() && other.Path != dir.Path
+		spare = spare || other.Open() && other.Path != p.dir.Path
 	}
 	switch {
 	case !p.s.Can(cluster.Cordoning):
 		p.warn("cordon", "This cluster cannot cordon a directory, and Kafka puts new replicas in the one with the fewest logs. Those that land there are moved too, until the job ends.",
 			"Take the directory out of log.dirs, and restart the broker, soon afterwards.")
 	case !spare:
-		p.warn("cordon", fmt.Sprintf("The directory is not cordoned: it is the last open one of broker %d, and Kafka refuses any replica list that names a broker without one.", dir.Broker), "")
+		p.warn("cordon", fmt.Sprintf("The directory is not cordoned: it is the last open one of broker %d, and Kafka refuses any replica list that names a broker without one.", p.dir.Broker), "")
 	default:
-		p.plan.Steps.Settings = []cluster.SettingChange{cordonOf(dir.Broker, paths)}
+		p.plan.Steps.Settings = []cluster.SettingChange{cordonOf(p.dir.Broker, paths)}
 	}
 }
 
@@ -252,25 +259,25 @@ func UncordonDir(s *cluster.Snapshot, id cluster.DirID) Request {
 	return Request{Kind: Configure, Settings: []cluster.SettingChange{cordonOf(id.Broker, others)}, Pace: DefaultPace()}
 }
 
-func (p *planner) adviseAfterDrain(dir *cluster.LogDir) {
+func (p dirDrainPlanner) adviseAfterDrain() {
 	switch {
 	case len(p.plan.Blocked) > 0:
-		p.afterwards("Some replicas stay in " + dir.ID().String() + ": clear what blocked them, then drain it again.")
-	case dir.Offline:
-		p.afterwards(fmt.Sprintf("Replace the disk, or take it out of log.dirs, and restart broker %d. Until then the cluster counts as unhealthy.", dir.Broker))
-	case dir.CordonIgnored && (dir.Cordoned || len(p.plan.Steps.Settings) > 0):
-		p.next(Advice{Text: "Kafka may put new topics in the directory, but ballast keeps out of it. To use it again", Request: new(UncordonDir(p.s, dir.ID()))})
-	case dir.Cordoned || len(p.plan.Steps.Settings) > 0:
-		p.next(Advice{Text: "The directory stays cordoned. To use it again", Request: new(UncordonDir(p.s, dir.ID()))})
+		p.afterwards("Some replicas stay in " + p.dir.ID().String() + ": clear what blocked them, then drain it again.")
+	case p.dir.Offline:
+		p.afterwards(fmt.Sprintf("Replace the disk, or take it out of log.dirs, and restart broker %d. Until then the cluster counts as unhealthy.", p.dir.Broker))
+	case p.dir.CordonIgnored && (p.dir.Cordoned || len(p.plan.Steps.Settings) > 0):
+		p.next(Advice{Text: "Kafka may put new topics in the directory, but ballast keeps out of it. To use it again", Request: new(UncordonDir(p.s, p.dir.ID()))})
+	case p.dir.Cordoned || len(p.plan.Steps.Settings) > 0:
+		p.next(Advice{Text: "The directory stays cordoned. To use it again", Request: new(UncordonDir(p.s, p.dir.ID()))})
 	}
 }
 
-func (p nativePlanner) drainDir() {
+func planNativeDrainDir(p *planner) {
 	p.plan.Title = "Drain " + cluster.Plain(p.r.Dir.String())
-	p.refuseOneDir("To empty the broker: " + p.h.Target.CommandFor(*newRequest(Decommission, []cluster.BrokerID{p.r.Dir.Broker})))
+	refuseOneDir(p, "To empty the broker: "+p.h.Target.CommandFor(*newRequest(Decommission, []cluster.BrokerID{p.r.Dir.Broker})))
 }
 
-func (p nativePlanner) refuseOneDir(remedy string) {
+func refuseOneDir(p *planner, remedy string) {
 	p.refuse("supported", "A Redpanda broker has one data directory, so there is no other disk to move to.", remedy)
 }
 

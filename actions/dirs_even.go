@@ -13,8 +13,8 @@ import (
 // diskTolerance is how far above its broker's mean a rebalance leaves a disk, as a share of the disk.
 const diskTolerance = 0.02
 
-// rebalanceDisks evens out each broker's own disks.
-func (p *planner) rebalanceDisks() {
+// planRebalanceDisks evens out each broker's own disks.
+func planRebalanceDisks(p *movePlanner) {
 	p.plan.Title = "Rebalance the disks"
 	if !p.s.HasJBOD() {
 		if gap := p.s.Gap(cluster.Sizes); gap != nil {
@@ -31,7 +31,7 @@ func (p *planner) rebalanceDisks() {
 		p.refuse("unknown-topic", fmt.Sprintf("No topic matches %q.", p.r.Select.Match), "The pattern must match the whole name, as in orders.*.")
 		return
 	}
-	shifts, uneven := p.evenDisks()
+	shifts, uneven := evenDisks(&p.planner)
 	if p.confirmed != nil { // which replicas it picks depends on their sizes
 		clear(shifts)
 		for _, m := range p.confirmed {
@@ -58,7 +58,7 @@ func (p *planner) rebalanceDisks() {
 func points(share float64) string { return fmt.Sprintf("%.3g points", 100*share) }
 
 // evenDisks finds the moves for every broker, and the brokers that they leave outside the tolerance.
-func (p *planner) evenDisks() (shifts map[cluster.PartitionID][]DirChange, uneven []cluster.BrokerID) {
+func evenDisks(p *planner) (shifts map[cluster.PartitionID][]DirChange, uneven []cluster.BrokerID) {
 	disks, movable := p.disks(), map[cluster.BrokerID][]diskroom.Replica{}
 	matches, _ := p.r.Select.matcher() // Validate has compiled it
 	for t, part := range p.s.Partitions() {

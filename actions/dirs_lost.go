@@ -18,7 +18,7 @@ func dropsLost(s *cluster.Snapshot, p *cluster.Partition, m Move) (lost []cluste
 }
 
 // returnsLost finds a broker to which a move would give back a replica that it lost since its last start, or NoBroker.
-func (p *planner) returnsLost(m Move) cluster.BrokerID {
+func (p *movePlanner) returnsLost(m Move) cluster.BrokerID {
 	for _, id := range m.To {
 		if _, lost := slices.BinarySearchFunc(p.h.Lost[id], m.PartitionID, cluster.PartitionID.Compare); lost && !slices.Contains(m.From, id) {
 			if b := p.s.Broker(id); b != nil && b.OfflineDirs > 0 {
@@ -29,8 +29,8 @@ func (p *planner) returnsLost(m Move) cluster.BrokerID {
 	return cluster.NoBroker
 }
 
-// repaired lists the brokers that had lost replicas, and have restarted since: nothing else revives a directory.
-func (p *planner) repaired() (ids []cluster.BrokerID) {
+// repairedBrokers lists the brokers that had lost replicas, and have restarted since: nothing else revives a directory.
+func repairedBrokers(p *planner) (ids []cluster.BrokerID) {
 	if len(p.h.Lost) == 0 || !p.r.Query().Wants(cluster.Sizes) {
 		return nil
 	}

@@ -22,7 +22,7 @@ type DiskChange struct {
 }
 
 // countShifts adds a move's copies between disks to the preview.
-func (p *planner) countShifts(m Move, part *cluster.Partition, brokers tallies) {
+func (p previewer) countShifts(m Move, part *cluster.Partition, brokers tallies) {
 	v := &p.plan.Preview
 	for _, c := range m.Dirs {
 		if c.From != "" {
@@ -72,7 +72,7 @@ func (ts *diskTallies) change(id cluster.BrokerID, path string, sign int64, size
 }
 
 // previewDisks lists the directories of each broker that has several and is touched, and gives it its fullest.
-func (p *planner) previewDisks() {
+func (p previewer) previewDisks() {
 	if !p.s.HasJBOD() {
 		return
 	}
@@ -115,8 +115,8 @@ func (p *planner) previewDisks() {
 	}
 }
 
-// targets lists the disks that the plan copies to. That of a broker with only one has no path.
-func (p *planner) targets() []DiskChange {
+// targetDisks lists the disks that the plan copies to. That of a broker with only one has no path.
+func targetDisks(p *movePlanner) []DiskChange {
 	v := &p.plan.Preview
 	targets := slices.DeleteFunc(slices.Clone(v.Disks), func(d DiskChange) bool { return d.Copies == 0 })
 	gained, rated := map[cluster.BrokerID]int64{}, p.s.Rated()
@@ -155,10 +155,10 @@ func (d DiskChange) name() string {
 	return d.String()
 }
 
-func (p *planner) checkDiskRoom() {
+func checkDiskRoom(p *movePlanner) {
 	var unknown []cluster.BrokerID
 	var fullest *DiskChange
-	targets := p.targets()
+	targets := targetDisks(p)
 	for i := range targets {
 		switch d := &targets[i]; {
 		case !d.After.Known:
@@ -179,12 +179,12 @@ func (p *planner) checkDiskRoom() {
 	case fullest != nil && len(p.blocked[noRoom].partitions) == 0:
 		p.pass("disk-room", fmt.Sprintf("The copies fit: the fullest target ends at %s of its disk (%s).", units.Percent(fullest.After.Value), fullest.name()))
 	}
-	p.checkGrowth(targets)
+	checkGrowth(p, targets)
 }
 
 // checkGrowth warns of targets that the writes during the job could take past the limit. It cannot refuse, since
 // retention usually frees as much as is written. It frees nothing of a partition that changes disks, whose growth is booked.
-func (p *planner) checkGrowth(targets []DiskChange) {
+func checkGrowth(p *movePlanner, targets []DiskChange) {
 	var filling []string
 	seconds := p.plan.Preview.Time.Value.Seconds()
 	for _, d := range targets {

@@ -21,7 +21,7 @@ func (u *Undo) ownPart(c cluster.SettingChange) cluster.SettingChange {
 
 // liftDirCordons plans on the directories as they were before the job cordoned one. A rollback puts all of the job's
 // settings back by itself, and a cancel only these.
-func (p *planner) liftDirCordons(u *Undo) {
+func (p *undoPlanner) liftDirCordons(u *Undo) {
 	for _, c := range u.Settings {
 		id, own := c.Resource.Broker, u.ownPart(c)
 		switch {
@@ -63,7 +63,7 @@ func dirsBack(part *cluster.Partition, m Move) (back []DirChange) {
 }
 
 // reverse proposes the replicas and directories that a partition had before a move.
-func (p *planner) reverse(t *cluster.Topic, part *cluster.Partition, m Move, disks *diskLedger) {
+func (p *undoPlanner) reverse(t *cluster.Topic, part *cluster.Partition, m Move, disks *diskLedger) {
 	to := m.From
 	if m.WithinBrokers() {
 		to = part.Replicas
@@ -77,7 +77,7 @@ func (p *planner) reverse(t *cluster.Topic, part *cluster.Partition, m Move, dis
 }
 
 // noteDirCancels tells of the job's open moves between disks, which its cancel stops.
-func (p *planner) noteDirCancels(u *Undo) {
+func (p *undoPlanner) noteDirCancels(u *Undo) {
 	open := 0
 	for _, m := range u.Moves {
 		if _, part := p.s.Partition(m.PartitionID); part != nil {

@@ -9,19 +9,19 @@ import (
 	"ballast/cluster/units"
 )
 
-func (p *planner) elect() {
+func planElect(p *movePlanner) {
 	switch {
-	case !p.findPartitionsToElect() || !p.require(cluster.Electing):
+	case !findPartitionsToElect(&p.planner) || !p.require(cluster.Electing):
 	case p.r.Unclean:
-		p.electUnclean()
+		electUnclean(p)
 	case p.r.Leader.Known:
-		p.electChosen()
+		electChosen(p)
 	default:
-		p.plan.Steps.Elections = p.duePreferred()
+		p.plan.Steps.Elections = duePreferred(&p.planner)
 	}
 }
 
-func (p *planner) findPartitionsToElect() bool {
+func findPartitionsToElect(p *planner) bool {
 	sel := p.r.Select
 	p.plan.Title = "Elect preferred leaders"
 	if p.r.Unclean {
@@ -36,7 +36,7 @@ func (p *planner) findPartitionsToElect() bool {
 }
 
 // electChosen makes a replica the preferred leader and elects it, since no request to Kafka names a leader.
-func (p *planner) electChosen() {
+func electChosen(p *movePlanner) {
 	leader := p.r.Leader.Value
 	if !p.requireBrokers([]cluster.BrokerID{leader}) || !p.require(cluster.Reassigning) {
 		return
@@ -88,7 +88,7 @@ func barToElection(s *cluster.Snapshot, t *cluster.Topic, part *cluster.Partitio
 }
 
 // duePreferred returns the selected partitions that can go to their first replica, and warns of those that cannot.
-func (p *planner) duePreferred() []cluster.PartitionID {
+func duePreferred(p *planner) []cluster.PartitionID {
 	var by [electionBars][]cluster.PartitionID
 	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
 		if len(part.Replicas) > 0 && part.Leader != part.Replicas[0] {
@@ -115,18 +115,18 @@ func (p *planner) duePreferred() []cluster.PartitionID {
 		p.warn("offline", counted(len(leaderless), "partition", "has", "have")+" no leader, which this election cannot fix.", "Start a broker that was in sync. An unclean election is the last resort.", partitionNames(leaderless)...)
 	}
 	if len(unknown) > 0 {
-		p.warn("leader-unknown", counted(len(unknown), "partition", "is", "are")+" left alone: "+obstacles[leaderUnknown].reason+".", p.remedyFor(leaderUnknown), partitionNames(unknown)...)
+		p.warn("leader-unknown", counted(len(unknown), "partition", "is", "are")+" left alone: "+obstacles[leaderUnknown].reason+".", remedyFor(p.s, leaderUnknown), partitionNames(unknown)...)
 	}
 	return due
 }
 
-func (p *planner) electUnclean() {
-	p.eachLeaderless(p.chooseSurvivor)
-	p.askToAcceptLoss(p.plan.Steps.UncleanElections)
+func electUnclean(p *movePlanner) {
+	eachLeaderless(p, func(t *cluster.Topic, part *cluster.Partition) { chooseSurvivor(p, t, part) })
+	askToAcceptLoss(&p.planner, p.plan.Steps.UncleanElections)
 }
 
 // eachLeaderless visits the selected partitions that are known to have no leader.
-func (p *planner) eachLeaderless(visit func(*cluster.Topic, *cluster.Partition)) {
+func eachLeaderless(p *movePlanner, visit func(*cluster.Topic, *cluster.Partition)) {
 	var led []cluster.PartitionID
 	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
 		switch {
@@ -143,26 +143,26 @@ func (p *planner) eachLeaderless(visit func(*cluster.Topic, *cluster.Partition))
 	}
 }
 
-func (p *planner) askToAcceptLoss(partitions []cluster.PartitionID) {
+func askToAcceptLoss(p *planner, partitions []cluster.PartitionID) {
 	if len(partitions) == 0 {
 		return
 	}
 	p.plan.TypeToConfirm = partitions[0].Topic
-	p.risk(Check{Name: "data-loss", Risk: DataLoss, AtFault: partitionNames(partitions), Summary: p.lossInWords(len(partitions)),
+	p.risk(Check{Name: "data-loss", Risk: DataLoss, AtFault: partitionNames(partitions), Summary: lossInWords(p, len(partitions)),
 		Remedy: "Starting a broker that was in sync loses nothing. If none can be started, accept the loss (--accept data-loss)."})
 	p.afterwards("Check the consumers: their offsets may now lie beyond the end of the log.")
 }
 
 // chooseSurvivor picks the live replica with the longest log. Kafka elects the first live one in the list, so the
 // plan reorders where that is another.
-func (p *planner) chooseSurvivor(t *cluster.Topic, part *cluster.Partition) {
+func chooseSurvivor(p *movePlanner, t *cluster.Topic, part *cluster.Partition) {
 	id := t.IDOf(part)
 	live := slices.DeleteFunc(slices.Clone(part.Replicas), func(b cluster.BrokerID) bool { return !p.s.Runs(part, b) })
 	if len(live) == 0 {
 		p.block(id, noSurvivor, cluster.NoBroker)
 		return
 	}
-	best := p.longestLog(id, part, live)
+	best := longestLog(&p.planner, id, part, live)
 	if best != live[0] {
 		before := len(p.moves)
 		if p.propose(t, part, roll.WithFirst(part.Replicas, best)); len(p.moves) == before {
@@ -170,10 +170,10 @@ func (p *planner) chooseSurvivor(t *cluster.Topic, part *cluster.Partition) {
 		}
 	}
 	p.plan.Steps.UncleanElections = append(p.plan.Steps.UncleanElections, id)
-	p.listSurvivors(id, part, live, best)
+	listSurvivors(&p.planner, id, part, live, best)
 }
 
-func (p *planner) longestLog(id cluster.PartitionID, part *cluster.Partition, live []cluster.BrokerID) cluster.BrokerID {
+func longestLog(p *planner, id cluster.PartitionID, part *cluster.Partition, live []cluster.BrokerID) cluster.BrokerID {
 	best, unread := live[0], false
 	for _, b := range live {
 		end := part.Log(b).End
@@ -188,7 +188,7 @@ func (p *planner) longestLog(id cluster.PartitionID, part *cluster.Partition, li
 	return best
 }
 
-func (p *planner) listSurvivors(id cluster.PartitionID, part *cluster.Partition, live []cluster.BrokerID, best cluster.BrokerID) {
+func listSurvivors(p *planner, id cluster.PartitionID, part *cluster.Partition, live []cluster.BrokerID, best cluster.BrokerID) {
 	for _, b := range live {
 		p.plan.Preview.Survivors = append(p.plan.Preview.Survivors, Survivor{id, b, part.Log(b).End, atStake(part, b), b == best})
 	}
@@ -208,7 +208,7 @@ func atStake(part *cluster.Partition, survivor cluster.BrokerID) cluster.Maybe[i
 	return cluster.Known(furthest - own.Value)
 }
 
-func (p *planner) lossInWords(partitions int) string {
+func lossInWords(p *planner, partitions int) string {
 	var lost int64
 	for _, s := range p.plan.Preview.Survivors {
 		if s.Chosen {

@@ -8,30 +8,30 @@ import (
 	"ballast/cluster"
 )
 
-func (p *planner) demote() {
+func planDemote(p *movePlanner) {
 	ids := p.r.Brokers
 	p.plan.Title = "Demote " + brokersNamed(ids...)
 	if !p.requireBrokers(ids) || !p.require(cluster.Reassigning) || !p.require(cluster.Electing) {
 		return
 	}
 	p.place(placement.Demote(p.s, p.rules(), ids))
-	p.electAwayFrom(ids)
+	electAwayFrom(p, ids)
 	if len(p.moves)+len(p.plan.Steps.Elections)+len(p.plan.Blocked) == 0 {
 		p.note("nothing-to-do", "No partition is led by "+brokersNamed(ids...)+" or prefers "+agree(len(ids), "it.", "them."))
 		return
 	}
 	p.note("demote", "Only the order of replicas changes. Nothing is copied.")
-	p.adviseMaintenance()
+	adviseMaintenance(&p.planner)
 }
 
-func (p *planner) adviseMaintenance() {
+func adviseMaintenance(p *planner) {
 	p.next(Advice{Text: "Before stopping", Args: []string{"whatif", "--stop", cluster.JoinIDs(p.r.Brokers)}})
 	p.next(Advice{Text: "After the maintenance", Request: newRequest(Promote, p.r.Brokers)})
 }
 
 // electAwayFrom covers the partitions that the brokers lead without being first in the list.
-func (p *planner) electAwayFrom(ids []cluster.BrokerID) {
-	handled := p.touched(nil)
+func electAwayFrom(p *movePlanner, ids []cluster.BrokerID) {
+	handled := touched(p.moves, p.plan.Steps.Cancels, nil)
 	for _, b := range p.plan.Blocked {
 		handled[b.PartitionID] = true
 	}
@@ -56,7 +56,7 @@ func (p *planner) electAwayFrom(ids []cluster.BrokerID) {
 	}
 }
 
-func (p *planner) promote() {
+func planPromote(p *movePlanner) {
 	ids := p.r.Brokers
 	p.plan.Title = "Promote " + brokersNamed(ids...)
 	if !p.requireBrokers(ids) || !p.require(cluster.Reassigning) || !p.require(cluster.Electing) {
@@ -66,8 +66,8 @@ func (p *planner) promote() {
 		p.refuse("broker-down", brokersAre(down...)+" down and cannot lead.", "Promote once the broker is running again.", brokerNames(down)...)
 		return
 	}
-	behind := p.restoreOrder(ids)
-	reordered := p.touched(nil)
+	behind := restoreOrder(p, ids)
+	reordered := touched(p.moves, p.plan.Steps.Cancels, nil)
 	for t, part := range p.s.Partitions() {
 		if len(part.Replicas) == 0 || !slices.Contains(ids, part.Replicas[0]) || part.Leader == part.Replicas[0] || reordered[t.IDOf(part)] {
 			continue
@@ -87,7 +87,7 @@ func (p *planner) promote() {
 
 // restoreOrder gives the brokers their places from before the demotion, and returns the partitions that cannot be
 // elected yet. Brokers that stay demoted stay last.
-func (p *planner) restoreOrder(ids []cluster.BrokerID) (behind []cluster.PartitionID) {
+func restoreOrder(p *movePlanner, ids []cluster.BrokerID) (behind []cluster.PartitionID) {
 	seen := map[cluster.PartitionID]bool{}
 	stillDemoted := func(id cluster.BrokerID) bool { return len(p.h.Demoted[id]) > 0 && !slices.Contains(ids, id) }
 	// The others' records count too: a broker that was last anyway has none of its own.

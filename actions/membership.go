@@ -71,12 +71,12 @@ func canUnregisterAny(s *cluster.Snapshot) bool {
 	return !s.Can(cluster.ServerPlacement) && s.Can(cluster.ControllerQuorum) && s.Can(cluster.Unregistering)
 }
 
-func (p *planner) unregister() {
+func planUnregister(p *planner) {
 	p.plan.Title = "Unregister " + brokersNamed(p.r.Brokers...)
 	for _, id := range p.r.Brokers {
 		empty := ProvenEmpty(p.s, id)
 		switch {
-		case p.s.Broker(id) == nil && !p.knownToBeStopped(id):
+		case p.s.Broker(id) == nil && !knownToBeStopped(p, id):
 			p.add(Check{Name: "unknown-broker", Verdict: Refuse, Offers: []Offer{OfferForce}, AtFault: []string{brokersNamed(id)},
 				Summary: fmt.Sprintf("Broker %d is not listed. Before 4.0, Kafka does not list a stopped broker.", id),
 				Remedy:  "Check the id. If it is right and the broker is stopped, say so (--force)."})
@@ -88,11 +88,11 @@ func (p *planner) unregister() {
 			p.pass("empty", fmt.Sprintf("Broker %d is stopped and holds no replica.", id))
 		}
 	}
-	p.planUnregistering(p.r.Brokers)
+	addUnregisterSteps(p, p.r.Brokers)
 	p.afterwards("Do not start " + brokersNamed(p.r.Brokers...) + " again: it would register its id again.")
 }
 
-func (p *planner) planUnregistering(ids []cluster.BrokerID) {
+func addUnregisterSteps(p *planner, ids []cluster.BrokerID) {
 	if !p.s.Can(cluster.ControllerQuorum) {
 		p.note("unregister", "With ZooKeeper there is nothing to unregister: a broker leaves when it stops.")
 		return
@@ -108,7 +108,7 @@ func (p *planner) planUnregistering(ids []cluster.BrokerID) {
 			continue
 		}
 		steps.Unregister = append(steps.Unregister, id)
-		p.checkVoter(id)
+		checkVoter(p, id)
 		if p.s.Alive(id) && p.r.Kind == Decommission {
 			p.note("unregister", fmt.Sprintf("Once broker %d is empty, the job waits for you to stop it, then unregisters it.", id))
 		}
@@ -117,7 +117,7 @@ func (p *planner) planUnregistering(ids []cluster.BrokerID) {
 }
 
 // findReturners returns those of the brokers to recommission that are leaving and can come back.
-func (p *planner) findReturners() []cluster.BrokerID {
+func findReturners(p *planner) []cluster.BrokerID {
 	p.plan.Title = "Recommission " + brokersNamed(p.r.Brokers...)
 	// A leaving broker that the cluster no longer lists can still be struck from the journals.
 	if !p.requireBrokers(cluster.Without(p.r.Brokers, p.h.Leaving...)) {
@@ -139,8 +139,8 @@ func (p *planner) findReturners() []cluster.BrokerID {
 	return back
 }
 
-func (p *planner) recommission() {
-	back := p.findReturners()
+func planRecommission(p *planner) {
+	back := findReturners(p)
 	if len(back) == 0 {
 		return
 	}

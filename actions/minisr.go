@@ -9,7 +9,7 @@ import (
 
 // checkEligible refuses a change of min ISR that would strand a partition. Any such change makes Kafka forget the
 // topic's eligible leader replicas, and a partition with no replica in sync then needs an unclean election.
-func (p *planner) checkEligible(changes []cluster.SettingChange) {
+func checkEligible(p *planner, changes []cluster.SettingChange) {
 	changed := map[string]bool{} // "" stands for a default, which reaches every topic
 	for _, c := range changes {
 		changed[c.Resource.Topic] = changed[c.Resource.Topic] || isMinISR(c)
@@ -47,7 +47,7 @@ type minISREffects struct {
 	stopped                     []cluster.PartitionID
 }
 
-func (p *planner) checkMinISRChanges() {
+func checkMinISRChanges(p *planner) {
 	var e minISREffects
 	for _, c := range p.plan.Steps.Settings {
 		if c.Name != cluster.MinISRKey {
@@ -68,7 +68,7 @@ func (p *planner) checkMinISRChanges() {
 			}
 		}
 	}
-	p.reportMinISR(e)
+	reportMinISR(p, e)
 }
 
 // add judges one topic. Putting back what a job changed is allowed even above the RF, since it was so before.
@@ -99,9 +99,9 @@ func (e *minISREffects) add(s *cluster.Snapshot, t *cluster.Topic, minISR cluste
 	}
 }
 
-func (p *planner) reportMinISR(e minISREffects) {
+func reportMinISR(p *planner, e minISREffects) {
 	if len(e.above) > 0 {
-		p.refuse("rf-min-isr", "The min ISR would be above the RF of "+topicsNamed(e.above)+".", "Raise the RF first, or choose a lower min ISR.", p.withReplication(e.above)...)
+		p.refuse("rf-min-isr", "The min ISR would be above the RF of "+topicsNamed(e.above)+".", "Raise the RF first, or choose a lower min ISR.", withReplication(p.s, e.above)...)
 	}
 	if len(e.stopped) > 0 {
 		p.risk(Check{Name: "write-outage", Risk: WriteOutage, AtFault: partitionNames(e.stopped),

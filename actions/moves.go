@@ -9,13 +9,27 @@ import (
 	"ballast/cluster/units"
 )
 
+// movePlanner gathers a plan's moves. It vets each one, and keeps the partitions that are blocked or at risk for the
+// checks that follow the operation.
+type movePlanner struct {
+	planner
+	// confirmed holds the moves that the operator has agreed to, while they are checked again.
+	confirmed []Move
+
+	moves    []Move // accepted so far; on Redpanda they may only be an estimate
+	blocked  [len(obstacles)]blockage
+	outage   []cluster.PartitionID // would stop taking writes while they are copied
+	unsure   []cluster.PartitionID // might, since their min ISR is unknown
+	laggards []cluster.PartitionID // would wait for a kept replica that runs, but is out of sync
+}
+
 // blockage gathers the partitions that one obstacle stops, and the brokers at fault.
 type blockage struct {
 	partitions []cluster.PartitionID
 	brokers    []cluster.BrokerID
 }
 
-func (p *planner) block(id cluster.PartitionID, why obstacle, broker cluster.BrokerID) {
+func (p *movePlanner) block(id cluster.PartitionID, why obstacle, broker cluster.BrokerID) {
 	if why == alreadyMoving && p.running {
 		return
 	}
@@ -35,7 +49,7 @@ func reasonFor(why obstacle, brokers ...cluster.BrokerID) string {
 }
 
 // place takes a placement into the plan, checking each of its moves as it would one from a file.
-func (p *planner) place(result placement.Result) {
+func (p *movePlanner) place(result placement.Result) {
 	p.moves = slices.Grow(p.moves, len(result.Changes))
 	var disks *diskLedger
 	if p.confirmed != nil {
@@ -71,13 +85,13 @@ var placementObstacles = map[placement.Reason]obstacle{
 }
 
 // propose adds a move to the plan, with the election that settles its leader, unless something blocks it.
-func (p *planner) propose(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID) {
+func (p *movePlanner) propose(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID) {
 	p.proposeIn(t, part, to, nil, nil)
 }
 
 // proposeIn is propose with directories for some of the replicas. disks is nil where the placement has already seen to
 // disk room.
-func (p *planner) proposeIn(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, dirs []DirChange, disks *diskLedger) {
+func (p *movePlanner) proposeIn(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, dirs []DirChange, disks *diskLedger) {
 	m := Move{PartitionID: t.IDOf(part), TopicUID: t.UID, From: part.Replicas, To: to, Size: part.Size, Dirs: dirs}
 	if part.Move != nil {
 		p.block(m.PartitionID, alreadyMoving, cluster.NoBroker)
@@ -119,15 +133,15 @@ func (p *planner) proposeIn(t *cluster.Topic, part *cluster.Partition, to []clus
 	}
 }
 
-func (p *planner) checkBlocked() {
+func (p *movePlanner) checkBlocked() {
 	for why, b := range p.blocked {
 		if len(b.partitions) == 0 {
 			continue
 		}
-		c := Check{Name: obstacles[why].check, Remedy: p.remedyFor(obstacle(why)), AtFault: partitionNames(b.partitions)}
+		c := Check{Name: obstacles[why].check, Remedy: remedyFor(p.s, obstacle(why)), AtFault: partitionNames(b.partitions)}
 		switch obstacle(why) {
 		case tooFewBrokers:
-			c.AtFault = p.withReplication(topicsOf(b.partitions))
+			c.AtFault = withReplication(p.s, topicsOf(b.partitions))
 			left := len(cluster.Without(usableBrokers(p.s), p.r.Brokers...))
 			c.Summary = fmt.Sprintf("%s more brokers than the %d that could take replicas.", counted(len(c.AtFault), "topic", "needs", "need"), left)
 			if p.r.Kind == DrainDir {
@@ -138,7 +152,7 @@ func (p *planner) checkBlocked() {
 				c.Summary = fmt.Sprintf("RF %d needs more brokers than the %d that can take replicas.", p.r.RF, left)
 			}
 		case belowMinISR:
-			c.AtFault = p.withReplication(topicsOf(b.partitions))
+			c.AtFault = withReplication(p.s, topicsOf(b.partitions))
 			c.Summary = units.Count(len(c.AtFault), "topic") + " would have an RF below the min ISR."
 		case noRoom:
 			c.Summary = fmt.Sprintf("%s no room: %s of %s.", counted(len(b.partitions), "partition", "has", "have"), obstacles[why].reason, units.Percent(p.r.diskLimit()))
@@ -152,14 +166,14 @@ func (p *planner) checkBlocked() {
 	}
 }
 
-func (p *planner) remedyFor(why obstacle) string {
-	if gap := p.s.Gap(cluster.Leaders); why == leaderUnknown && gap != nil {
+func remedyFor(s *cluster.Snapshot, why obstacle) string {
+	if gap := s.Gap(cluster.Leaders); why == leaderUnknown && gap != nil {
 		return sentence(gap.Reason)
 	}
 	return obstacles[why].remedy
 }
 
-func (p *planner) checkLaggards() {
+func (p *movePlanner) checkLaggards() {
 	if n := len(p.laggards); n > 0 {
 		p.warn("lagging-replica", counted(n, "move", "keeps", "keep")+" a replica that is out of sync, and cannot end until it has caught up.",
 			"If it never will, as on a failed disk, move that replica too.", partitionNames(p.laggards)...)
@@ -167,10 +181,10 @@ func (p *planner) checkLaggards() {
 }
 
 // withReplication names topics together with their RF and min ISR.
-func (p *planner) withReplication(topics []string) []string {
+func withReplication(s *cluster.Snapshot, topics []string) []string {
 	names := make([]string, len(topics))
 	for i, name := range topics {
-		names[i] = describeReplication(p.s, p.s.Topic(name))
+		names[i] = describeReplication(s, s.Topic(name))
 	}
 	return names
 }
@@ -187,7 +201,7 @@ func describeReplication(s *cluster.Snapshot, t *cluster.Topic) string {
 	return text + ")"
 }
 
-func (p *planner) checkWriteOutage() {
+func (p *movePlanner) checkWriteOutage() {
 	const name = "write-outage"
 	if len(p.unsure) > 0 {
 		topics := topicsOf(p.unsure)
@@ -204,10 +218,10 @@ func (p *planner) checkWriteOutage() {
 	switch {
 	case len(topics) > 0 && p.r.LowerMinISR:
 		p.borrowMinISR()
-		p.checkEligible(p.plan.Steps.Borrowed)
-		p.warn(name, "The min ISR of "+topicsNamed(topics)+" is lowered during the copy, so that writes go on, and then put back.", "", p.withReplication(topics)...)
+		checkEligible(&p.planner, p.plan.Steps.Borrowed)
+		p.warn(name, "The min ISR of "+topicsNamed(topics)+" is lowered during the copy, so that writes go on, and then put back.", "", withReplication(p.s, topics)...)
 	case len(topics) > 0:
-		p.risk(Check{Name: name, Risk: WriteOutage, Offers: []Offer{OfferLowerMinISR}, AtFault: p.withReplication(topics),
+		p.risk(Check{Name: name, Risk: WriteOutage, Offers: []Offer{OfferLowerMinISR}, AtFault: withReplication(p.s, topics),
 			Summary: units.Count(len(p.outage), "partition") + " would refuse acks=all writes during the copy: Kafka counts a new replica towards the min ISR before it is in sync.",
 			Remedy:  "Lower the min ISR for the length of the copy (--lower-min-isr), or accept the outage (--accept write-outage)."})
 	case len(p.unsure) == 0 && p.s.Can(cluster.ISRReplication) && slices.ContainsFunc(p.moves, copies):
@@ -218,7 +232,7 @@ func (p *planner) checkWriteOutage() {
 func copies(m Move) bool { return shared(m.To, m.From) < len(m.To) }
 
 // borrowMinISR lowers each topic's minimum no further than its smallest ISR needs.
-func (p *planner) borrowMinISR() {
+func (p *movePlanner) borrowMinISR() {
 	smallest := map[string]int{}
 	for _, id := range p.outage {
 		_, part := p.s.Partition(id)
@@ -228,5 +242,25 @@ func (p *planner) borrowMinISR() {
 	}
 	for _, topic := range topicsOf(p.outage) {
 		p.plan.Steps.Borrowed = append(p.plan.Steps.Borrowed, MinISRChange(topic, smallest[topic]))
+	}
+}
+
+// assign proposes replicas that no placement has vetted.
+func (p *movePlanner) assign(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, disks *diskLedger) {
+	p.assignIn(t, part, to, nil, disks)
+}
+
+// assignIn is assign with directories for some of the replicas.
+func (p *movePlanner) assignIn(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, dirs []DirChange, disks *diskLedger) {
+	dead := slices.IndexFunc(to, func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
+	switch {
+	case !p.s.Can(cluster.ReassigningRF) && len(to) != part.RF():
+		p.block(t.IDOf(part), changesRF, cluster.NoBroker)
+	case p.s.Can(cluster.ServerPlacement) && dead >= 0 && part.Has(to[dead]): // it takes only lists of live brokers
+		p.block(t.IDOf(part), keepsDead, to[dead])
+	case p.r.Kind == Apply && len(to) != part.RF() && len(to) < strictestMinISR(p.s, t).Value:
+		p.block(t.IDOf(part), belowMinISR, cluster.NoBroker)
+	default:
+		p.proposeIn(t, part, to, dirs, disks)
 	}
 }

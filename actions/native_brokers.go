@@ -7,12 +7,8 @@ import (
 	"ballast/cluster"
 )
 
-// nativePlanner plans for a server that places replicas and leaders itself, as Redpanda does. Its plans ask the
-// server to act, and their moves are only an estimate.
-type nativePlanner struct{ *planner }
-
-// blockAll leaves partitions out for a reason that only such a server has.
-func (p nativePlanner) blockAll(check string, partitions []cluster.PartitionID, reason, remedy string) {
+// blockAll leaves partitions out for a reason that only Redpanda has.
+func (p *movePlanner) blockAll(check string, partitions []cluster.PartitionID, reason, remedy string) {
 	for _, id := range partitions {
 		p.plan.Blocked = append(p.plan.Blocked, Blocked{id, reason})
 	}
@@ -22,8 +18,8 @@ func (p nativePlanner) blockAll(check string, partitions []cluster.PartitionID, 
 	}
 }
 
-func (p nativePlanner) decommission() {
-	leaving, ok := p.findLeavers()
+func planNativeDecommission(p *movePlanner) {
+	leaving, ok := findLeavers(&p.planner)
 	if !ok {
 		return
 	}
@@ -35,27 +31,28 @@ func (p nativePlanner) decommission() {
 		return
 	}
 	p.plan.Preview.Estimate = true
-	if len(leaving) == 0 || !p.placeDrain(leaving) {
+	d := decommissionPlanner{p, leaving}
+	if len(leaving) == 0 || !d.placeDrain() {
 		return
 	}
-	p.nameDisabled()
-	p.checkRecoveryMode(leaving...)
+	nameDisabled(p)
+	checkRecoveryMode(&p.planner, leaving...)
 	for _, id := range leaving {
-		p.checkLeaver(p.s.Broker(id), "")
+		d.checkLeaver(p.s.Broker(id), "")
 	}
-	p.checkCapacity(leaving)
-	p.drainNatively(leaving)
+	d.checkCapacity()
+	d.drainNatively()
 }
 
-func (p nativePlanner) drainNatively(leaving []cluster.BrokerID) {
-	p.plan.Steps.Native.Drain = leaving
-	p.plan.TypeToConfirm = cluster.JoinIDs(leaving)
-	p.noteEstimate()
+func (p decommissionPlanner) drainNatively() {
+	p.plan.Steps.Native.Drain = p.leaving
+	p.plan.TypeToConfirm = cluster.JoinIDs(p.leaving)
+	noteEstimate(&p.planner)
 	p.warn("irreversible", "Redpanda removes a broker as soon as it is empty, and its id can never rejoin.", "Until then, cancelling the job recommissions it.")
-	p.afterwards("Stop " + brokersNamed(leaving...) + ". Redpanda has removed " + agree(len(leaving), "it", "them") + " from the cluster by then.")
+	p.afterwards("Stop " + brokersNamed(p.leaving...) + ". Redpanda has removed " + agree(len(p.leaving), "it", "them") + " from the cluster by then.")
 }
 
-func (p nativePlanner) noteEstimate() {
+func noteEstimate(p *planner) {
 	p.note("estimate", "Redpanda places replicas itself, so this preview is an estimate.")
 	if p.s.RackAware == cluster.Known(false) && hasRacks(p.s) {
 		p.warn("rack-awareness", "Redpanda's rack awareness is off, so it will ignore racks: the spread may end worse than shown.", "Turn on enable_rack_awareness first.")
@@ -63,7 +60,7 @@ func (p nativePlanner) noteEstimate() {
 }
 
 // checkRecoveryMode looks for brokers that would hold up the server's moves. Those that are leaving take no replica.
-func (p nativePlanner) checkRecoveryMode(leaving ...cluster.BrokerID) {
+func checkRecoveryMode(p *planner, leaving ...cluster.BrokerID) {
 	const name, remedy = "recovery-mode", "Turn recovery_mode_enabled off there, and restart the broker."
 	recovering := p.s.Server.InRecoveryMode
 	if controller := p.s.Controller.Or(cluster.NoBroker); slices.Contains(recovering, controller) {
@@ -74,24 +71,24 @@ func (p nativePlanner) checkRecoveryMode(leaving ...cluster.BrokerID) {
 }
 
 // nameDisabled takes the disabled partitions out of those that are blocked as offline, since the remedy is another.
-func (p nativePlanner) nameDisabled() {
+func nameDisabled(p *movePlanner) {
 	blocked := &p.blocked[offline].partitions
-	disabled := slices.DeleteFunc(slices.Clone(*blocked), func(id cluster.PartitionID) bool { return !p.disabled(id) })
-	*blocked = slices.DeleteFunc(*blocked, p.disabled)
+	disabled := slices.DeleteFunc(slices.Clone(*blocked), func(id cluster.PartitionID) bool { return !isDisabled(p.s, id) })
+	*blocked = slices.DeleteFunc(*blocked, func(id cluster.PartitionID) bool { return isDisabled(p.s, id) })
 	p.plan.Blocked = slices.DeleteFunc(p.plan.Blocked, func(b Blocked) bool { return slices.Contains(disabled, b.PartitionID) })
-	p.blockDisabled(disabled)
+	blockDisabled(p, disabled)
 }
 
-func (p nativePlanner) blockDisabled(partitions []cluster.PartitionID) {
+func blockDisabled(p *movePlanner, partitions []cluster.PartitionID) {
 	p.blockAll("disabled", partitions, "the partition is disabled", "Turn it on again with rpk cluster partitions enable.")
 }
 
-func (p nativePlanner) disabled(id cluster.PartitionID) bool {
-	return slices.Contains(p.s.Server.Disabled, id)
+func isDisabled(s *cluster.Snapshot, id cluster.PartitionID) bool {
+	return slices.Contains(s.Server.Disabled, id)
 }
 
-func (p nativePlanner) recommission() {
-	back := p.findReturners()
+func planNativeRecommission(p *planner) {
+	back := findReturners(p)
 	if !p.require(cluster.AdminAPI) {
 		return
 	}
@@ -107,7 +104,7 @@ func (p nativePlanner) recommission() {
 	}
 }
 
-func (p nativePlanner) unregister() {
+func planNativeUnregister(p *planner) {
 	p.plan.Title = "Unregister " + brokersNamed(p.r.Brokers...)
 	p.refuse("supported", "Redpanda does not need this step: it removes a broker when its decommission ends.", "Decommission the broker instead.")
 }

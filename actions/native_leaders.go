@@ -23,15 +23,15 @@ func breaksPin(s *cluster.Snapshot, t *cluster.Topic, part *cluster.Partition, l
 	return len(racks) > 0 && !preferred(leader) && slices.ContainsFunc(part.ISR, preferred)
 }
 
-func (p nativePlanner) demote() {
+func planNativeDemote(p *planner) {
 	p.plan.Title = "Demote " + brokersNamed(p.r.Brokers...)
 	if p.requireBrokers(p.r.Brokers) && p.require(cluster.AdminAPI) {
-		p.enterMaintenance()
-		p.adviseMaintenance()
+		enterMaintenance(p)
+		adviseMaintenance(p)
 	}
 }
 
-func (p nativePlanner) enterMaintenance() {
+func enterMaintenance(p *planner) {
 	id, handover := p.r.Brokers[0], p.s.Server.Maintenance
 	others := brokersWhere(p.s, func(b *cluster.Broker) bool { return b.ID != id && inMaintenance(p.s, b.ID) })
 	switch {
@@ -46,11 +46,11 @@ func (p nativePlanner) enterMaintenance() {
 	default:
 		p.plan.Steps.Native.EnterMaintenance = p.r.Brokers
 		p.note("demote", "Redpanda's maintenance mode hands leadership to other replicas, and the job waits until it has. Nothing is copied.")
-		p.checkSuccessors(id)
+		checkSuccessors(p, id)
 	}
 }
 
-func (p nativePlanner) checkSuccessors(leader cluster.BrokerID) {
+func checkSuccessors(p *planner, leader cluster.BrokerID) {
 	var alone, waiting []cluster.PartitionID
 	for t, part := range p.s.Partitions() {
 		switch {
@@ -71,14 +71,14 @@ func (p nativePlanner) checkSuccessors(leader cluster.BrokerID) {
 	}
 }
 
-func (p nativePlanner) promote() {
+func planNativePromote(p *planner) {
 	p.plan.Title = "Promote " + brokersNamed(p.r.Brokers...)
 	if p.requireBrokers(p.r.Brokers) && p.require(cluster.AdminAPI) {
-		p.leaveMaintenance(p.r.Brokers, false)
+		leaveMaintenance(p, p.r.Brokers, false)
 	}
 }
 
-func (p nativePlanner) leaveMaintenance(ids []cluster.BrokerID, regardless bool) {
+func leaveMaintenance(p *planner, ids []cluster.BrokerID, regardless bool) {
 	for _, id := range ids {
 		if regardless || inMaintenance(p.s, id) {
 			p.plan.Steps.Native.LeaveMaintenance = append(p.plan.Steps.Native.LeaveMaintenance, id)
@@ -89,16 +89,16 @@ func (p nativePlanner) leaveMaintenance(ids []cluster.BrokerID, regardless bool)
 	}
 }
 
-func (p nativePlanner) elect() {
+func planNativeElect(p *movePlanner) {
 	steps := &p.plan.Steps.Native
 	switch {
-	case !p.findPartitionsToElect() || !p.require(cluster.AdminAPI):
+	case !findPartitionsToElect(&p.planner) || !p.require(cluster.AdminAPI):
 	case p.r.Unclean:
-		p.recoverMajorities()
+		recoverMajorities(p)
 	case p.r.Leader.Known:
-		p.transferToChosen()
+		transferToChosen(p)
 	default:
-		for _, id := range p.duePreferred() {
+		for _, id := range duePreferred(&p.planner) {
 			_, part := p.s.Partition(id)
 			steps.Transfers = append(steps.Transfers, Transfer{id, part.Replicas[0]})
 		}
@@ -108,7 +108,7 @@ func (p nativePlanner) elect() {
 	}
 }
 
-func (p nativePlanner) transferToChosen() {
+func transferToChosen(p *movePlanner) {
 	leader, steps := p.r.Leader.Value, &p.plan.Steps.Native
 	if !p.requireBrokers([]cluster.BrokerID{leader}) {
 		return

@@ -10,19 +10,19 @@ import (
 	"ballast/cluster/units"
 )
 
-func (p nativePlanner) scale() {
-	selected, ok := p.findTopicsToScale()
-	if !ok || !p.canScale() {
+func planNativeScale(p *movePlanner) {
+	selected, ok := findTopicsToScale(&p.planner)
+	if !ok || !canScaleNatively(&p.planner) {
 		return
 	}
 	p.plan.Preview.Estimate = true
-	topics := p.placeScale(p.scalable(selected))
+	topics := placeScale(p, scalableTopics(&p.planner, selected))
 	if len(topics) == 0 {
 		return
 	}
-	p.noteEstimate()
-	p.nameDisabled()
-	p.checkRecoveryMode()
+	noteEstimate(&p.planner)
+	nameDisabled(p)
+	checkRecoveryMode(&p.planner)
 	stuck := map[string]bool{}
 	for _, b := range p.plan.Blocked {
 		stuck[b.Topic] = true
@@ -35,8 +35,8 @@ func (p nativePlanner) scale() {
 	}
 }
 
-// scalable leaves out the topics whose RF the server would not change as asked.
-func (p nativePlanner) scalable(selected []*cluster.Topic) []*cluster.Topic {
+// scalableTopics leaves out the topics whose RF the server would not change as asked.
+func scalableTopics(p *planner, selected []*cluster.Topic) []*cluster.Topic {
 	rf := p.r.RF
 	var protected, mixed []string
 	for _, t := range p.selectedTopics() {
@@ -60,7 +60,7 @@ func (p nativePlanner) scalable(selected []*cluster.Topic) []*cluster.Topic {
 		p.add(c)
 	}
 	if len(mixed) > 0 {
-		p.skippable(Check{Name: "mixed-rf", AtFault: p.withReplication(mixed),
+		p.skippable(Check{Name: "mixed-rf", AtFault: withReplication(p.s, mixed),
 			Summary: "The partitions of " + topicsNamed(mixed) + " differ in RF. Redpanda goes by partition 0, and would not bring the others to this RF.",
 			Remedy:  "First scale to the topic's lowest or highest RF, whichever partition 0 does not have."})
 	}
@@ -69,41 +69,41 @@ func (p nativePlanner) scalable(selected []*cluster.Topic) []*cluster.Topic {
 	})
 }
 
-func (p nativePlanner) canScale() bool {
+func canScaleNatively(p *planner) bool {
 	if strategy, _ := placement.ParseStrategy(p.r.Strategy); strategy != placement.Balanced {
 		p.refuse("supported", "Redpanda places replicas itself, so it cannot follow a strategy.", "Leave the strategy out.")
 	}
-	p.requireOddRF(p.r.RF)
+	requireOddRF(p, p.r.RF)
 	if !p.s.Can(cluster.AdminAPI) {
 		p.warn("health", "Without the Admin API, neither these partitions' health nor the disks can be checked.", sentence(p.s.Lacks[cluster.AdminAPI]))
 	}
 	return !p.plan.Refused()
 }
 
-func (p nativePlanner) requireOddRF(rf int) {
+func requireOddRF(p *planner, rf int) {
 	if rf > 0 && rf%2 == 0 {
 		p.refuse("supported", fmt.Sprintf("Redpanda needs an odd RF: RF %d survives no more failures than RF %d.", rf, rf-1),
 			fmt.Sprintf("Choose RF %d or %d.", rf-1, rf+1))
 	}
 }
 
-func (p nativePlanner) apply() {
-	p.planner.apply()
-	p.nameDisabled()
-	p.noteBalancer()
+func planNativeApply(p *movePlanner) {
+	planApply(p)
+	nameDisabled(p)
+	noteBalancer(p)
 }
 
-func (p nativePlanner) noteBalancer() {
+func noteBalancer(p *movePlanner) {
 	if len(p.moves) > 0 {
 		p.note("balancer", "Redpanda's balancer may undo these moves unless partition_autobalancing_mode is off.")
 	}
 }
 
-func (p nativePlanner) createTopic() {
-	p.planner.createTopic()
-	p.requireOddRF(p.r.NewTopic.RF)
+func planNativeCreateTopic(p *planner) {
+	planCreateTopic(p)
+	requireOddRF(p, p.r.NewTopic.RF)
 	if p.r.NewTopic.MinISR > 0 {
-		p.refuseMinISR()
+		refuseMinISR(p)
 	}
 	const remedy = "Give the RF (--rf 3)."
 	switch inherited := p.s.Server.DefaultRF; {
@@ -115,26 +115,26 @@ func (p nativePlanner) createTopic() {
 	}
 }
 
-func (p nativePlanner) configure() {
+func planNativeConfigure(p *planner) {
 	if !slices.ContainsFunc(p.r.Settings, isMinISR) {
-		p.planner.configure()
+		planConfigure(p)
 		return
 	}
 	p.plan.Title = settingsTitle(p.r.Settings)
-	p.refuseMinISR()
+	refuseMinISR(p)
 }
 
-func (p nativePlanner) refuseMinISR() {
+func refuseMinISR(p *planner) {
 	p.refuse("supported", "Redpanda ignores min ISR: a write needs a majority of the replicas.", "Set the RF instead.")
 }
 
-func (p nativePlanner) checkRecoveryRate() {
+func checkRecoveryRate(p *movePlanner) {
 	switch pace := p.r.Pace; {
 	case !pace.ThrottleChosen:
 		p.note("throttle", "Redpanda copies at its own recovery rate, which is left as it is.")
 	case !p.s.Can(cluster.AdminAPI):
 		p.refuse("throttle", "Redpanda's recovery rate can be set only through its Admin API.", "Leave the throttle out.")
-	case p.throttleSuffices():
+	case throttleSuffices(p):
 		p.note("throttle", "The recovery rate of the whole cluster is "+units.Rate(pace.Throttle)+" until the job ends.")
 	}
 }

@@ -9,12 +9,12 @@ import (
 
 const balancingMode = "partition_autobalancing_mode"
 
-func (p nativePlanner) rebalance() {
+func planNativeRebalance(p *movePlanner) {
 	p.plan.Title = "Rebalance"
 	balancer := p.s.Server.Balancer
 	switch {
 	case p.r.Disks:
-		p.refuseOneDir("Leave --disks out, to even out the brokers.")
+		refuseOneDir(&p.planner, "Leave --disks out, to even out the brokers.")
 	case p.r.LeadersOnly:
 		p.refuse("supported", "Redpanda balances leaders by itself all the time, so there is nothing to start.", "See its setting enable_leader_balancer.")
 	case len(p.r.Brokers) > 0 || p.r.MaxMove.Known:
@@ -27,18 +27,18 @@ func (p nativePlanner) rebalance() {
 	default:
 		p.plan.Steps.Native.Rebalance, p.plan.Preview.Estimate = true, true
 		p.note("balancer", "Redpanda's balancer evens out the counts of replicas, whatever their sizes. It can be cancelled only by turning it off.")
-		p.noteEstimate()
-		p.checkRecoveryMode()
+		noteEstimate(&p.planner)
+		checkRecoveryMode(&p.planner)
 		if down := brokersWhere(p.s, func(b *cluster.Broker) bool { return !b.Alive }); len(down) > 0 {
 			p.refuse("broker-down", brokersAre(down...)+" down, and Redpanda cannot finish a rebalance until every broker is running.", "Start or decommission "+agree(len(down), "it", "them")+" first.", brokerNames(down)...)
 		}
-		p.estimateRebalance()
+		estimateRebalance(p)
 	}
 }
 
 // estimateRebalance moves replicas from the brokers that have the most for each core to those that have the fewest,
 // which is what the server aims at. Which partitions it picks is left to chance.
-func (p nativePlanner) estimateRebalance() {
+func estimateRebalance(p *movePlanner) {
 	usable, counts := usableBrokers(p.s), map[cluster.BrokerID]int{}
 	for id, load := range p.s.Loads() {
 		counts[id] = load.Replicas

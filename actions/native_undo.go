@@ -6,16 +6,16 @@ import (
 	"ballast/cluster"
 )
 
-func (p nativePlanner) undo() {
-	u := p.r.Undo
+func planNativeUndo(p *movePlanner) {
+	u, undoer := p.r.Undo, undoPlanner{movePlanner: p}
 	if u != nil {
-		p.undoRequests(u.Native)
+		undoer.undoRequests(u.Native)
 	}
-	p.planner.undo()
+	undoer.undo()
 	if u != nil && p.r.Kind == Cancel {
-		p.recommissionMissing(u.Native.Drain)
+		recommissionMissing(&p.planner, u.Native.Drain)
 	}
-	p.noteBalancer()
+	noteBalancer(p)
 	steps := &p.plan.Steps
 	onlyEnds := len(steps.Cancels)+len(steps.Native.Undrain)+len(steps.Settings) == 0
 	if p.r.Kind == Rollback && onlyEnds && len(u.Moves)+len(u.Native.EnterMaintenance)+len(u.Native.Recover) == 0 {
@@ -25,7 +25,7 @@ func (p nativePlanner) undo() {
 
 // recommissionMissing deals with drained brokers that the snapshot lacks. Without the Admin API a dead one looks like
 // one that was removed, and its drain would go on. With it, the job still asks, and records the server's answer.
-func (p nativePlanner) recommissionMissing(drained []cluster.BrokerID) {
+func recommissionMissing(p *planner, drained []cluster.BrokerID) {
 	missing := slices.DeleteFunc(slices.Clone(drained), func(id cluster.BrokerID) bool { return p.s.Broker(id) != nil })
 	if len(missing) == 0 || p.plan.Refused() || !p.require(cluster.AdminAPI) {
 		return
@@ -36,13 +36,13 @@ func (p nativePlanner) recommissionMissing(drained []cluster.BrokerID) {
 }
 
 // undoRequests stops what the job has asked of the server, which would otherwise go on without it.
-func (p nativePlanner) undoRequests(asked Native) {
+func (p *undoPlanner) undoRequests(asked Native) {
 	switch {
 	case len(asked.Recover) > 0:
 		p.refuse("supported", "Redpanda cannot undo a forced recovery.", "If the job is still waiting, it ends by itself.")
 	case len(asked.EnterMaintenance) > 0 && p.require(cluster.AdminAPI):
 		// The broker that was read may not have heard of the maintenance yet, so a cancel ends it regardless.
-		p.leaveMaintenance(asked.EnterMaintenance, p.r.Kind == Cancel)
+		leaveMaintenance(&p.planner, asked.EnterMaintenance, p.r.Kind == Cancel)
 	case p.r.Kind != Cancel:
 	case asked.Rebalance && p.s.Server.Balancer.Mode != "off":
 		p.refuse("balancer", "Redpanda's balancer would plan the cancelled moves again.", "Set "+balancingMode+" to off, and then cancel. Or let it finish.")
@@ -52,7 +52,7 @@ func (p nativePlanner) undoRequests(asked Native) {
 }
 
 // cancelServersMoves cancels the open moves of a scale or a rebalance, of which the job's journal names none.
-func (p nativePlanner) cancelServersMoves(asked Native) {
+func (p *undoPlanner) cancelServersMoves(asked Native) {
 	draining := brokersWhere(p.s, func(b *cluster.Broker) bool { return b.Membership == cluster.Draining })
 	var mixed []string
 	for i := range p.s.Topics {

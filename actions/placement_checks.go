@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"ballast/cluster"
+	"ballast/cluster/units"
 )
 
 // checkPlacement warns where the moves touch brokers or topics that are not as the placement rules assume.
-func (p *planner) checkPlacement() {
+func (p *movePlanner) checkPlacement() {
 	var constrained, keepLost []cluster.PartitionID
 	copying := false
 	for _, m := range p.moves {
@@ -41,5 +42,29 @@ func (p *planner) checkPlacement() {
 	if silent := brokersWhere(p.s, func(b *cluster.Broker) bool { return b.Alive && b.Unreachable != "" }); len(silent) > 0 {
 		p.warn("silent-broker", brokersAre(silent...)+" listed as running but not answering, so no new replica goes there.",
 			sentence(p.s.Broker(silent[0]).Unreachable), brokerNames(silent)...)
+	}
+}
+
+func (p *movePlanner) checkRFChanges() {
+	var changed, single, tight []cluster.PartitionID
+	for _, m := range p.moves {
+		if len(m.To) == len(m.From) {
+			continue
+		}
+		changed = append(changed, m.PartitionID)
+		if len(m.To) == 1 {
+			single = append(single, m.PartitionID)
+		} else if len(m.To) <= strictestMinISR(p.s, p.s.Topic(m.Topic)).Value {
+			tight = append(tight, m.PartitionID)
+		}
+	}
+	if len(changed) > 0 {
+		p.warn("rf-change", "This changes the RF of "+units.Count(len(changed), "partition")+".", "", partitionNames(changed)...)
+	}
+	if len(single) > 0 {
+		p.warnSingleCopy(partitionNames(single)...)
+	}
+	if len(tight) > 0 {
+		p.warnNoMargin(partitionNames(tight)...)
 	}
 }

@@ -27,12 +27,18 @@ func (ts tallies) of(id cluster.BrokerID) *tally {
 	return ts[id]
 }
 
+// previewer fills in a plan's Preview, once its steps and moves are settled.
+type previewer struct {
+	*planner
+	moves []Move
+}
+
 // preview works out the plan's cost and the brokers before and after. An open move counts as its target.
-func (p *planner) preview() {
+func (p previewer) preview() {
 	v, steps := &p.plan.Preview, &p.plan.Steps
 	v.Bytes, v.LeastBytes = cluster.Known[int64](0), cluster.Known[int64](0)
 	leaders := p.newLeaders()
-	v.Partitions = len(p.touched(leaders))
+	v.Partitions = len(touched(p.moves, steps.Cancels, leaders))
 	if v.Partitions == 0 && len(steps.Empty)+len(steps.AddPartitions)+len(p.freed) == 0 {
 		return
 	}
@@ -68,7 +74,7 @@ func (p *planner) preview() {
 }
 
 // newLeaders says who will lead each partition whose leader changes.
-func (p *planner) newLeaders() map[cluster.PartitionID]cluster.BrokerID {
+func (p previewer) newLeaders() map[cluster.PartitionID]cluster.BrokerID {
 	steps := &p.plan.Steps
 	leaders := make(map[cluster.PartitionID]cluster.BrokerID, len(steps.Elections))
 	for _, id := range slices.Concat(steps.Elections, steps.UncleanElections) {
@@ -92,22 +98,23 @@ func (p *planner) newLeaders() map[cluster.PartitionID]cluster.BrokerID {
 	return leaders
 }
 
-func (p *planner) touched(leaders map[cluster.PartitionID]cluster.BrokerID) map[cluster.PartitionID]bool {
-	ids := make(map[cluster.PartitionID]bool, len(p.moves))
+// touched is the set of partitions that move, have their move cancelled, or get one of these leaders.
+func touched(moves []Move, cancels []cluster.PartitionID, leaders map[cluster.PartitionID]cluster.BrokerID) map[cluster.PartitionID]bool {
+	ids := make(map[cluster.PartitionID]bool, len(moves))
 	for id := range leaders {
 		ids[id] = true
 	}
-	for _, m := range p.moves {
+	for _, m := range moves {
 		ids[m.PartitionID] = true
 	}
-	for _, id := range p.plan.Steps.Cancels {
+	for _, id := range cancels {
 		ids[id] = true
 	}
 	return ids
 }
 
 // countCrowding also takes off the brokers what the open moves will drop, whether they end or are cancelled.
-func (p *planner) countCrowding(brokers tallies) {
+func (p previewer) countCrowding(brokers tallies) {
 	v := &p.plan.Preview
 	rules := p.rules()
 	before := placement.NewSpread(p.s, rules)
@@ -146,7 +153,7 @@ func (p *planner) countCrowding(brokers tallies) {
 	}
 }
 
-func (p *planner) countMove(m Move, brokers tallies) {
+func (p previewer) countMove(m Move, brokers tallies) {
 	v := &p.plan.Preview
 	_, part := p.s.Partition(m.PartitionID)
 	for _, id := range m.From {
@@ -202,7 +209,7 @@ func (t *tally) finish(b *cluster.Broker) BrokerChange {
 }
 
 // total settles the sums. The throttle holds each broker's sending and its receiving, so the busiest sets the time.
-func (p *planner) total(busiest int64) {
+func (p previewer) total(busiest int64) {
 	v, pace := &p.plan.Preview, p.r.Pace
 	if !v.Bytes.Known {
 		v.Bytes, v.LeastBytes = cluster.Maybe[int64]{}, cluster.Maybe[int64]{}

@@ -9,9 +9,9 @@ import (
 	"ballast/cluster/units"
 )
 
-func (p *planner) rebalance() {
+func planRebalance(p *movePlanner) {
 	if p.r.Disks {
-		p.rebalanceDisks()
+		planRebalanceDisks(p)
 		return
 	}
 	p.plan.Title = "Rebalance"
@@ -31,8 +31,8 @@ func (p *planner) rebalance() {
 	p.place(placement.Rebalance(p.s, p.rules(), placement.Goal{
 		Onto: p.r.Brokers, MaxMove: p.r.MaxMove, LeadersOnly: p.r.LeadersOnly, Tolerance: p.r.Tolerance, Only: matches,
 	}))
-	p.restoreLeaders(matches)
-	p.noteRates()
+	restoreLeaders(p, matches)
+	noteRates(&p.planner)
 	if len(p.moves)+len(p.plan.Steps.Elections)+len(p.plan.Blocked) == 0 {
 		summary := "No move would make the cluster more even."
 		if p.r.MaxMove.Known {
@@ -44,7 +44,7 @@ func (p *planner) rebalance() {
 
 // restoreLeaders elects the first replicas that the placement has left first. It counts them as the leaders, so its
 // balance holds only once they are.
-func (p *planner) restoreLeaders(matches func(topic string) bool) {
+func restoreLeaders(p *movePlanner, matches func(topic string) bool) {
 	settled := map[cluster.PartitionID]bool{}
 	for _, m := range p.moves {
 		settled[m.PartitionID] = m.To[0] != m.From[0]
@@ -74,8 +74,8 @@ func emptyBrokers(s *cluster.Snapshot, loads cluster.Loads) []cluster.BrokerID {
 	return brokersWhere(s, func(b *cluster.Broker) bool { return usable(s, b) && loads[b.ID].Replicas == 0 })
 }
 
-// apply holds assignments from a file to the same rules as ballast's own.
-func (p *planner) apply() {
+// planApply holds assignments from a file to the same rules as ballast's own.
+func planApply(p *movePlanner) {
 	p.plan.Title = "Reassign " + units.Count(len(p.r.Assignments), "partition")
 	ids := make([]cluster.PartitionID, len(p.r.Assignments))
 	var brokers []cluster.BrokerID
@@ -90,7 +90,7 @@ func (p *planner) apply() {
 	if !p.require(cluster.Reassigning) {
 		return
 	}
-	if topics, known := p.requireTopics(nil, ids), p.requireBrokers(brokers); !topics || !known || !p.requireAssignedDirs() {
+	if topics, known := p.requireTopics(nil, ids), p.requireBrokers(brokers); !topics || !known || !requireAssignedDirs(&p.planner) {
 		return
 	}
 	disks := p.disks()
@@ -100,7 +100,7 @@ func (p *planner) apply() {
 		if part == nil {
 			continue
 		}
-		switch dirs := p.assignedDirs(part, a); {
+		switch dirs := assignedDirs(p.s, part, a); {
 		case len(dirs) > 0:
 			p.assignIn(t, part, a.Replicas, dirs, disks)
 		case slices.Equal(part.Target(), a.Replicas), !p.s.Can(cluster.PreferredLeaders) && sameSet(part.Target(), a.Replicas):
@@ -113,48 +113,4 @@ func (p *planner) apply() {
 		p.note("nothing-to-do", counted(already, "partition", "is", "are")+" already on these brokers, or moving to them.")
 	}
 	p.checkRFChanges()
-}
-
-// assign proposes replicas that no placement has vetted.
-func (p *planner) assign(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, disks *diskLedger) {
-	p.assignIn(t, part, to, nil, disks)
-}
-
-// assignIn is assign with directories for some of the replicas.
-func (p *planner) assignIn(t *cluster.Topic, part *cluster.Partition, to []cluster.BrokerID, dirs []DirChange, disks *diskLedger) {
-	dead := slices.IndexFunc(to, func(id cluster.BrokerID) bool { return !p.s.Alive(id) })
-	switch {
-	case !p.s.Can(cluster.ReassigningRF) && len(to) != part.RF():
-		p.block(t.IDOf(part), changesRF, cluster.NoBroker)
-	case p.s.Can(cluster.ServerPlacement) && dead >= 0 && part.Has(to[dead]): // it takes only lists of live brokers
-		p.block(t.IDOf(part), keepsDead, to[dead])
-	case p.r.Kind == Apply && len(to) != part.RF() && len(to) < strictestMinISR(p.s, t).Value:
-		p.block(t.IDOf(part), belowMinISR, cluster.NoBroker)
-	default:
-		p.proposeIn(t, part, to, dirs, disks)
-	}
-}
-
-func (p *planner) checkRFChanges() {
-	var changed, single, tight []cluster.PartitionID
-	for _, m := range p.moves {
-		if len(m.To) == len(m.From) {
-			continue
-		}
-		changed = append(changed, m.PartitionID)
-		if len(m.To) == 1 {
-			single = append(single, m.PartitionID)
-		} else if len(m.To) <= strictestMinISR(p.s, p.s.Topic(m.Topic)).Value {
-			tight = append(tight, m.PartitionID)
-		}
-	}
-	if len(changed) > 0 {
-		p.warn("rf-change", "This changes the RF of "+units.Count(len(changed), "partition")+".", "", partitionNames(changed)...)
-	}
-	if len(single) > 0 {
-		p.warnSingleCopy(partitionNames(single)...)
-	}
-	if len(tight) > 0 {
-		p.warnNoMargin(partitionNames(tight)...)
-	}
 }

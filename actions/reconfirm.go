@@ -16,7 +16,10 @@ import (
 // confirmed one with fresh figures.
 func Reconfirm(s *cluster.Snapshot, h History, confirmed *Plan) (*Plan, []string, error) {
 	// Sizes drift all the time, and a new placement drifts with them, so the confirmed one is tried first.
-	plan, err := prepare(&planner{s: s, h: h, r: confirmed.Request, confirmed: confirmed.Steps.Moves, confirmedPartitions: confirmed.Steps.AddPartitions})
+	plan, err := prepare(&movePlanner{
+		planner:   planner{s: s, h: h, r: confirmed.Request, confirmedPartitions: confirmed.Steps.AddPartitions},
+		confirmed: confirmed.Steps.Moves,
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -33,7 +36,7 @@ func Reconfirm(s *cluster.Snapshot, h History, confirmed *Plan) (*Plan, []string
 }
 
 // keepConfirmed gives a new placement the targets that the operator confirmed, where the partitions are as they were.
-func (p *planner) keepConfirmed(changes []placement.Change) []placement.Change {
+func (p *movePlanner) keepConfirmed(changes []placement.Change) []placement.Change {
 	if p.r.Kind == Rebalance { // which partitions it picks depends on their sizes too
 		changes = nil
 		for _, m := range p.confirmed {

@@ -23,8 +23,8 @@ func (r Request) validateRelocate() error {
 	return nil
 }
 
-// relocate puts chosen partitions on some brokers, or takes them off some. Each keeps its RF.
-func (p *planner) relocate() {
+// planRelocate puts chosen partitions on some brokers, or takes them off some. Each keeps its RF.
+func planRelocate(p *movePlanner) {
 	sel, to := p.r.Select, p.r.To
 	p.plan.Title = "Move " + sel.inWords() + " off " + brokersNamed(p.r.Brokers...)
 	if len(to) > 0 {
@@ -38,11 +38,11 @@ func (p *planner) relocate() {
 	}
 	chosen := map[*cluster.Partition]bool{}
 	p.eachSelected(func(_ *cluster.Topic, part *cluster.Partition) { chosen[part] = true })
-	if len(to) > 0 && !p.checkDestination() {
+	if len(to) > 0 && !checkDestination(&p.planner) {
 		return
 	}
-	if t, part := p.onlyPartition(); part != nil && part.RF() == len(to) {
-		p.putInOrder(t, part)
+	if t, part := onlyPartition(&p.planner); part != nil && part.RF() == len(to) {
+		putInOrder(p, t, part)
 	} else {
 		if len(to) > 0 {
 			p.r.Brokers = brokersWhere(p.s, func(b *cluster.Broker) bool { return !slices.Contains(to, b.ID) })
@@ -66,7 +66,7 @@ func (sel Selection) inWords() string {
 }
 
 // onlyPartition returns the partition of a request that names just one.
-func (p *planner) onlyPartition() (*cluster.Topic, *cluster.Partition) {
+func onlyPartition(p *planner) (*cluster.Topic, *cluster.Partition) {
 	if sel := p.r.Select; len(sel.Topics) == 0 && len(sel.Partitions) == 1 {
 		return p.s.Partition(sel.Partitions[0])
 	}
@@ -74,14 +74,14 @@ func (p *planner) onlyPartition() (*cluster.Topic, *cluster.Partition) {
 }
 
 // putInOrder gives a partition exactly the named brokers, with the first as its preferred leader.
-func (p *planner) putInOrder(t *cluster.Topic, part *cluster.Partition) {
+func putInOrder(p *movePlanner, t *cluster.Topic, part *cluster.Partition) {
 	if to := p.r.To; !slices.Equal(part.Target(), to) && (p.s.Can(cluster.PreferredLeaders) || !sameSet(part.Target(), to)) {
 		p.assign(t, part, to, p.disks())
 	}
 }
 
 // checkDestination refuses brokers that are too few for the RF, or that lack a replica and cannot take one.
-func (p *planner) checkDestination() bool {
+func checkDestination(p *planner) bool {
 	var short []string
 	var takers []cluster.BrokerID
 	p.eachSelected(func(t *cluster.Topic, part *cluster.Partition) {
@@ -94,13 +94,13 @@ func (p *planner) checkDestination() bool {
 	})
 	if short = distinct(short); len(short) > 0 {
 		p.refuse("enough-brokers", fmt.Sprintf("The RF of %s is higher than the number of brokers named, and a move keeps the RF.", topicsNamed(short)),
-			"Name a broker for each replica. To replace only one replica, take the partition off that broker (--off).", p.withReplication(short)...)
+			"Name a broker for each replica. To replace only one replica, take the partition off that broker (--off).", withReplication(p.s, short)...)
 	}
 	return p.requireUsable(takers) && len(short) == 0
 }
 
-func (p nativePlanner) relocate() {
-	p.planner.relocate()
-	p.nameDisabled()
-	p.noteBalancer()
+func planNativeRelocate(p *movePlanner) {
+	planRelocate(p)
+	nameDisabled(p)
+	noteBalancer(p)
 }

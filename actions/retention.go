@@ -21,7 +21,7 @@ func withRetention(q cluster.Query, changes []cluster.SettingChange) cluster.Que
 }
 
 // checkRetention guards every change that may make Kafka delete records sooner.
-func (p *planner) checkRetention() {
+func checkRetention(p *planner) {
 	changes := slices.DeleteFunc(slices.Clone(p.plan.Steps.Settings), func(c cluster.SettingChange) bool { return !c.ChangesRetention() })
 	var shortened, longer, ineffective []string
 	var loss deletion
@@ -52,7 +52,7 @@ func (p *planner) checkRetention() {
 		Summary: "With a shorter retention Kafka deletes older records for good, usually within five minutes. A rollback restores only the setting.",
 		Remedy:  "Check that nobody needs those records, and then accept the loss (--accept data-loss)."})
 	p.plan.TypeToConfirm = loss.topics[0]
-	p.reportDeletion(&loss)
+	reportDeletion(p, &loss)
 }
 
 func topicsChanged(changes []cluster.SettingChange) (names []string) {
@@ -114,7 +114,7 @@ func retentionInForce(t *cluster.Topic, c cluster.SettingChange) bool {
 	return len(t.Settings) > 0 && own == cluster.Maybe[string]{Value: c.Value, Known: c.Edit == cluster.Set}
 }
 
-func (p *planner) reportDeletion(d *deletion) {
+func reportDeletion(p *planner, d *deletion) {
 	const name = "retention"
 	measured := d.partitions > len(d.unknown)
 	switch {

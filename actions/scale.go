@@ -9,13 +9,13 @@ import (
 	"ballast/cluster/units"
 )
 
-func (p *planner) scale() {
-	if topics, ok := p.findTopicsToScale(); ok && p.require(cluster.Reassigning) {
-		p.placeScale(topics)
+func planScale(p *movePlanner) {
+	if topics, ok := findTopicsToScale(&p.planner); ok && p.require(cluster.Reassigning) {
+		placeScale(p, topics)
 	}
 }
 
-func (p *planner) findTopicsToScale() (topics []*cluster.Topic, ok bool) {
+func findTopicsToScale(p *planner) (topics []*cluster.Topic, ok bool) {
 	rf := p.r.RF
 	topics = p.selectedTopics()
 	if p.r.Select.sweeps() {
@@ -37,18 +37,18 @@ func (p *planner) findTopicsToScale() (topics []*cluster.Topic, ok bool) {
 }
 
 // placeScale places the replicas of those selected topics that need another RF, and returns these topics.
-func (p *planner) placeScale(selected []*cluster.Topic) []*cluster.Topic {
-	rf, topics := p.r.RF, p.topicsToScale(selected)
-	if len(topics) == 0 || !p.enoughBrokersFor(topics) {
+func placeScale(p *movePlanner, selected []*cluster.Topic) []*cluster.Topic {
+	rf, topics := p.r.RF, topicsToScale(p, selected)
+	if len(topics) == 0 || !enoughBrokersFor(&p.planner, topics) {
 		return nil
 	}
 	strategy, _ := placement.ParseStrategy(p.r.Strategy) // Validate has parsed it
 	result := placement.Scale(p.s, p.rules(), namesOf(topics), rf, strategy)
-	if !p.mayLower() {
+	if !p.r.mayLower() {
 		result.Changes = slices.DeleteFunc(result.Changes, func(c placement.Change) bool { return c.Partition.RF() > rf })
 	}
 	p.place(result)
-	p.checkThinner(topics)
+	checkThinner(p, topics)
 	return topics
 }
 
@@ -60,17 +60,17 @@ func namesOf(topics []*cluster.Topic) []string {
 	return names
 }
 
-func (p *planner) mayLower() bool { return p.r.AllowLower || !p.r.Select.sweeps() }
+func (r Request) mayLower() bool { return r.AllowLower || !r.Select.sweeps() }
 
 // topicsToScale leaves out the topics that have the RF already, may not be lowered, or would fall below min ISR.
-func (p *planner) topicsToScale(selected []*cluster.Topic) []*cluster.Topic {
+func topicsToScale(p *movePlanner, selected []*cluster.Topic) []*cluster.Topic {
 	rf := p.r.RF
 	var topics []*cluster.Topic
 	var higher []string
 	already := 0
 	for _, t := range selected {
 		lowest, highest := t.RFRange()
-		kept := highest > rf && !p.mayLower()
+		kept := highest > rf && !p.r.mayLower()
 		if kept {
 			higher = append(higher, t.Name)
 		}
@@ -90,7 +90,7 @@ func (p *planner) topicsToScale(selected []*cluster.Topic) []*cluster.Topic {
 		p.note("nothing-to-do", fmt.Sprintf("%s RF %d already.", counted(already, "topic", "has", "have"), rf))
 	}
 	if len(higher) > 0 {
-		p.add(Check{Name: "allow-lower", Verdict: Warn, Offers: []Offer{OfferAllowLower}, AtFault: p.withReplication(higher),
+		p.add(Check{Name: "allow-lower", Verdict: Warn, Offers: []Offer{OfferAllowLower}, AtFault: withReplication(p.s, higher),
 			Summary: fmt.Sprintf("%s an RF above %d, which is kept.", counted(len(higher), "topic", "has", "have"), rf),
 			Remedy:  "To drop the extra replicas, allow it (--allow-lower)."})
 	}
@@ -99,7 +99,7 @@ func (p *planner) topicsToScale(selected []*cluster.Topic) []*cluster.Topic {
 
 // enoughBrokersFor refuses an RF that no partition could reach. A replica on a dead broker may stay, so placement
 // judges the cases in between.
-func (p *planner) enoughBrokersFor(topics []*cluster.Topic) bool {
+func enoughBrokersFor(p *planner, topics []*cluster.Topic) bool {
 	if p.r.RF <= len(p.s.Brokers) {
 		return true
 	}
@@ -107,13 +107,8 @@ func (p *planner) enoughBrokersFor(topics []*cluster.Topic) bool {
 	return false
 }
 
-func (p *planner) refuseRF(rf, brokers int, atFault ...string) {
-	p.refuse("enough-brokers", fmt.Sprintf("RF %d needs %d brokers, and only %d can take replicas.", rf, rf, brokers),
-		fmt.Sprintf("Choose an RF of at most %d, or add brokers.", brokers), atFault...)
-}
-
 // checkThinner warns of what the new RF leaves no margin for.
-func (p *planner) checkThinner(topics []*cluster.Topic) {
+func checkThinner(p *movePlanner, topics []*cluster.Topic) {
 	rf := p.r.RF
 	var tight, unknown []string
 	for _, t := range topics {
@@ -149,12 +144,4 @@ func (p *planner) checkThinner(topics []*cluster.Topic) {
 	} else if len(p.moves) > 0 && len(p.blocked[tooFewBrokers].partitions) == 0 {
 		p.pass("enough-brokers", fmt.Sprintf("%s can take replicas, enough for RF %d.", units.Count(len(usableBrokers(p.s)), "broker"), rf))
 	}
-}
-
-func (p *planner) warnSingleCopy(topics ...string) {
-	p.warn("single-copy", "With RF 1, a broker's restart takes its partitions offline, and a failed disk loses them.", "Use RF 3 with min ISR 2.", topics...)
-}
-
-func (p *planner) warnNoMargin(topics ...string) {
-	p.warn("rf-min-isr", "With the RF no higher than the min ISR, acks=all writes stop whenever one replica is out of sync.", "Keep the RF above the min ISR.", topics...)
 }

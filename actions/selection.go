@@ -80,7 +80,7 @@ func (p *planner) requireTopics(topics []string, partitions []cluster.PartitionI
 	}
 	if len(missing) > 0 {
 		summary := counted(len(missing), "topic", "does", "do") + " not exist, or this user may not see " + agree(len(missing), "it.", "them.")
-		p.refuse("unknown-topic", summary, p.suggestTopic(missing[0]), topicNames(missing)...)
+		p.refuse("unknown-topic", summary, suggestTopic(p.s, missing[0]), topicNames(missing)...)
 	}
 	if len(beyond) > 0 {
 		p.refuse("unknown-partition", counted(len(beyond), "partition", "does", "do")+" not exist.", "Partitions are numbered from 0.", beyond...)
@@ -88,9 +88,9 @@ func (p *planner) requireTopics(topics []string, partitions []cluster.PartitionI
 	return len(missing)+len(beyond) == 0
 }
 
-func (p *planner) suggestTopic(name string) string {
-	for i := range p.s.Topics {
-		if other := p.s.Topics[i].Name; strings.EqualFold(collisionForm(other), collisionForm(name)) || len(name) > 2 && strings.HasPrefix(other, name) {
+func suggestTopic(s *cluster.Snapshot, name string) string {
+	for i := range s.Topics {
+		if other := s.Topics[i].Name; strings.EqualFold(collisionForm(other), collisionForm(name)) || len(name) > 2 && strings.HasPrefix(other, name) {
 			return "Did you mean " + cluster.Plain(other) + "?"
 		}
 	}
@@ -104,14 +104,14 @@ func collisionForm(name string) string { return strings.ReplaceAll(name, ".", "_
 func (p *planner) requireBrokers(ids []cluster.BrokerID) bool {
 	unknown := slices.DeleteFunc(distinct(ids), func(id cluster.BrokerID) bool { return p.s.Broker(id) != nil })
 	if len(unknown) > 0 {
-		p.refuse("unknown-broker", brokersAre(unknown...)+" not in this cluster.", p.brokerList(), brokerNames(unknown)...)
+		p.refuse("unknown-broker", brokersAre(unknown...)+" not in this cluster.", brokerList(p.s), brokerNames(unknown)...)
 	}
 	return len(unknown) == 0
 }
 
-func (p *planner) brokerList() string {
+func brokerList(s *cluster.Snapshot) string {
 	const fitsOnALine = 16
-	ids := brokersWhere(p.s, func(*cluster.Broker) bool { return true })
+	ids := brokersWhere(s, func(*cluster.Broker) bool { return true })
 	switch {
 	case len(ids) == 0:
 		return "It has no brokers."

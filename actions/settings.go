@@ -19,12 +19,12 @@ func MinISRChange(topic string, minISR int) cluster.SettingChange {
 	return change
 }
 
-func (p *planner) configure() {
+func planConfigure(p *planner) {
 	p.plan.Title = settingsTitle(p.r.Settings)
-	p.changeSettings(p.r.Settings)
+	changeSettings(p, p.r.Settings)
 }
 
-func (p *planner) changeSettings(changes []cluster.SettingChange) {
+func changeSettings(p *planner, changes []cluster.SettingChange) {
 	var topics []string
 	var brokers []cluster.BrokerID
 	for _, c := range changes {
@@ -43,23 +43,23 @@ func (p *planner) changeSettings(changes []cluster.SettingChange) {
 	if slices.ContainsFunc(changes, isMinISR) {
 		p.require(cluster.MinISRSetting)
 	}
-	p.plan.Steps.Settings = slices.DeleteFunc(slices.Clone(changes), p.inForce)
+	p.plan.Steps.Settings = slices.DeleteFunc(slices.Clone(changes), func(c cluster.SettingChange) bool { return inForce(p, c) })
 	if len(p.plan.Steps.Settings) == 0 {
 		p.note("nothing-to-do", "The setting already has that value.")
 	}
-	p.checkMinISRChanges()
-	p.checkEligible(p.plan.Steps.Settings)
-	p.checkUncleanSetting()
-	p.checkRetention()
-	p.checkCordonSetting()
-	p.checkJournalSettings()
+	checkMinISRChanges(p)
+	checkEligible(p, p.plan.Steps.Settings)
+	checkUncleanSetting(p)
+	checkRetention(p)
+	checkCordonSetting(p)
+	checkJournalSettings(p)
 	if slices.ContainsFunc(changes, isThrottle) && anyMoving(p.s) {
 		p.warn("throttle", "Moves are open, and changing a throttle changes how fast they copy.", "")
 	}
 }
 
 // checkUncleanSetting guards the setting with which Kafka itself elects a replica that is behind.
-func (p *planner) checkUncleanSetting() {
+func checkUncleanSetting(p *planner) {
 	var topics []string
 	for _, c := range p.plan.Steps.Settings {
 		// Inheriting may turn it on as well, but what would be inherited is not read.
@@ -75,7 +75,7 @@ func (p *planner) checkUncleanSetting() {
 }
 
 // checkCordonSetting keeps a cordon from being lifted behind the back of a decommission.
-func (p *planner) checkCordonSetting() {
+func checkCordonSetting(p *planner) {
 	for _, c := range p.plan.Steps.Settings {
 		if id := c.Resource.Broker; c.Name == cluster.CordonKey && slices.Contains(p.h.Leaving, id) && !slices.Contains(p.h.Unrestored, c) {
 			p.refuse("cordon", fmt.Sprintf("Broker %d is being decommissioned, and its cordon is part of that.", id),
@@ -115,7 +115,7 @@ func settingsTitle(changes []cluster.SettingChange) string {
 }
 
 // inForce reports a change of a topic's min ISR or retention that would change nothing, and that no journal is waiting for.
-func (p *planner) inForce(c cluster.SettingChange) bool {
+func inForce(p *planner, c cluster.SettingChange) bool {
 	t := p.s.Topic(c.Resource.Topic)
 	if t != nil && c.ChangesRetention() {
 		return retentionInForce(t, c)

@@ -44,7 +44,7 @@ func (s SettingPreview) New() string {
 }
 
 // previewSettings lists the plan's edits. Of their earlier values a snapshot is sure to have only min ISR.
-func (p *planner) previewSettings() {
+func (p previewer) previewSettings() {
 	steps := p.plan.Steps
 	for i, change := range slices.Concat(steps.Settings, steps.Borrowed) {
 		row := SettingPreview{SettingChange: change, Temporary: i >= len(steps.Settings)}

@@ -28,7 +28,7 @@ type Sharing struct {
 // sharedRF is the replication factor of the topic, where there are enough brokers.
 const sharedRF = 3
 
-func (p *planner) share() {
+func planShare(p *planner) {
 	p.plan.Title = "Share jobs through the cluster"
 	sharing := p.h.Sharing
 	switch {
@@ -38,7 +38,7 @@ func (p *planner) share() {
 		p.note("nothing-to-do", "The cluster shares its jobs already, and knows all of those in this state directory.")
 		return
 	case !sharing.On && p.s.Topic(cluster.JournalTopic) == nil:
-		p.createJournalTopic()
+		createJournalTopic(p)
 	}
 	if sharing.Unsent > 0 {
 		p.note("past-jobs", "This state directory has "+units.Count(sharing.Unsent, "job")+" that the cluster does not know yet. "+
@@ -47,7 +47,7 @@ func (p *planner) share() {
 	p.plan.Steps.Share = true
 }
 
-func (p *planner) createJournalTopic() {
+func createJournalTopic(p *planner) {
 	for _, job := range p.h.Sharing.Unfinished {
 		if !job.Undriven {
 			p.refuse("one-job", fmt.Sprintf("Job %s (%s) is running, and its process would not write to the topic.", job.ID, job.Title),
@@ -56,7 +56,7 @@ func (p *planner) createJournalTopic() {
 	}
 	title, rf := p.plan.Title, max(1, min(sharedRF, len(usableBrokers(p.s))))
 	p.r.NewTopic = cluster.NewTopic{Name: cluster.JournalTopic, Partitions: 1, RF: rf, MinISR: 1}
-	p.createTopic()
+	planCreateTopic(p)
 	p.plan.Title = title
 	if rf < min(sharedRF, len(p.s.Brokers)) {
 		p.warn("lock", fmt.Sprintf("The topic gets RF %d, because only %s can take a replica now.", rf, units.Count(rf, "broker")),
@@ -67,15 +67,13 @@ func (p *planner) createJournalTopic() {
 	p.note("advisory", "The lock is advisory. Other tools, and releases of ballast that cannot share, do not see it.")
 }
 
-func (n nativePlanner) share() {
-	n.plan.Title = "Share jobs through the cluster"
-	n.refuse("supported", "Jobs cannot be shared through Redpanda. Its Kafka API does not reliably say when a partition has no leader, and the lock depends on that.",
+func planNativeShare(p *planner) {
+	p.plan.Title = "Share jobs through the cluster"
+	p.refuse("supported", "Jobs cannot be shared through Redpanda. Its Kafka API does not reliably say when a partition has no leader, and the lock depends on that.",
 		"Use one state directory for the team, or let everyone connect to one `ballast serve`.")
 }
 
-func (n nativePlanner) unshare() { n.planner.unshare() }
-
-func (p *planner) unshare() {
+func planUnshare(p *planner) {
 	p.plan.Title = "Stop sharing jobs"
 	sharing := p.h.Sharing
 	if !sharing.On && p.s.Topic(cluster.JournalTopic) == nil {
@@ -95,7 +93,7 @@ func (p *planner) unshare() {
 }
 
 // checkLock says what a plan may do while the cluster's lock cannot be had.
-func (p *planner) checkLock() {
+func checkLock(p *planner) {
 	sharing := p.h.Sharing
 	if sharing.Untrimmed && p.r.Kind != UnshareJobs {
 		p.note("lock", "The old records of topic "+cluster.JournalTopic+" are not being deleted, so it grows. Operators need the ACL Delete on it.")
@@ -134,7 +132,7 @@ func (p *planner) checkLock() {
 }
 
 // checkJournalSettings warns of edits that would let Kafka drop records of the shared journal, or stop its lock early.
-func (p *planner) checkJournalSettings() {
+func checkJournalSettings(p *planner) {
 	if slices.ContainsFunc(p.plan.Steps.Settings, func(c cluster.SettingChange) bool { return c.Resource.Topic == cluster.JournalTopic }) {
 		p.warn("lock", "Topic "+cluster.JournalTopic+" holds the shared jobs. Its settings make sure that no record expires, and that the lock works with only one replica running.",
 			"Leave them as they are.", cluster.JournalTopic)

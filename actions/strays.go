@@ -44,7 +44,7 @@ func strayNames(strays []cluster.Stray) []string {
 	return names
 }
 
-func (p *planner) checkStrays(in func(cluster.DirID) bool) {
+func checkStrays(p *planner, in func(cluster.DirID) bool) {
 	if strays := straysWhere(p.s, in); len(strays) > 0 {
 		p.add(Check{Name: "stray-logs", Verdict: Note, AtFault: strayNames(strays),
 			Summary: counted(len(strays), "stray log", "belongs", "belong") + " to no replica, as after a topic's deletion. Strays are not moved, and do not hold up the job.",

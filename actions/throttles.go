@@ -8,23 +8,23 @@ import (
 	"ballast/cluster/units"
 )
 
-func (p *planner) checkThrottle() {
+func checkThrottle(p *movePlanner) {
 	switch {
 	case p.r.Pace.Auto && p.s.Can(cluster.RecoveryRate):
 		p.refuse("throttle", "The throttle cannot be automatic on Redpanda, which does not show how far its followers are behind.", "Give a rate (--throttle), or leave the throttle out.")
 	case p.s.Can(cluster.RecoveryRate):
-		nativePlanner{p}.checkRecoveryRate()
+		checkRecoveryRate(p)
 	case p.r.Pace.Throttle > 0 && !p.s.Can(cluster.Throttling):
 		p.refuse("throttle", sentence(p.s.Lacks[cluster.Throttling]), "Copy without a throttle (--throttle off).")
 	case p.r.Pace.Auto:
 		p.note("throttle", "The job sets its own throttle. It speeds up while the cluster keeps up, and slows down when followers lag or brokers answer slowly.")
 	default:
-		p.throttleSuffices()
+		throttleSuffices(p)
 	}
 }
 
 // throttleSuffices warns of a throttle that is off or too low, and reports whether it is neither.
-func (p *planner) throttleSuffices() bool {
+func throttleSuffices(p *movePlanner) bool {
 	const name = "throttle"
 	pace, written := p.r.Pace, p.r.Sizing.WriteRate
 	perBroker := written.Value / int64(max(1, len(usableBrokers(p.s))))
@@ -37,7 +37,7 @@ func (p *planner) throttleSuffices() bool {
 			p.warn(name, "There is no throttle, so the copies may slow producers and consumers.", "Give a rate to limit them (--throttle).")
 		}
 	case p.s.Rated():
-		return p.throttleOutrunsWrites()
+		return throttleOutrunsWrites(p)
 	case written.Known && pace.Throttle <= perBroker:
 		p.warn(name, fmt.Sprintf("The throttle of %s is below the %s written to an average broker, so a busy partition may never catch up.", units.Rate(pace.Throttle), units.Rate(perBroker)),
 			"Raise it (--throttle). It can also be raised while the job runs.")
@@ -127,7 +127,7 @@ func throttlesInWords(removals []cluster.SettingChange) string {
 
 // checkStrangers warns of throttles and cordons that these journals do not explain. They may belong to the job of an
 // operator with another state directory, which between two batches has no move open.
-func (p *planner) checkStrangers() {
+func checkStrangers(p *planner) {
 	if p.running || p.h.Unfinished != nil || !p.plan.MovesData() || p.r.Kind == Restart {
 		return
 	}

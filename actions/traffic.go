@@ -12,7 +12,7 @@ import (
 
 // previewTraffic adds to the preview what each broker takes in and sends before and after, and lengthens its time by
 // the writes that the copies have to catch up with. Without rates it does nothing.
-func (p *planner) previewTraffic() {
+func (p previewer) previewTraffic() {
 	v := &p.plan.Preview
 	if len(v.Brokers) == 0 || !p.s.Rated() {
 		return
@@ -40,7 +40,7 @@ func knownIf(known bool, rate cluster.Maybe[int64]) cluster.Maybe[int64] {
 
 type traffic struct{ in, out int64 }
 
-func (p *planner) trafficAfter() map[cluster.BrokerID]traffic {
+func (p previewer) trafficAfter() map[cluster.BrokerID]traffic {
 	leaders, targets := p.newLeaders(), make(map[cluster.PartitionID][]cluster.BrokerID, len(p.moves))
 	for _, id := range p.plan.Steps.Cancels {
 		_, part := p.s.Partition(id)
@@ -76,10 +76,10 @@ func (p *planner) trafficAfter() map[cluster.BrokerID]traffic {
 
 // throttledWrites is how much of a throttle the writes to a moving partition use up: on each broker that gains a copy,
 // and on the leader. There Kafka also counts what goes to the followers that are in sync.
-func (p *planner) throttledWrites(m Move) (onTarget, onLeader int64) {
-	_, part := p.s.Partition(m.PartitionID)
+func throttledWrites(s *cluster.Snapshot, m Move) (onTarget, onLeader int64) {
+	_, part := s.Partition(m.PartitionID)
 	followers := len(m.Adding())
-	if p.s.Can(cluster.Throttling) {
+	if s.Can(cluster.Throttling) {
 		followers += max(0, len(part.ISR)-1)
 	}
 	return part.WriteRate.Value, part.WriteRate.Value * int64(followers)
@@ -98,7 +98,7 @@ func (q copyQueue) with(bytes, writes int64) copyQueue {
 
 // timeUnderWrites is the time of the slowest throttle, of which the writes to the moves that are open take a part. It
 // is unknown if they take all.
-func (p *planner) timeUnderWrites() cluster.Maybe[time.Duration] {
+func (p previewer) timeUnderWrites() cluster.Maybe[time.Duration] {
 	into, outOf, within := map[cluster.BrokerID]copyQueue{}, map[cluster.BrokerID]copyQueue{}, map[cluster.BrokerID]copyQueue{}
 	copying := 0
 	for _, m := range p.moves {
@@ -108,7 +108,7 @@ func (p *planner) timeUnderWrites() cluster.Maybe[time.Duration] {
 		}
 		copying++
 		_, part := p.s.Partition(m.PartitionID)
-		onTarget, onLeader := p.throttledWrites(m)
+		onTarget, onLeader := throttledWrites(p.s, m)
 		for _, id := range cluster.Without(m.Receivers(), added...) {
 			within[id] = within[id].with(m.Size.Value, onTarget)
 		}
@@ -135,16 +135,16 @@ func (p *planner) timeUnderWrites() cluster.Maybe[time.Duration] {
 			slowest = max(slowest, q.bytes/left)
 		}
 	}
-	if len(p.outpaced()) > 0 {
+	if len(outpacedPartitions(p.s, p.moves, p.r.Pace.Throttle)) > 0 {
 		return cluster.Maybe[time.Duration]{}
 	}
 	return cluster.Known(seconds(slowest))
 }
 
-// outpaced lists the partitions whose writes alone use up the throttle.
-func (p *planner) outpaced() (ids []cluster.PartitionID) {
-	for _, m := range p.moves {
-		if onTarget, onLeader := p.throttledWrites(m); copies(m) && onLeader >= p.r.Pace.Throttle || m.WithinBrokers() && onTarget >= p.r.Pace.Throttle {
+// outpacedPartitions lists the partitions whose writes alone use up the throttle.
+func outpacedPartitions(s *cluster.Snapshot, moves []Move, throttle int64) (ids []cluster.PartitionID) {
+	for _, m := range moves {
+		if onTarget, onLeader := throttledWrites(s, m); copies(m) && onLeader >= throttle || m.WithinBrokers() && onTarget >= throttle {
 			ids = append(ids, m.PartitionID)
 		}
 	}
@@ -152,8 +152,8 @@ func (p *planner) outpaced() (ids []cluster.PartitionID) {
 }
 
 // throttleOutrunsWrites warns of a throttle that the measured writes leave nothing of, and reports whether they leave some.
-func (p *planner) throttleOutrunsWrites() bool {
-	v, outpaced := p.plan.Preview, p.outpaced()
+func throttleOutrunsWrites(p *movePlanner) bool {
+	v, outpaced := p.plan.Preview, outpacedPartitions(p.s, p.moves, p.r.Pace.Throttle)
 	if len(outpaced) == 0 && (v.Time.Known || !v.Bytes.Known) {
 		return true
 	}
@@ -167,7 +167,7 @@ func (p *planner) throttleOutrunsWrites() bool {
 }
 
 // noteRates says what a rebalance knows of the traffic.
-func (p *planner) noteRates() {
+func noteRates(p *planner) {
 	const name = "traffic"
 	var unwritten, unread int
 	for _, part := range p.s.Partitions() {

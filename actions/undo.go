@@ -21,8 +21,20 @@ func (u *Undo) restoring(s *cluster.Snapshot, standings ...cluster.Membership) *
 	})
 }
 
+// undoPlanner takes back a job's moves, cordons and settings, and keeps the partitions that a cancel puts at risk.
+type undoPlanner struct {
+	*movePlanner
+	stranded   []cluster.PartitionID // would stop taking writes if their move were cancelled
+	leaderless []cluster.PartitionID // have a move to cancel, and no replica in sync
+}
+
+func planUndo(p *movePlanner) {
+	undoer := undoPlanner{movePlanner: p}
+	undoer.undo()
+}
+
 // undo plans a cancel, which stops a job's open moves, or a rollback, which also reverses its finished ones.
-func (p *planner) undo() {
+func (p *undoPlanner) undo() {
 	u := p.r.Undo
 	if u == nil {
 		p.cancelOpenMoves()
@@ -78,7 +90,7 @@ func (p *planner) undo() {
 	}
 }
 
-func (p *planner) restoreSettings(edits []cluster.SettingChange) {
+func (p *undoPlanner) restoreSettings(edits []cluster.SettingChange) {
 	edits = slices.DeleteFunc(slices.Clone(edits), func(c cluster.SettingChange) bool {
 		return c.Resource.Topic != "" && p.s.Topic(c.Resource.Topic) == nil
 	})
@@ -86,7 +98,7 @@ func (p *planner) restoreSettings(edits []cluster.SettingChange) {
 		edits[i] = p.r.Undo.ownPart(c)
 	}
 	if len(edits) > 0 {
-		p.changeSettings(edits)
+		changeSettings(&p.planner, edits)
 	}
 }
 
@@ -110,7 +122,7 @@ func netMoves(moves []Move) []Move {
 }
 
 // liftCordons comes first, since Kafka refuses any list that names a cordoned broker.
-func (p *planner) liftCordons(u *Undo) {
+func (p *undoPlanner) liftCordons(u *Undo) {
 	back := slices.DeleteFunc(slices.Clone(u.Cordoned), func(id cluster.BrokerID) bool {
 		b := p.s.Broker(id)
 		return p.s.Can(cluster.ServerPlacement) && (b == nil || b.Membership != cluster.Draining)
@@ -131,7 +143,7 @@ func (p *planner) liftCordons(u *Undo) {
 
 // cancel adds the partition's open move to those to cancel, unless that would drop copies that it depends on.
 // Cancelling drops the added replicas, even those that have caught up.
-func (p *planner) cancel(t *cluster.Topic, part *cluster.Partition) bool {
+func (p *undoPlanner) cancel(t *cluster.Topic, part *cluster.Partition) bool {
 	origin := part.Origin()
 	inSync := shared(origin, part.ISR)
 	switch {
@@ -147,7 +159,7 @@ func (p *planner) cancel(t *cluster.Topic, part *cluster.Partition) bool {
 	return true
 }
 
-func (p *planner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, m Move, disks *diskLedger) {
+func (p *undoPlanner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, m Move, disks *diskLedger) {
 	if !p.cancel(t, part) {
 		return
 	}
@@ -167,14 +179,14 @@ func (p *planner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition, m 
 
 // reorderBack restores the order, which Kafka's cancel does not. Where Kafka would refuse the list, the order stays:
 // that is no reason to keep a move open.
-func (p *planner) reorderBack(t *cluster.Topic, part *cluster.Partition, order []cluster.BrokerID) {
+func (p *undoPlanner) reorderBack(t *cluster.Topic, part *cluster.Partition, order []cluster.BrokerID) {
 	if why, _ := hazard(p.s, t, part, order); why == none && p.s.Can(cluster.PreferredLeaders) && !slices.Equal(part.Replicas, order) {
 		p.propose(t, part, order)
 	}
 }
 
 // cancelOpenMoves cancels moves that no job of ours knows, and so cannot restore their order.
-func (p *planner) cancelOpenMoves() {
+func (p *undoPlanner) cancelOpenMoves() {
 	p.plan.Title = "Cancel open moves"
 	if !p.require(cluster.Reassigning) || !p.requireTopics(p.r.Select.Topics, p.r.Select.Partitions) {
 		return
@@ -196,7 +208,7 @@ func (p *planner) cancelOpenMoves() {
 	}
 }
 
-func (p *planner) noteCancels() {
+func (p *undoPlanner) noteCancels() {
 	if n := len(p.plan.Steps.Cancels); n > 0 {
 		p.note("cancel", counted(n, "open move", "is", "are")+" cancelled, and what "+agree(n, "it has", "they have")+" copied is deleted.")
 	}
