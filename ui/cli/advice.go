@@ -14,7 +14,7 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) auditCommand() *cobra.Command {
+func auditCommand(out *printer, access *clusterAccess) *cobra.Command {
 	return &cobra.Command{
 		Use:   "audit",
 		Short: "Find risky settings and placement, each with its fix",
@@ -24,8 +24,8 @@ a broker or the controller did not answer.`,
 		Example: `  ballast audit
   ballast audit -o json | jq -r '.[] | select(.severity == "danger") | .summary'`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.read(ctx, s, actions.AuditQuery())
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			snapshot, err := access.read(ctx, s, actions.AuditQuery())
 			if err != nil {
 				return err
 			}
@@ -34,7 +34,7 @@ a broker or the controller did not answer.`,
 				return err
 			}
 			findings := actions.Audit(snapshot, history)
-			if err := a.emit(report.NewAudit(findings)); err != nil {
+			if err := out.emit(report.NewAudit(findings)); err != nil {
 				return err
 			}
 			dangerous := actions.Dangerous(findings)
@@ -49,7 +49,7 @@ func allAnswered(s *cluster.Snapshot) bool {
 		!slices.ContainsFunc(s.Brokers, func(b cluster.Broker) bool { return b.Alive && b.Unreachable != "" })
 }
 
-func (a *app) assessCommand() *cobra.Command {
+func assessCommand(out *printer, access *clusterAccess) *cobra.Command {
 	var sizing actions.Sizing
 	sample := 3 * time.Second
 	command := &cobra.Command{
@@ -60,8 +60,8 @@ remove. What the cluster cannot tell, such as Kafka's cores, stays unknown unles
 		Example: `  ballast assess
   ballast assess --retention 6h --throughput 200MB/s --disk 1.5TB --cores 8 --cost 271`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			return a.assess(ctx, s, sizing, sample)
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			return showAssessment(ctx, out, access, s, sizing, sample)
 		}),
 	}
 	flags := command.Flags()
@@ -79,14 +79,14 @@ remove. What the cluster cannot tell, such as Kafka's cores, stays unknown unles
 	return command
 }
 
-func (a *app) assess(ctx context.Context, s *session.Session, sizing actions.Sizing, sample time.Duration) error {
+func showAssessment(ctx context.Context, out *printer, access *clusterAccess, s *session.Session, sizing actions.Sizing, sample time.Duration) error {
 	if !sizing.WriteRate.Known && s.Live() && sample > 0 {
-		a.say("Measuring the write rate for " + units.Duration(sample) + ". To skip this, give --throughput.")
+		out.say("Measuring the write rate for " + units.Duration(sample) + ". To skip this, give --throughput.")
 		if err := s.Measure(ctx, sample); err != nil {
 			return err
 		}
 	}
-	snapshot, err := a.read(ctx, s, actions.AssessQuery())
+	snapshot, err := access.read(ctx, s, actions.AssessQuery())
 	if err != nil {
 		return err
 	}
@@ -97,5 +97,5 @@ func (a *app) assess(ctx context.Context, s *session.Session, sizing actions.Siz
 	if err != nil {
 		return err
 	}
-	return a.emit(report.Assessment{Assessment: actions.Assess(snapshot, history, sizing), Cluster: s.Target()})
+	return out.emit(report.Assessment{Assessment: actions.Assess(snapshot, history, sizing), Cluster: s.Target()})
 }

@@ -8,15 +8,15 @@ import (
 
 // onBrokers finishes a command whose arguments are broker ids.
 func (c *change) onBrokers() *cobra.Command {
-	c.Args, c.ValidArgsFunction = takes(1, -1), c.app.completeBrokers
+	c.Args, c.ValidArgsFunction = takes(1, -1), c.app.complete.brokers
 	return c.with(func(args []string) (err error) {
 		c.request.Brokers, err = parseBrokerArgs(args)
 		return err
 	})
 }
 
-func (a *app) decommissionCommand() *cobra.Command {
-	c := a.newChange(actions.Decommission, copies, &cobra.Command{
+func decommissionCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Decommission, copies, &cobra.Command{
 		Use:   "decommission ID[,ID]",
 		Short: "Move every replica off brokers, and prove them empty",
 		Long: `Cordon brokers where the cluster can, move every replica off them in throttled batches,
@@ -32,12 +32,12 @@ If it is interrupted, repeat the command to resume it.`,
 	c.Flags().Var(brokerIDs(&c.request.ReplaceWith), "replace-with", "give the replicas to these brokers")
 	c.Flags().BoolVar(&c.request.Unregister, "unregister", false, "then wait for the broker to stop, and unregister it")
 	c.Flags().BoolVar(&c.request.Force, "force", false, "confirm that you know the broker is stopped; a risk still needs --accept")
-	completeFlag(c.Command, "replace-with", a.completeBrokers)
+	completeFlag(c.Command, "replace-with", a.complete.brokers)
 	return c.onBrokers()
 }
 
-func (a *app) recommissionCommand() *cobra.Command {
-	return a.newChange(actions.Recommission, inPlace, &cobra.Command{
+func recommissionCommand(a *app) *cobra.Command {
+	return newChange(a, actions.Recommission, inPlace, &cobra.Command{
 		Use:   "recommission ID",
 		Short: "Let a decommissioned broker take replicas again",
 		Long: `Lift a broker's cordon and stop treating it as leaving. No replica moves back: for that,
@@ -47,8 +47,8 @@ use rebalance --onto, or roll the decommission back.`,
 	}).onBrokers()
 }
 
-func (a *app) unregisterCommand() *cobra.Command {
-	c := a.newChange(actions.Unregister, inPlace, &cobra.Command{
+func unregisterCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Unregister, inPlace, &cobra.Command{
 		Use:   "unregister ID",
 		Short: "Remove a stopped, empty broker from the cluster",
 		Long: `Remove a broker from the controller's records: the last step of a decommission. It is
@@ -59,8 +59,8 @@ refused while the broker runs or holds a replica, and cannot be undone.`,
 	return c.onBrokers()
 }
 
-func (a *app) demoteCommand() *cobra.Command {
-	return a.newChange(actions.Demote, reorders, &cobra.Command{
+func demoteCommand(a *app) *cobra.Command {
+	return newChange(a, actions.Demote, reorders, &cobra.Command{
 		Use:   "demote ID",
 		Short: "Move leadership off a broker, for maintenance",
 		Long: `Hand a broker's leaderships to other replicas, and put it last in every replica list, so
@@ -69,8 +69,8 @@ that it leads only when no other replica can. Nothing is copied, and promote und
 	}).onBrokers()
 }
 
-func (a *app) promoteCommand() *cobra.Command {
-	return a.newChange(actions.Promote, reorders, &cobra.Command{
+func promoteCommand(a *app) *cobra.Command {
+	return newChange(a, actions.Promote, reorders, &cobra.Command{
 		Use:     "promote ID",
 		Short:   "Give a demoted broker its leadership back",
 		Long:    `Restore the replica order that demote changed, which the job journals remember.`,

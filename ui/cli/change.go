@@ -38,7 +38,7 @@ type change struct {
 	yes, dryRun, full bool
 }
 
-func (a *app) newChange(kind actions.Kind, scope scope, command *cobra.Command) *change {
+func newChange(a *app, kind actions.Kind, scope scope, command *cobra.Command) *change {
 	command.Flags().SortFlags = false
 	return &change{Command: command, app: a, scope: scope, request: actions.Request{Kind: kind}}
 }
@@ -75,14 +75,14 @@ func (c *change) running(work func(context.Context, *session.Session, []string) 
 	flags.Var(parsed(&request.DiskLimit, "PERCENT", units.Percent(placement.DefaultDiskLimit), parseDiskLimit), "disk-limit", "how full new replicas may make a disk")
 	c.pace.addThrottle(flags, units.Rate(actions.DefaultPace().Throttle))
 	c.pace.addLimits(flags, actions.DefaultPace())
-	c.app.sampling(c.Command)
+	c.app.access.sampling(c.Command)
 	if request.Kind == actions.Rebalance {
 		flags.Lookup(flagSample).Usage = "measure traffic for this long first; 0s plans without it (default five polls, at most 10s)"
 	}
 	hideBelow(reorders, flagSample, "full", "skip-blocked", "alongside")
 	hideBelow(copies, "lower-min-isr", "disk-limit", flagThrottle, flagMaxMoves, flagMaxMovesPerBroker)
 	completeFlag(c.Command, "accept", choices(actions.WriteOutage, actions.DataLoss))
-	c.RunE = c.app.inSession(work)
+	c.RunE = c.app.access.inSession(work)
 	return c.Command
 }
 
@@ -105,7 +105,7 @@ func (c *change) repeats(ctx context.Context, s *session.Session) (id string, ok
 }
 
 func (c *change) carryOut(ctx context.Context, s *session.Session) error {
-	if err := c.app.measureFor(ctx, s, c.request); err != nil {
+	if err := c.app.access.measureFor(ctx, s, c.request); err != nil {
 		return err
 	}
 	if c.saved != nil {
@@ -156,6 +156,15 @@ func (c *change) offer(ctx context.Context, s *session.Session, plan *actions.Pl
 		return err
 	}
 	return c.app.follow(ctx, s, running, plan)
+}
+
+// confirm asks the operator, unless --yes has answered.
+func (c *change) confirm(ctx context.Context, question, typed string) error {
+	c.app.say("\n")
+	if c.yes {
+		return nil
+	}
+	return c.app.input.ask(ctx, question, typed)
 }
 
 // stop ends the command at its plan, which is then its data.

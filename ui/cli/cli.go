@@ -31,7 +31,7 @@ func Main(build Build) int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
-	a := &app{build: build, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
+	a := newApp(build, os.Stdin, os.Stdout, os.Stderr, os.Getenv)
 	code := make(chan int, 1)
 	go func() { code <- a.run(ctx, os.Args[1:]) }()
 	select {
@@ -48,24 +48,32 @@ func Main(build Build) int {
 }
 
 // Commands is the tree of commands, for generating their reference.
-func Commands() *cobra.Command { return new(app).rootCommand() }
+func Commands() *cobra.Command { return newApp(Build{}, nil, nil, nil, nil).rootCommand() }
 
-// app is one run of the program: its streams, its variables and the flags that every command takes.
+// app is one run of the program. It holds the parts that commands are built from, and runs the command that was named.
 type app struct {
-	build          Build
-	stdin          io.Reader
-	stdout, stderr io.Writer
-	getenv         func(string) string
+	*printer
+	build     Build
+	input     *input
+	target    *target
+	variables variables
+	access    *clusterAccess
+	complete  *completer
+}
 
-	target target
-	output format
-	sample cluster.Maybe[time.Duration] // for which to measure traffic; unknown if the operator did not say
+func newApp(build Build, stdin io.Reader, stdout, stderr io.Writer, getenv func(string) string) *app {
+	a := &app{printer: &printer{stdout: stdout, stderr: stderr, getenv: getenv}, build: build, target: &target{}}
+	a.input = &input{stdin: stdin, out: a.printer}
+	a.variables = variables{getenv: getenv, target: a.target}
+	a.access = &clusterAccess{target: a.target, in: a.input, out: a.printer}
+	a.complete = &completer{access: a.access, variables: a.variables}
+	return a
 }
 
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
-	root.SetIn(a.stdin)
+	root.SetIn(a.input.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	command, err := root.ExecuteContextC(ctx)
@@ -97,7 +105,7 @@ const (
 )
 
 func (a *app) rootCommand() *cobra.Command {
-	root := a.consoleCommand()
+	root := consoleCommand(a.printer, a.access)
 	root.Version = a.build.String()
 	root.SetVersionTemplate("ballast {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -113,14 +121,26 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group(groupRun, "Consoles:", a.demoCommand(), a.serveCommand())
-	group(groupView, "Look at a cluster:", a.statusCommand(), a.sampling(a.brokersCommand()), a.sampling(a.disksCommand()),
-		a.sampling(a.racksCommand()), a.sampling(a.topicsCommand()),
-		a.sampling(a.partitionsCommand()), a.groupsCommand(), a.movesCommand(), a.quorumCommand(), a.sampling(a.whatifCommand()), a.sampling(a.auditCommand()), a.assessCommand(), a.sampling(a.snapshotCommand()))
-	group(groupChange, "Change it:", a.restartCommand(), a.decommissionCommand(), a.recommissionCommand(), a.unregisterCommand(),
-		a.scaleCommand(), a.electCommand(), a.demoteCommand(), a.promoteCommand(), a.rebalanceCommand(), a.moveCommand(), a.applyCommand(),
-		a.configureCommand(), a.jobsCommand())
-	group(groupSetup, "Set up:", a.profileCommand(), completionCommand())
+	out, access, complete := a.printer, a.access, a.complete
+	group(groupRun, "Consoles:", demoCommand(a.input, out, a.target), serveCommand(a))
+	group(groupView, "Look at a cluster:",
+		statusCommand(a),
+		access.sampling(brokersCommand(out, access)),
+		access.sampling(disksCommand(a)),
+		access.sampling(racksCommand(out, access)),
+		access.sampling(topicsCommand(a)),
+		access.sampling(partitionsCommand(out, access, complete)),
+		groupsCommand(out, access, complete),
+		movesCommand(a),
+		quorumCommand(out, access),
+		access.sampling(whatifCommand(out, access, complete)),
+		access.sampling(auditCommand(out, access)),
+		assessCommand(out, access),
+		access.sampling(snapshotCommand(out, access)))
+	group(groupChange, "Change it:", restartCommand(a), decommissionCommand(a), recommissionCommand(a), unregisterCommand(a),
+		scaleCommand(a), electCommand(a), demoteCommand(a), promoteCommand(a), rebalanceCommand(a), moveCommand(a), applyCommand(a),
+		configureCommand(a), jobsCommand(a))
+	group(groupSetup, "Set up:", profileCommand(out, a.target), completionCommand())
 	root.SetHelpCommand(helpCommand())
 	root.SetHelpCommandGroupID(groupSetup)
 	return root

@@ -59,11 +59,17 @@ func completeProfiles(*cobra.Command, []string, string) ([]cobra.Completion, cob
 	return config.Names(), cobra.ShellCompDirectiveNoFileComp
 }
 
+// completer lists for a shell the names that the cluster has.
+type completer struct {
+	access    *clusterAccess
+	variables variables
+}
+
 // offer completes from the cluster, in silence: a shell has nowhere to show an error.
-func (a *app) offer(command *cobra.Command, typed string, list func(context.Context, *session.Session) []string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	a.stderr, a.stdin = io.Discard, strings.NewReader("")
-	_ = a.applyVariables(command)
-	s, _, err := a.open()
+func (c *completer) offer(command *cobra.Command, typed string, list func(context.Context, *session.Session) []string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	c.access.out.stderr, c.access.in.stdin = io.Discard, strings.NewReader("")
+	_ = c.variables.apply(command)
+	s, _, err := c.access.open()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -76,8 +82,8 @@ func (a *app) offer(command *cobra.Command, typed string, list func(context.Cont
 	return words, cobra.ShellCompDirectiveNoFileComp
 }
 
-func (a *app) offerFromSnapshot(command *cobra.Command, typed string, list func(*cluster.Snapshot) []string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return a.offer(command, typed, func(ctx context.Context, s *session.Session) []string {
+func (c *completer) offerFromSnapshot(command *cobra.Command, typed string, list func(*cluster.Snapshot) []string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return c.offer(command, typed, func(ctx context.Context, s *session.Session) []string {
 		snapshot, err := s.Read(ctx, cluster.Query{})
 		if err != nil {
 			return nil
@@ -86,8 +92,8 @@ func (a *app) offerFromSnapshot(command *cobra.Command, typed string, list func(
 	})
 }
 
-func (a *app) completeTopics(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return a.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (names []string) {
+func (c *completer) topics(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return c.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (names []string) {
 		for i := range s.Topics {
 			names = append(names, s.Topics[i].Name)
 		}
@@ -95,9 +101,9 @@ func (a *app) completeTopics(command *cobra.Command, _ []string, typed string) (
 	})
 }
 
-func (a *app) completeBrokers(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (c *completer) brokers(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
-	return a.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (ids []string) {
+	return c.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (ids []string) {
 		for i := range s.Brokers {
 			ids = append(ids, earlier+s.Brokers[i].ID.String())
 		}
@@ -105,8 +111,8 @@ func (a *app) completeBrokers(command *cobra.Command, _ []string, typed string) 
 	})
 }
 
-func (a *app) completeRacks(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return a.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (names []string) {
+func (c *completer) racks(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return c.offerFromSnapshot(command, typed, func(s *cluster.Snapshot) (names []string) {
 		for _, rack := range s.Racks(nil) {
 			names = append(names, rack.Name)
 		}
@@ -114,12 +120,38 @@ func (a *app) completeRacks(command *cobra.Command, _ []string, typed string) ([
 	})
 }
 
-func (a *app) completeJobs(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return a.offer(command, typed, func(ctx context.Context, s *session.Session) (ids []string) {
+func (c *completer) jobs(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return c.offer(command, typed, func(ctx context.Context, s *session.Session) (ids []string) {
 		jobs, _ := s.Jobs(ctx)
 		for _, status := range jobs {
 			ids = append(ids, status.ID)
 		}
 		return ids
+	})
+}
+
+func (c *completer) dirs(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return c.offer(command, typed, func(ctx context.Context, s *session.Session) (dirs []string) {
+		snapshot, err := s.Read(ctx, cluster.Query{Want: cluster.Liveness, Topics: []string{}})
+		if err != nil {
+			return nil
+		}
+		for i := range snapshot.LogDirs {
+			dirs = append(dirs, snapshot.LogDirs[i].ID().String())
+		}
+		return dirs
+	})
+}
+
+func (c *completer) groups(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return c.offer(command, typed, func(ctx context.Context, s *session.Session) (names []string) {
+		snapshot, err := s.Read(ctx, cluster.Query{Want: cluster.Groups, Topics: []string{}, OffsetLimit: 1})
+		if err != nil {
+			return nil
+		}
+		for i := range snapshot.Groups {
+			names = append(names, snapshot.Groups[i].Name)
+		}
+		return names
 	})
 }

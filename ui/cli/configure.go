@@ -12,8 +12,8 @@ import (
 	"ballast/cluster"
 )
 
-func (a *app) configureCommand() *cobra.Command {
-	c := a.newChange(actions.Configure, inPlace, &cobra.Command{
+func configureCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Configure, inPlace, &cobra.Command{
 		Use:   "configure (topic:NAME | broker:ID | cluster)... KEY=VALUE...",
 		Short: "Change or remove settings that affect replication",
 		Long: `Change settings of topics, of brokers, or of the cluster's defaults, with the same checks

@@ -32,7 +32,7 @@ func addThemeFlag(command *cobra.Command, theme *string) {
 	completeFlag(command, "theme", cobra.FixedCompletions(themes.Names(), cobra.ShellCompDirectiveDefault))
 }
 
-func (a *app) consoleCommand() *cobra.Command {
+func consoleCommand(out *printer, access *clusterAccess) *cobra.Command {
 	var look look
 	command := &cobra.Command{
 		Use:   "ballast",
@@ -46,33 +46,26 @@ can also be a variable: BALLAST_ and its long name in capitals, like BALLAST_REA
   ballast -F client.properties decommission 4 --dry-run`,
 		Args: noSuchCommand,
 		RunE: does(func(ctx context.Context, _ []string) error {
-			if err := a.requireScreen("'ballast status' prints the cluster's health without one"); err != nil {
+			if err := out.requireScreen("'ballast status' prints the cluster's health without one"); err != nil {
 				return err
 			}
-			s, theme, err := a.open()
+			s, theme, err := access.open()
 			if errors.Is(err, profile.ErrNoCluster) && look.metrics == "" {
-				return a.runConsole(ctx, look, nil, nil)
+				return runConsole(ctx, out, access.target, look, nil, nil)
 			} else if err != nil {
 				return err
 			}
-			return a.runConsole(ctx, look, s, &console.Cluster{Session: s, Theme: theme, Close: s.Close})
+			return runConsole(ctx, out, access.target, look, s, &console.Cluster{Session: s, Theme: theme, Close: s.Close})
 		}),
 	}
 	look.addFlags(command)
-	a.addExecFlag(command)
+	access.target.addExecFlag(command)
 	return command
 }
 
-func (a *app) requireScreen(otherwise string) error {
-	if isTerminal(a.stdout) {
-		return nil
-	}
-	return misuse("the console needs a terminal: %s", otherwise)
-}
-
 // runConsole shows a cluster, or with none the start screen, and closes whichever is shown last.
-func (a *app) runConsole(ctx context.Context, look look, s *session.Session, first *console.Cluster) error {
-	options := console.Options{Cluster: first, Clusters: a.otherClusters(), Files: true, ASCII: look.ascii || themes.WantsASCII(a.getenv)}
+func runConsole(ctx context.Context, out *printer, t *target, look look, s *session.Session, first *console.Cluster) error {
+	options := console.Options{Cluster: first, Clusters: otherClusters(t), Files: true, ASCII: look.ascii || themes.WantsASCII(out.getenv)}
 	name := look.theme
 	if first != nil {
 		name = cmp.Or(name, first.Theme)
@@ -82,7 +75,7 @@ func (a *app) runConsole(ctx context.Context, look look, s *session.Session, fir
 		// The metrics are of this one cluster, so the console stays on it.
 		options.Clusters = nil
 		var stop func()
-		if stop, err = a.serveMetrics(ctx, s, look.metrics); err == nil {
+		if stop, err = serveMetrics(ctx, out, s, look.metrics); err == nil {
 			defer stop()
 		}
 	} else {
@@ -99,16 +92,16 @@ func (a *app) runConsole(ctx context.Context, look look, s *session.Session, fir
 
 // otherClusters lets the console switch. The flags that hold credentials or the restart command do not follow it: those meant for one
 // cluster must not be sent to another.
-func (a *app) otherClusters() *console.Clusters {
+func otherClusters(t *target) *console.Clusters {
 	connect := func(sources profile.Sources) (*console.Cluster, error) {
-		s, conn, err := a.target.open(sources, nil)
+		s, conn, err := t.open(sources, nil)
 		if err != nil {
 			return nil, err
 		}
 		return &console.Cluster{Session: s, Theme: conn.Theme, Close: s.Close}, nil
 	}
 	return &console.Clusters{
-		Profiles: a.consoleProfiles,
+		Profiles: func() ([]console.Profile, error) { return consoleProfiles(t) },
 		OpenProfile: func(_ context.Context, name string) (*console.Cluster, error) {
 			if path, inUse, found := profile.FindRPK(); found && name == rpkPrefix+inUse {
 				return connect(profile.Sources{File: path})
@@ -119,7 +112,7 @@ func (a *app) otherClusters() *console.Clusters {
 			return connect(profile.Sources{Bootstrap: address})
 		},
 		StartDemo: func(context.Context) (*console.Cluster, error) {
-			d, err := a.startDemo(demo.Options{})
+			d, err := startDemo(t, demo.Options{})
 			if err != nil {
 				return nil, err
 			}
@@ -131,17 +124,17 @@ func (a *app) otherClusters() *console.Clusters {
 // rpkPrefix marks the profile that rpk uses, which the console offers after ballast's own.
 const rpkPrefix = "rpk: "
 
-func (a *app) consoleProfiles() ([]console.Profile, error) {
+func consoleProfiles(t *target) ([]console.Profile, error) {
 	config, err := profile.Store{}.Load()
 	var profiles []console.Profile
 	for _, name := range config.Names() {
 		p := config.Profiles[name]
 		profiles = append(profiles, console.Profile{
-			Name: name, Address: cmp.Or(strings.Join(p.Bootstrap, ","), p.File), ReadOnly: p.ReadOnly || a.target.readOnly,
+			Name: name, Address: cmp.Or(strings.Join(p.Bootstrap, ","), p.File), ReadOnly: p.ReadOnly || t.readOnly,
 		})
 	}
 	if path, inUse, found := profile.FindRPK(); found {
-		profiles = append(profiles, console.Profile{Name: rpkPrefix + inUse, Address: path, ReadOnly: a.target.readOnly})
+		profiles = append(profiles, console.Profile{Name: rpkPrefix + inUse, Address: path, ReadOnly: t.readOnly})
 	}
 	return profiles, err
 }

@@ -21,7 +21,7 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) demoCommand() *cobra.Command {
+func demoCommand(in *input, out *printer, t *target) *cobra.Command {
 	options := demo.Options{Nodes: demo.DefaultNodes, Memory: demo.DefaultMemory, Host: "127.0.0.1", Settings: map[string]string{}}
 	var look look
 	var twin string
@@ -45,16 +45,16 @@ answers each with "ok" or "error: ...":
 	}
 	command.RunE = does(func(ctx context.Context, _ []string) (err error) {
 		switch {
-		case a.target.namedByFlag:
+		case t.namedByFlag:
 			return misuse("the demo starts a cluster of its own: leave out the flags that name one; --twin copies a snapshot")
 		case twin != "" && (command.Flags().Changed("nodes") || command.Flags().Changed("racks")):
 			return misuse("a twin has the brokers and racks of its snapshot: leave out --nodes and --racks")
 		case twin != "":
-			if options.Twin, err = readFile(a, twin, clusterfile.ReadSnapshot); err != nil {
+			if options.Twin, err = readFile(in, twin, clusterfile.ReadSnapshot); err != nil {
 				return err
 			}
 		}
-		return a.runDemo(ctx, &options, look, headless)
+		return runDemo(ctx, in, out, t, &options, look, headless)
 	})
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -108,13 +108,13 @@ func setting(into map[string]string) *value {
 	}}
 }
 
-func (a *app) runDemo(ctx context.Context, options *demo.Options, look look, headless bool) error {
+func runDemo(ctx context.Context, in *input, out *printer, t *target, options *demo.Options, look look, headless bool) error {
 	if !headless {
-		if err := a.requireScreen("'ballast demo --headless' runs the cluster without one"); err != nil {
+		if err := out.requireScreen("'ballast demo --headless' runs the cluster without one"); err != nil {
 			return err
 		}
 	}
-	d, err := a.startDemo(*options)
+	d, err := startDemo(t, *options)
 	if _, ok := errors.AsType[demo.OptionError](err); ok {
 		return badInput(err)
 	} else if err != nil {
@@ -122,23 +122,23 @@ func (a *app) runDemo(ctx context.Context, options *demo.Options, look look, hea
 	}
 	options.Twin = nil // a large snapshot need not stay in memory beside its twin
 	if !headless {
-		return a.runConsole(ctx, look, d.session, d.forConsole())
+		return runConsole(ctx, out, t, look, d.session, d.forConsole())
 	}
 	defer d.close()
 	if look.metrics != "" {
-		stop, err := a.serveMetrics(ctx, d.session, look.metrics)
+		stop, err := serveMetrics(ctx, out, d.session, look.metrics)
 		if err != nil {
 			return err
 		}
 		defer stop()
 	}
-	if _, err := fmt.Fprintln(a.stdout, "bootstrap:", strings.Join(d.Bootstrap(), ",")); err != nil {
+	if _, err := fmt.Fprintln(out.stdout, "bootstrap:", strings.Join(d.Bootstrap(), ",")); err != nil {
 		return err
 	}
-	a.say(d.Summary())
+	out.say(d.Summary())
 	// In the background of a shell, reading the terminal would stop the whole cluster. This way the read just fails.
 	signal.Ignore(syscall.SIGTTIN)
-	go d.Obey(a.stdin, a.stdout)
+	go d.Obey(in.stdin, out.stdout)
 	<-ctx.Done()
 	return nil
 }
@@ -150,7 +150,7 @@ type openDemo struct {
 	journals string
 }
 
-func (a *app) startDemo(options demo.Options) (_ *openDemo, err error) {
+func startDemo(t *target, options demo.Options) (_ *openDemo, err error) {
 	d := &openDemo{}
 	if d.Cluster, err = demo.Start(options); err != nil {
 		return nil, err
@@ -160,9 +160,9 @@ func (a *app) startDemo(options demo.Options) (_ *openDemo, err error) {
 		return nil, fmt.Errorf("make a directory for the demo's journals (set TMPDIR to a writable one): %w", err)
 	}
 	conn := profile.Plaintext(d.Name(), d.Bootstrap()...)
-	conn.ReadOnly = a.target.readOnly
+	conn.ReadOnly = t.readOnly
 	named := actions.NewTarget([]string{"-b", d.Bootstrap()[0], "--state-dir", d.journals}, false)
-	if d.session, err = session.OpenWithRestart(conn, session.Options{StateDir: d.journals, Interval: a.target.interval, Target: named}, d.Restart); err != nil {
+	if d.session, err = session.OpenWithRestart(conn, session.Options{StateDir: d.journals, Interval: t.interval, Target: named}, d.Restart); err != nil {
 		d.Close()
 		return nil, errors.Join(err, os.Remove(d.journals))
 	}

@@ -11,7 +11,7 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) disksCommand() *cobra.Command {
+func disksCommand(a *app) *cobra.Command {
 	var only cluster.Maybe[cluster.BrokerID]
 	command := &cobra.Command{
 		Use:   "disks",
@@ -22,8 +22,8 @@ the current writes would fill each disk if retention freed nothing.`,
 		Example: `  ballast disks
   ballast disks --broker 3 --sample 10s`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Members | cluster.Sizes | cluster.Throttles}) // the settings tell of an ignored cordon
+		RunE: a.access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			snapshot, err := a.access.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Members | cluster.Sizes | cluster.Throttles}) // the settings tell of an ignored cordon
 			if err != nil {
 				return err
 			}
@@ -41,13 +41,13 @@ the current writes would fill each disk if retention freed nothing.`,
 		}),
 	}
 	command.Flags().Var(optional(&only, "ID", parseBrokerID), "broker", "show only this broker's directories, each with its largest topics")
-	completeFlag(command, "broker", a.completeBrokers)
-	command.AddCommand(a.drainDiskCommand())
+	completeFlag(command, "broker", a.complete.brokers)
+	command.AddCommand(drainDiskCommand(a))
 	return command
 }
 
-func (a *app) drainDiskCommand() *cobra.Command {
-	c := a.newChange(actions.DrainDir, copies, &cobra.Command{
+func drainDiskCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.DrainDir, copies, &cobra.Command{
 		Use:   "drain ID:PATH",
 		Short: "Empty one log directory, or restore what a failed one held",
 		Long: `Empty one log directory: into the broker's other directories where they have room, and
@@ -57,23 +57,10 @@ For a directory that has failed, rebuild on other brokers the replicas that were
 		Example: `  ballast disks drain 3:/data/b --dry-run
   ballast disks drain 3:/data/b --throttle 100MiB/s`,
 		Args:              takes(1, 1),
-		ValidArgsFunction: a.completeDirs,
+		ValidArgsFunction: a.complete.dirs,
 	})
 	return c.with(func(args []string) (err error) {
 		c.request.Dir, err = actions.ParseDir(args[0])
 		return err
-	})
-}
-
-func (a *app) completeDirs(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return a.offer(command, typed, func(ctx context.Context, s *session.Session) (dirs []string) {
-		snapshot, err := s.Read(ctx, cluster.Query{Want: cluster.Liveness, Topics: []string{}})
-		if err != nil {
-			return nil
-		}
-		for i := range snapshot.LogDirs {
-			dirs = append(dirs, snapshot.LogDirs[i].ID().String())
-		}
-		return dirs
 	})
 }

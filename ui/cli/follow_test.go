@@ -12,7 +12,7 @@ import (
 func TestTheLogbookTellsOfNewWordsButNotOfNewFigures(t *testing.T) {
 	var output strings.Builder
 	now := time.Now()
-	book := &logbook{app: &app{stderr: &output, getenv: func(string) string { return "" }}, began: now}
+	book := &logbook{app: newApp(Build{}, nil, nil, &output, func(string) string { return "" }), began: now}
 	for _, c := range []struct {
 		summary string
 		news    bool

@@ -14,7 +14,7 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) groupsCommand() *cobra.Command {
+func groupsCommand(out *printer, access *clusterAccess, complete *completer) *cobra.Command {
 	var sample time.Duration
 	command := &cobra.Command{
 		Use:   "groups [GROUP]",
@@ -28,20 +28,20 @@ shows whether the lag is growing. The command exits 1 if some groups could not b
   ballast groups --sample 30s
   ballast groups billing`,
 		Args:              takes(0, 1),
-		ValidArgsFunction: a.completeGroups,
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
-			earlier, now, err := a.readGroups(ctx, s, sample)
+		ValidArgsFunction: complete.groups,
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, args []string) error {
+			earlier, now, err := readGroups(ctx, out, s, sample)
 			switch {
 			case err != nil:
 				return err
 			case now.GroupsAt.IsZero():
 				return exitWith(exitFailed, "this snapshot holds no consumer groups: take a new one with 'ballast snapshot'")
 			case len(args) == 1:
-				return a.showGroup(s, earlier, now, args[0])
+				return showGroup(out, s, earlier, now, args[0])
 			case now.GroupsComplete():
-				return a.emitList(report.NewGroups(earlier, now), len(now.Groups), "There is no consumer group, or none that you may describe.")
+				return out.emitList(report.NewGroups(earlier, now), len(now.Groups), "There is no consumer group, or none that you may describe.")
 			}
-			if err := a.emit(report.NewGroups(earlier, now)); err != nil {
+			if err := out.emit(report.NewGroups(earlier, now)); err != nil {
 				return err
 			}
 			return exitWith(exitFailed, "the list may be incomplete, because some groups could not be read")
@@ -52,16 +52,16 @@ shows whether the lag is growing. The command exits 1 if some groups could not b
 }
 
 // readGroups returns no earlier snapshot unless there is a sample to take.
-func (a *app) readGroups(ctx context.Context, s *session.Session, sample time.Duration) (earlier, now *cluster.Snapshot, err error) {
+func readGroups(ctx context.Context, out *printer, s *session.Session, sample time.Duration) (earlier, now *cluster.Snapshot, err error) {
 	query := cluster.Query{Want: cluster.Groups | cluster.Configs} // the min ISR decides whether a group can commit
 	if sample > 0 && !s.Live() {
-		a.warn("--sample cannot watch a snapshot, so the trend is unknown")
+		out.warn("--sample cannot watch a snapshot, so the trend is unknown")
 	} else if sample > 0 {
 		if earlier, err = s.Read(ctx, query); err != nil {
 			return nil, nil, err
 		}
 		if sample >= time.Second {
-			a.say("Watching the lag for " + units.Period(sample) + ".")
+			out.say("Watching the lag for " + units.Period(sample) + ".")
 		}
 		if err := pause(ctx, sample); err != nil {
 			return nil, nil, err
@@ -73,33 +73,20 @@ func (a *app) readGroups(ctx context.Context, s *session.Session, sample time.Du
 		return nil, nil, err
 	}
 	beside := func(gap cluster.Gap) bool { return gap.Detail == cluster.Moves && !gap.Denied }
-	a.warnOfGaps(&cluster.Snapshot{Gaps: slices.DeleteFunc(slices.Clone(now.Gaps), beside)})
+	out.warnOfGaps(&cluster.Snapshot{Gaps: slices.DeleteFunc(slices.Clone(now.Gaps), beside)})
 	return earlier, now, nil
 }
 
-func (a *app) showGroup(s *session.Session, earlier, now *cluster.Snapshot, name string) error {
+func showGroup(out *printer, s *session.Session, earlier, now *cluster.Snapshot, name string) error {
 	switch g := now.Group(name); {
 	case g == nil && now.GroupsGap() != nil:
 		return exitWith(exitFailed, "group %q was not found, but not every group could be listed", name)
 	case g == nil:
 		return badInput(fmt.Errorf("there is no group %q, or none that you may describe: '%s' lists them", name, s.Target().Command("groups")))
 	default:
-		if err := a.emit(report.NewGroup(earlier, now, g)); err != nil || !g.ReadAt.IsZero() {
+		if err := out.emit(report.NewGroup(earlier, now, g)); err != nil || !g.ReadAt.IsZero() {
 			return err
 		}
 		return exitWith(exitFailed, "the members and offsets of group %q could not be read", name)
 	}
-}
-
-func (a *app) completeGroups(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return a.offer(command, typed, func(ctx context.Context, s *session.Session) (names []string) {
-		snapshot, err := s.Read(ctx, cluster.Query{Want: cluster.Groups, Topics: []string{}, OffsetLimit: 1})
-		if err != nil {
-			return nil
-		}
-		for i := range snapshot.Groups {
-			names = append(names, snapshot.Groups[i].Name)
-		}
-		return names
-	})
 }

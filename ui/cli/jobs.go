@@ -13,7 +13,7 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) jobsCommand() *cobra.Command {
+func jobsCommand(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "jobs [JOB]",
 		Short: "List, resume, pause, throttle, cancel and roll back jobs",
@@ -23,10 +23,10 @@ the cluster's unfinished job, and an order reaches it whichever process drives i
   ballast jobs throttle 200MiB/s
   ballast jobs resume`,
 		Args:              takes(0, 1),
-		ValidArgsFunction: a.completeJobs,
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
+		ValidArgsFunction: a.complete.jobs,
+		RunE: a.access.inSession(func(ctx context.Context, s *session.Session, args []string) error {
 			if len(args) == 1 {
-				return a.showJob(ctx, s, args, false)
+				return showJob(ctx, a.printer, s, args, false)
 			}
 			jobs, err := s.Jobs(ctx)
 			if err != nil {
@@ -37,12 +37,16 @@ the cluster's unfinished job, and an order reaches it whichever process drives i
 		}),
 	}
 	command.AddCommand(
-		a.showCommand(), a.resumeCommand(), a.pauseCommand(), a.throttleCommand(), a.limitCommand(), a.cancelCommand(),
-		a.rollbackCommand(), a.shareCommand(), a.unshareCommand())
+		showJobCommand(a.printer, a.access, a.complete),
+		resumeCommand(a),
+		pauseCommand(a.printer, a.access, a.complete),
+		throttleCommand(a.printer, a.access, a.complete),
+		limitCommand(a.printer, a.access, a.complete),
+		cancelCommand(a), rollbackCommand(a), shareCommand(a), unshareCommand(a))
 	return command
 }
 
-func (a *app) showCommand() *cobra.Command {
+func showJobCommand(out *printer, access *clusterAccess, complete *completer) *cobra.Command {
 	var full bool
 	command := &cobra.Command{
 		Use:   "show [JOB]",
@@ -50,9 +54,9 @@ func (a *app) showCommand() *cobra.Command {
 		Long: `Show a job's progress and stalls, who started it and why, its checks and accepted risks, every
 move and setting with its old and new value, and its log.`,
 		Example: "  ballast jobs show",
-		Args:    takes(0, 1), ValidArgsFunction: a.completeJobs,
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
-			return a.showJob(ctx, s, args, full)
+		Args:    takes(0, 1), ValidArgsFunction: complete.jobs,
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, args []string) error {
+			return showJob(ctx, out, s, args, full)
 		}),
 	}
 	command.Flags().BoolVar(&full, "full", false, "list every move and log line of an unfinished job too")
@@ -67,28 +71,28 @@ func jobID(args []string) string {
 	return args[0]
 }
 
-func (a *app) showJob(ctx context.Context, s *session.Session, args []string, full bool) error {
+func showJob(ctx context.Context, out *printer, s *session.Session, args []string, full bool) error {
 	status, err := s.Job(ctx, jobID(args))
 	if err != nil {
 		return err
 	}
-	a.warnOfLock(s)
+	out.warnOfLock(s)
 	shown := report.Job{Status: status, Full: full || status.State.Ended()}
 	if status.State != job.Damaged {
 		if shown.Record, err = s.Record(ctx, status.ID); err != nil {
-			a.warn(err.Error())
+			out.warn(err.Error())
 		}
 	}
-	return a.emit(shown)
+	return out.emit(shown)
 }
 
-// control finishes a command that steers a job. The job's plan was confirmed when it began, so these do not ask, but
-// they take --yes from scripts that pass it to every changing command.
-func (a *app) control(command *cobra.Command, work func(context.Context, *session.Session, []string) error) *cobra.Command {
+// jobControl finishes a command that steers a job. The job's plan was confirmed when it began, so these do not ask,
+// but they take --yes from scripts that pass it to every changing command.
+func jobControl(access *clusterAccess, complete *completer, command *cobra.Command, work func(context.Context, *session.Session, []string) error) *cobra.Command {
 	command.Flags().BoolP("yes", "y", false, "")
 	command.Flags().Lookup("yes").Hidden = true
-	command.ValidArgsFunction = a.completeJobs
-	command.RunE = a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
+	command.ValidArgsFunction = complete.jobs
+	command.RunE = access.inSession(func(ctx context.Context, s *session.Session, args []string) error {
 		if s.ReadOnly() != "" {
 			return readOnlyRefusal(s)
 		}
@@ -97,7 +101,7 @@ func (a *app) control(command *cobra.Command, work func(context.Context, *sessio
 	return command
 }
 
-func (a *app) resumeCommand() *cobra.Command {
+func resumeCommand(a *app) *cobra.Command {
 	var pace paceFlags
 	command := &cobra.Command{
 		Use:   "resume [JOB]",
@@ -112,24 +116,24 @@ its jobs, this takes over from a process that has been silent for 30 seconds.`,
 	withoutLock := command.Flags().Bool(flagWithoutLock, false, usageWithoutLock)
 	pace.addThrottle(command.Flags(), "")
 	pace.addLimits(command.Flags(), actions.Pace{})
-	a.addExecFlag(command)
-	return a.control(command, func(ctx context.Context, s *session.Session, args []string) error {
+	a.target.addExecFlag(command)
+	return jobControl(a.access, a.complete, command, func(ctx context.Context, s *session.Session, args []string) error {
 		return a.resume(ctx, s, jobID(args), pace, *withoutLock)
 	})
 }
 
-func (a *app) pauseCommand() *cobra.Command {
-	return a.control(&cobra.Command{
+func pauseCommand(out *printer, access *clusterAccess, complete *completer) *cobra.Command {
+	return jobControl(access, complete, &cobra.Command{
 		Use:     "pause [JOB]",
 		Short:   "Send no new moves, and let the open ones finish",
 		Example: "  ballast jobs pause",
 		Args:    takes(0, 1),
 	}, func(ctx context.Context, s *session.Session, args []string) error {
-		return a.order(ctx, s, jobID(args), job.Order{Paused: cluster.Known(true)}, "pause")
+		return sendOrder(ctx, out, s, jobID(args), job.Order{Paused: cluster.Known(true)}, "pause")
 	})
 }
 
-func (a *app) throttleCommand() *cobra.Command {
+func throttleCommand(out *printer, access *clusterAccess, complete *completer) *cobra.Command {
 	var pace paceFlags
 	command := &cobra.Command{
 		Use:   "throttle RATE [JOB]",
@@ -141,12 +145,12 @@ func (a *app) throttleCommand() *cobra.Command {
 		PreRunE: func(_ *cobra.Command, args []string) error { return pace.setThrottle(args[0]) },
 	}
 	pace.addLimits(command.Flags(), actions.Pace{})
-	return a.control(command, func(ctx context.Context, s *session.Session, args []string) error {
-		return a.order(ctx, s, jobID(args[1:]), pace.Order, "change its throttle")
+	return jobControl(access, complete, command, func(ctx context.Context, s *session.Session, args []string) error {
+		return sendOrder(ctx, out, s, jobID(args[1:]), pace.Order, "change its throttle")
 	})
 }
 
-func (a *app) limitCommand() *cobra.Command {
+func limitCommand(out *printer, access *clusterAccess, complete *completer) *cobra.Command {
 	var pace paceFlags
 	command := &cobra.Command{
 		Use:     "limit [JOB]",
@@ -161,12 +165,12 @@ func (a *app) limitCommand() *cobra.Command {
 		},
 	}
 	pace.addLimits(command.Flags(), actions.Pace{})
-	return a.control(command, func(ctx context.Context, s *session.Session, args []string) error {
-		return a.order(ctx, s, jobID(args), pace.Order, "change its limits")
+	return jobControl(access, complete, command, func(ctx context.Context, s *session.Session, args []string) error {
+		return sendOrder(ctx, out, s, jobID(args), pace.Order, "change its limits")
 	})
 }
 
-func (a *app) order(ctx context.Context, s *session.Session, id string, order job.Order, what string) error {
+func sendOrder(ctx context.Context, out *printer, s *session.Session, id string, order job.Order, what string) error {
 	status, err := s.Job(ctx, id)
 	if err != nil {
 		return err
@@ -177,19 +181,19 @@ func (a *app) order(ctx context.Context, s *session.Session, id string, order jo
 	if status, err = s.Job(ctx, status.ID); err != nil {
 		return err
 	}
-	a.warnOfLock(s)
-	return a.emit(report.Order{Status: status, What: what})
+	out.warnOfLock(s)
+	return out.emit(report.Order{Status: status, What: what})
 }
 
-func (a *app) cancelCommand() *cobra.Command {
-	c := a.newChange(actions.Cancel, reorders, &cobra.Command{
+func cancelCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Cancel, reorders, &cobra.Command{
 		Use:   "cancel [JOB]",
 		Short: "End a job: cancel its open moves and put its throttles back",
 		Long: `End a job: cancel its open moves, put its throttles back and lift its cordon. Moves that
 have finished stay; rollback undoes those too.`,
 		Example: `  ballast jobs cancel
   ballast jobs cancel --foreign      # the moves that another tool started`,
-		Args: takes(0, 1), ValidArgsFunction: a.completeJobs,
+		Args: takes(0, 1), ValidArgsFunction: a.complete.jobs,
 	})
 	var foreign bool
 	c.Flags().BoolVar(&foreign, "foreign", false, "cancel the open moves that no known job owns")
@@ -205,14 +209,14 @@ have finished stay; rollback undoes those too.`,
 	})
 }
 
-func (a *app) rollbackCommand() *cobra.Command {
-	c := a.newChange(actions.Rollback, copies, &cobra.Command{
+func rollbackCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Rollback, copies, &cobra.Command{
 		Use:   "rollback JOB",
 		Short: "Put replicas and settings back as they were before a job",
 		Long: `Put every replica back where it was before a job, finished or not, and undo the job's changes
 of settings. This is a job of its own.`,
 		Example: `  ballast jobs rollback "$(ballast jobs -o json | jq -r '.[0].id')"`,
-		Args:    takes(1, 1), ValidArgsFunction: a.completeJobs,
+		Args:    takes(1, 1), ValidArgsFunction: a.complete.jobs,
 	})
 	return c.running(func(ctx context.Context, s *session.Session, args []string) error {
 		if args[0] == "" {

@@ -8,8 +8,8 @@ import (
 	"ballast/actions"
 )
 
-func (a *app) moveCommand() *cobra.Command {
-	c := a.newChange(actions.Relocate, copies, &cobra.Command{
+func moveCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Relocate, copies, &cobra.Command{
 		Use:   "move TOPIC[:PARTITION]... (--to ID[,ID] | --off ID[,ID] | --leader ID)",
 		Short: "Put partitions or topics on chosen brokers, take them off some, or choose their leader",
 		Long: `Move partitions or whole topics by hand. The replication factor stays as it is.
@@ -26,14 +26,14 @@ as it has replicas, it gets exactly that list, and the first broker leads.
   ballast move orders payments:0 --off 2
   ballast move orders:3 --leader 5`,
 		Args:              takes(1, -1),
-		ValidArgsFunction: a.completeTopics,
+		ValidArgsFunction: a.complete.topics,
 	})
 	request := &c.request
 	c.Flags().Var(brokerIDs(&request.To), "to", "leave replicas only on these brokers")
 	c.Flags().Var(brokerIDs(&request.Brokers), "off", "leave no replica on these brokers")
 	c.Flags().Var(optional(&request.Leader, "ID", parseBrokerID), "leader", "elect this replica, and make it the preferred leader")
 	for _, flag := range []string{"to", "off", "leader"} {
-		completeFlag(c.Command, flag, a.completeBrokers)
+		completeFlag(c.Command, flag, a.complete.brokers)
 	}
 	return c.with(func(args []string) (err error) {
 		given := min(1, len(request.To)) + min(1, len(request.Brokers))

@@ -30,16 +30,24 @@ func (f format) exports() bool { return f == formatReassignment || f == formatPl
 // widestProse keeps paragraphs readable on a wide terminal.
 const widestProse = 120
 
+// printer writes a command's data to standard output and its messages to standard error, each in the style that its
+// stream can show.
+type printer struct {
+	stdout, stderr io.Writer
+	output         format
+	getenv         func(string) string
+}
+
 // emit writes a command's data to standard output.
-func (a *app) emit(data report.Report) error {
+func (pr *printer) emit(data report.Report) error {
 	var err error
-	if a.output == formatJSON {
-		encoder := json.NewEncoder(a.stdout)
+	if pr.output == formatJSON {
+		encoder := json.NewEncoder(pr.stdout)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
 		err = encoder.Encode(data)
 	} else {
-		page := text.NewPage(a.stdout, a.styleOf(a.stdout))
+		page := text.NewPage(pr.stdout, pr.styleOf(pr.stdout))
 		data.Print(page)
 		err = page.Flush()
 	}
@@ -50,52 +58,52 @@ func (a *app) emit(data report.Report) error {
 }
 
 // emitList is emit for a list. An empty table prints nothing, so the reason goes to standard error.
-func (a *app) emitList(data report.Report, length int, ifEmpty string) error {
-	if length == 0 && a.output == formatTable {
-		a.say(ifEmpty)
+func (pr *printer) emitList(data report.Report, length int, ifEmpty string) error {
+	if length == 0 && pr.output == formatTable {
+		pr.say(ifEmpty)
 	}
-	return a.emit(data)
+	return pr.emit(data)
 }
 
 // tell writes to standard error. If that fails there is nowhere left to say so.
-func (a *app) tell(draw func(*text.Page)) {
-	page := text.NewPage(a.stderr, a.styleOf(a.stderr))
+func (pr *printer) tell(draw func(*text.Page)) {
+	page := text.NewPage(pr.stderr, pr.styleOf(pr.stderr))
 	draw(page)
 	_ = page.Flush()
 }
 
-func (a *app) say(message string) {
-	a.tell(func(p *text.Page) { p.Lines(text.Span{}, message) })
+func (pr *printer) say(message string) {
+	pr.tell(func(p *text.Page) { p.Lines(text.Span{}, message) })
 }
 
-func (a *app) warn(message string) {
-	a.tell(func(p *text.Page) { p.Lines(text.Warning.Of("warning: "), message) })
+func (pr *printer) warn(message string) {
+	pr.tell(func(p *text.Page) { p.Lines(text.Warning.Of("warning: "), message) })
 }
 
 // warnOfGaps says why parts of a snapshot are unknown.
-func (a *app) warnOfGaps(s *cluster.Snapshot) {
+func (pr *printer) warnOfGaps(s *cluster.Snapshot) {
 	said := map[string]bool{}
 	for _, gap := range s.Gaps {
 		if !said[gap.Reason] {
 			said[gap.Reason] = true
-			a.warn(gap.Reason)
+			pr.warn(gap.Reason)
 		}
 	}
 }
 
-func (a *app) styleOf(out io.Writer) text.Style {
-	style := text.Style{ASCII: themes.WantsASCII(a.getenv)}
-	if width, _, ok := a.screenSize(out); ok {
+func (pr *printer) styleOf(out io.Writer) text.Style {
+	style := text.Style{ASCII: themes.WantsASCII(pr.getenv)}
+	if width, _, ok := pr.screenSize(out); ok {
 		style.Width = min(width, widestProse)
-		style.Colour = a.getenv("NO_COLOR") == ""
+		style.Colour = pr.getenv("NO_COLOR") == ""
 	}
 	return style
 }
 
 // screenSize is that of a terminal that understands escape sequences.
-func (a *app) screenSize(out io.Writer) (width, height int, ok bool) {
+func (pr *printer) screenSize(out io.Writer) (width, height int, ok bool) {
 	file, isFile := out.(*os.File)
-	if !isFile || a.getenv("TERM") == "dumb" {
+	if !isFile || pr.getenv("TERM") == "dumb" {
 		return 0, 0, false
 	}
 	width, height, err := term.GetSize(int(file.Fd()))
@@ -108,4 +116,11 @@ func (a *app) screenSize(out io.Writer) (width, height int, ok bool) {
 func isTerminal(stream any) bool {
 	file, isFile := stream.(*os.File)
 	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+func (pr *printer) requireScreen(otherwise string) error {
+	if isTerminal(pr.stdout) {
+		return nil
+	}
+	return misuse("the console needs a terminal: %s", otherwise)
 }

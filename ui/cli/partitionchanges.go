@@ -14,8 +14,8 @@ import (
 	"ballast/ui/internal/applyfile"
 )
 
-func (a *app) scaleCommand() *cobra.Command {
-	c := a.newChange(actions.Scale, copies, &cobra.Command{
+func scaleCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Scale, copies, &cobra.Command{
 		Use:   "scale --rf N (TOPIC... | --match REGEX | --all)",
 		Short: "Change the replication factor of topics",
 		Long: `Change the replication factor of topics, copying only the added replicas.
@@ -25,7 +25,7 @@ expression has to match the whole name.`,
 		Example: `  ballast scale --rf 3 orders payments
   ballast scale --rf 3 --match 'logs-.*' --exclude 'logs-tmp-.*'
   ballast scale --rf 3 legacy --lower-min-isr      # from RF 1, with min ISR 2`,
-		ValidArgsFunction: a.completeTopics,
+		ValidArgsFunction: a.complete.topics,
 	})
 	flags, request := c.Flags(), &c.request
 	strategies := []string{"balanced", "shift", "pattern"}
@@ -45,8 +45,8 @@ expression has to match the whole name.`,
 	})
 }
 
-func (a *app) electCommand() *cobra.Command {
-	c := a.newChange(actions.Elect, reorders, &cobra.Command{
+func electCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Elect, reorders, &cobra.Command{
 		Use:   "elect [TOPIC[:PARTITION]...]",
 		Short: "Hand partitions to their preferred leaders",
 		Long: `Hand partitions to their preferred leaders: all of them, unless some are named.
@@ -57,13 +57,13 @@ that it lacks are lost, so it also needs --accept data-loss.`,
   ballast elect orders payments:3
   ballast elect payments:3 --leader 2
   ballast elect --unclean metrics:0 --dry-run`,
-		ValidArgsFunction: a.completeTopics,
+		ValidArgsFunction: a.complete.topics,
 	})
 	c.Flags().BoolVar(&c.request.Unclean, "unclean", false, "elect a replica that is out of sync, where none is in sync")
 	c.Flags().Var(optional(&c.request.Leader, "ID", parseBrokerID), "leader", "elect this replica, and make it the preferred leader")
 	c.Flags().Var(word(&c.request.Select.Match, "REGEX"), "match", "the topics whose names match")
 	c.Flags().Var(word(&c.request.Select.Exclude, "REGEX"), "exclude", "leave out the topics whose names match")
-	completeFlag(c.Command, "leader", a.completeBrokers)
+	completeFlag(c.Command, "leader", a.complete.brokers)
 	return c.with(func(args []string) error {
 		selection := &c.request.Select
 		if len(args) > 0 && selection.Match != "" {
@@ -91,8 +91,8 @@ func parseTopicsAndPartitions(args []string) (topics []string, partitions []clus
 	return topics, partitions, nil
 }
 
-func (a *app) rebalanceCommand() *cobra.Command {
-	c := a.newChange(actions.Rebalance, copies, &cobra.Command{
+func rebalanceCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Rebalance, copies, &cobra.Command{
 		Use:   "rebalance",
 		Short: "Fill new brokers, repair rack spread, and even out bytes, leaders and traffic",
 		Long: `Repair rack spread, spread each topic, and bring the busiest broker within the tolerance
@@ -112,12 +112,12 @@ measures the traffic. An empty broker is filled only if --onto names it.`,
 	c.Flags().Var(optional(&c.request.Tolerance, "PERCENT", parsePercent), "tolerance", "how far above the mean a broker may stay, on every measure (default 5%)")
 	c.Flags().Var(word(&c.request.Select.Match, "REGEX"), "match", "change only the topics whose names match")
 	c.Flags().Var(word(&c.request.Select.Exclude, "REGEX"), "exclude", "leave alone the topics whose names match")
-	completeFlag(c.Command, "onto", a.completeBrokers)
+	completeFlag(c.Command, "onto", a.complete.brokers)
 	return c.with(func([]string) error { return nil })
 }
 
-func (a *app) applyCommand() *cobra.Command {
-	c := a.newChange(actions.Apply, copies, &cobra.Command{
+func applyCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Apply, copies, &cobra.Command{
 		Use:   "apply FILE",
 		Short: "Carry out a saved plan, or a file of Kafka's reassignment JSON",
 		Long: `Carry out a plan that --dry-run -o plan has saved. If the cluster has changed so that the
@@ -129,12 +129,12 @@ job. The file - is standard input.`,
   ballast apply plan.json`,
 		Args: takes(1, 1),
 	})
-	a.addExecFlag(c.Command) // for a saved restart, whose file never holds the command
+	a.target.addExecFlag(c.Command) // for a saved restart, whose file never holds the command
 	return c.with(func(args []string) (err error) {
 		if args[0] == "-" && a.target.from == "-" {
 			return errors.New("standard input cannot hold both the snapshot and the reassignment: put one in a file")
 		}
-		file, err := readFile(a, args[0], applyfile.Read)
+		file, err := readFile(a.input, args[0], applyfile.Read)
 		if c.request.Assignments = file.Assignments; file.Saved != nil {
 			return c.useSaved(file.Saved)
 		}

@@ -16,7 +16,7 @@ import (
 // partitionDetails fill every column of a table of partitions.
 const partitionDetails = cluster.Moves | cluster.Configs | cluster.Sizes | cluster.Eligible | cluster.Lag
 
-func (a *app) partitionsCommand() *cobra.Command {
+func partitionsCommand(out *printer, access *clusterAccess, complete *completer) *cobra.Command {
 	var filter report.Filter
 	var states [len(cluster.States)]bool
 	var wide bool
@@ -33,13 +33,13 @@ is unknown, since the list may then be incomplete.`,
   ballast partitions --offline --under-min-isr --wide
   ballast partitions --topic orders --broker 4 -o json`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
 			for i, state := range cluster.States {
 				if states[i] {
 					filter.States |= state
 				}
 			}
-			return a.listPartitions(ctx, s, filter, wide)
+			return listPartitions(ctx, out, access, s, filter, wide)
 		}),
 	}
 	flags := command.Flags()
@@ -50,12 +50,12 @@ is unknown, since the list may then be incomplete.`,
 	flags.Var(repeated(&filter.Topics, "NAME[,NAME]", parseWord), "topic", "only of these topics")
 	flags.Var(brokerIDs(&filter.Brokers), "broker", "only those with a replica on one of these brokers")
 	flags.BoolVar(&wide, "wide", false, "show every column, also when a state is asked for")
-	completeFlag(command, "topic", a.completeTopics)
-	completeFlag(command, "broker", a.completeBrokers)
+	completeFlag(command, "topic", complete.topics)
+	completeFlag(command, "broker", complete.brokers)
 	return command
 }
 
-func (a *app) listPartitions(ctx context.Context, s *session.Session, filter report.Filter, wide bool) error {
+func listPartitions(ctx context.Context, out *printer, access *clusterAccess, s *session.Session, filter report.Filter, wide bool) error {
 	query := cluster.Query{Want: cluster.Moves, Topics: filter.Topics}
 	if filter.States.Has(cluster.UnderMinISR | cluster.AtMinISR) {
 		query.Want |= cluster.Configs
@@ -66,7 +66,7 @@ func (a *app) listPartitions(ctx context.Context, s *session.Session, filter rep
 	if len(filter.Brokers) > 0 {
 		query.Want |= cluster.Members
 	}
-	snapshot, err := a.read(ctx, s, query)
+	snapshot, err := access.read(ctx, s, query)
 	if err != nil {
 		return err
 	}
@@ -78,9 +78,9 @@ func (a *app) listPartitions(ctx context.Context, s *session.Session, filter rep
 	}
 	list, undecided := report.NewPartitions(snapshot, filter, query.Want)
 	if undecided == 0 {
-		return a.emitList(list, list.Len(), "No partition matches.")
+		return out.emitList(list, list.Len(), "No partition matches.")
 	}
-	if err := a.emit(list); err != nil {
+	if err := out.emit(list); err != nil {
 		return err
 	}
 	return exitWith(exitFailed, "the list may be incomplete, because the state of %s cannot be told", units.Count(undecided, "partition"))

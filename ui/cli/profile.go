@@ -13,8 +13,8 @@ import (
 	"ballast/ui/cli/internal/report"
 )
 
-func (a *app) profileCommand() *cobra.Command {
-	list := func(context.Context, []string) error { return a.listProfiles() }
+func profileCommand(out *printer, t *target) *cobra.Command {
+	list := func(context.Context, []string) error { return listProfiles(out) }
 	command := &cobra.Command{
 		Use:   "profile",
 		Short: "Save the addresses and settings of clusters under a name",
@@ -25,26 +25,26 @@ whenever nothing else names a cluster.`,
 		Args: noSuchCommand,
 		RunE: does(list),
 	}
-	command.AddCommand(a.addProfileCommand(),
+	command.AddCommand(addProfileCommand(out, t),
 		&cobra.Command{Use: "list", Short: "List the profiles", Example: "  ballast profile list", Args: takes(0, 0), RunE: does(list)},
 		&cobra.Command{
 			Use: "use NAME", Short: "Make a profile the current one", Example: "  ballast profile use prod",
 			Args: takes(1, 1), ValidArgsFunction: completeProfiles,
 			RunE: does(func(_ context.Context, args []string) error {
-				return a.profilesEdited(profile.Store{}.Use(args[0]), "The current profile is "+args[0]+".")
+				return profilesEdited(out, profile.Store{}.Use(args[0]), "The current profile is "+args[0]+".")
 			}),
 		},
 		&cobra.Command{
 			Use: "remove NAME", Short: "Remove a profile", Example: "  ballast profile remove staging",
 			Args: takes(1, 1), ValidArgsFunction: completeProfiles,
 			RunE: does(func(_ context.Context, args []string) error {
-				return a.profilesEdited(profile.Store{}.Remove(args[0]), "Removed the profile "+args[0]+".")
+				return profilesEdited(out, profile.Store{}.Remove(args[0]), "Removed the profile "+args[0]+".")
 			}),
 		})
 	return command
 }
 
-func (a *app) addProfileCommand() *cobra.Command {
+func addProfileCommand(out *printer, t *target) *cobra.Command {
 	var theme, clusterID string
 	var replace bool
 	command := &cobra.Command{
@@ -57,23 +57,23 @@ are not saved, and neither is a secret: write one as ${env:NAME} or ${file:PATH}
 		Args:        takes(1, 1),
 		Annotations: map[string]string{flagsOnly: "true"},
 		RunE: does(func(_ context.Context, args []string) error {
-			if a.target.from != "" || a.target.profile != "" {
+			if t.from != "" || t.profile != "" {
 				return misuse("a profile is made from -b, -F and -X: leave out --from and --profile")
 			}
-			p, err := profile.FromSources(a.target.sources())
+			p, err := profile.FromSources(t.sources())
 			if err != nil {
 				return badInput(err)
 			}
-			p.ClusterID, p.Exec = clusterID, a.target.exec
+			p.ClusterID, p.Exec = clusterID, t.exec
 			if p.Theme, err = portableTheme(theme); err != nil {
 				return badInput(err)
 			}
-			return a.profilesEdited(profile.Store{}.Add(args[0], p, replace),
+			return profilesEdited(out, profile.Store{}.Add(args[0], p, replace),
 				"Saved the profile "+args[0]+". Name it with --profile, or make it current: ballast profile use "+args[0])
 		}),
 	}
 	addThemeFlag(command, &theme)
-	a.addExecFlag(command)
+	t.addExecFlag(command)
 	command.Flags().Var(word(&clusterID, "ID"), "cluster-id", "refuse to work if the cluster has another id")
 	command.Flags().BoolVar(&replace, "replace", false, "replace a profile of this name")
 	return command
@@ -90,23 +90,23 @@ func portableTheme(theme string) (string, error) {
 	return filepath.Abs(theme)
 }
 
-func (a *app) profilesEdited(err error, done string) error {
+func profilesEdited(out *printer, err error, done string) error {
 	if errors.Is(err, fs.ErrPermission) {
 		return err
 	} else if err != nil {
 		return badInput(err)
 	}
-	a.say(done)
-	if a.output == formatJSON {
-		return a.listProfiles()
+	out.say(done)
+	if out.output == formatJSON {
+		return listProfiles(out)
 	}
 	return nil
 }
 
-func (a *app) listProfiles() error {
+func listProfiles(out *printer) error {
 	config, err := profile.Store{}.Load()
 	if err != nil {
 		return badInput(err)
 	}
-	return a.emitList(report.NewProfiles(config), len(config.Profiles), "There is no profile yet: see 'ballast profile add --help'.")
+	return out.emitList(report.NewProfiles(config), len(config.Profiles), "There is no profile yet: see 'ballast profile add --help'.")
 }

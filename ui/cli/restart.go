@@ -12,8 +12,8 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) restartCommand() *cobra.Command {
-	c := a.newChange(actions.Restart, inPlace, &cobra.Command{
+func restartCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Restart, inPlace, &cobra.Command{
 		Use:   "restart (ID[,ID] | --rack RACK | --all)",
 		Short: "Restart brokers one after another, or a rack at a time, and verify each restart",
 		Long: `Restart brokers one at a time, or a rack at a time with --by rack. ballast waits until a broker
@@ -29,19 +29,19 @@ If it is interrupted, repeat the command to resume it. No node is restarted twic
 		Example: `  ballast restart --all --dry-run
   ballast restart --all --by rack --exec 'ssh "$BROKER_HOST" sudo systemctl restart kafka'
   ballast restart 3,4 --exclude 'scratch-.*'`,
-		ValidArgsFunction: a.completeBrokers,
+		ValidArgsFunction: a.complete.brokers,
 	})
 	flags, roll, by := c.Flags(), &c.request.Roll, "broker"
 	*roll = actions.DefaultRoll()
 	flags.Var(word(&roll.Rack, "RACK"), "rack", "restart the brokers of this rack")
 	flags.BoolVar(&roll.All, "all", false, "restart every broker")
 	flags.BoolVar(&roll.Controllers, "controllers", false, "with --all, restart the dedicated controllers too")
-	a.addExecFlag(c.Command)
+	a.target.addExecFlag(c.Command)
 	flags.Var(parsed(&by, "broker|rack", by, oneOf("broker", "rack")), "by", "what is restarted at a time")
 	flags.Var(parsed(&roll.Settle, "TIME", "30s", units.ParseDuration), "settle", "how long a node must be in sync before it leads again")
 	flags.Var(parsed(&roll.Patience, "TIME", "30m", parsePositiveDuration), "patience", "stop if a node is not restarted and in sync within this time")
 	flags.Var(word(&c.request.Select.Exclude, "REGEX"), "exclude", "accept an outage of the topics whose names match; it is still reported")
-	completeFlag(c.Command, "rack", a.completeRacks)
+	completeFlag(c.Command, "rack", a.complete.racks)
 	completeFlag(c.Command, "by", choices("broker", "rack"))
 	command := c.with(func(args []string) (err error) {
 		if roll.ByRack = by == "rack"; len(args) > 0 {
@@ -53,12 +53,7 @@ If it is interrupted, repeat the command to resume it. No node is restarted twic
 	return command
 }
 
-// addExecFlag is for the commands that may drive a rolling restart.
-func (a *app) addExecFlag(command *cobra.Command) {
-	command.Flags().Var(word(&a.target.exec, "CMD"), "exec", "the shell command that restarts the node in $BROKER_ID, $BROKER_HOST and $BROKER_RACK")
-}
-
-func (a *app) quorumCommand() *cobra.Command {
+func quorumCommand(out *printer, access *clusterAccess) *cobra.Command {
 	return &cobra.Command{
 		Use:   "quorum",
 		Short: "Show the controller quorum, and how many more voters can be lost",
@@ -70,12 +65,12 @@ quorum cannot be read.`,
 		Example: `  ballast quorum
   ballast quorum -o json | jq .can_lose`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Members | cluster.Liveness, Topics: []string{}})
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			snapshot, err := access.read(ctx, s, cluster.Query{Want: cluster.Members | cluster.Liveness, Topics: []string{}})
 			if err != nil {
 				return err
 			}
-			if err := a.emit(report.NewQuorum(snapshot)); err != nil {
+			if err := out.emit(report.NewQuorum(snapshot)); err != nil {
 				return err
 			}
 			whole, _ := snapshot.QuorumVerdict()

@@ -18,8 +18,8 @@ const (
 	longestSample = time.Hour
 )
 
-// sampling gives a command the flag --sample. Its first app.read then measures the traffic.
-func (a *app) sampling(command *cobra.Command) *cobra.Command {
+// sampling gives a command the flag --sample. Its first read then measures the traffic.
+func (a *clusterAccess) sampling(command *cobra.Command) *cobra.Command {
 	command.Flags().Var(optional(&a.sample, "TIME", parseSample), flagSample, "measure traffic for this long first, like 10s")
 	return command
 }
@@ -33,23 +33,23 @@ func parseSample(text string) (time.Duration, error) {
 }
 
 // measure takes the sample that was asked for, once.
-func (a *app) measure(ctx context.Context, s *session.Session) error {
+func (a *clusterAccess) measure(ctx context.Context, s *session.Session) error {
 	sample := a.sample.Value
 	if sample == 0 {
 		return nil
 	}
 	if a.sample.Value = 0; !s.Live() {
-		a.warn("--sample cannot measure a snapshot, which has rates only if it was taken with --sample")
+		a.out.warn("--sample cannot measure a snapshot, which has rates only if it was taken with --sample")
 		return nil
 	}
 	if sample >= time.Second {
-		a.say("Measuring traffic for " + units.Period(sample) + ".")
+		a.out.say("Measuring traffic for " + units.Period(sample) + ".")
 	}
 	return s.Measure(ctx, sample)
 }
 
 // measureFor is measure before a plan. One that goes by traffic takes a sample unasked.
-func (a *app) measureFor(ctx context.Context, s *session.Session, request actions.Request) error {
+func (a *clusterAccess) measureFor(ctx context.Context, s *session.Session, request actions.Request) error {
 	if !a.sample.Known {
 		sample, err := s.SampleFor(ctx, request)
 		if err != nil {

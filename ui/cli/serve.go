@@ -12,7 +12,7 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) serveCommand() *cobra.Command {
+func serveCommand(a *app) *cobra.Command {
 	var config serve.Config
 	command := &cobra.Command{
 		Use:   "serve",
@@ -32,7 +32,7 @@ operators. With --read-only every key is a viewer.`,
 			} else if config.SSH != "" || config.Metrics == "" {
 				return misuse("nobody could get in: give --authorized-keys FILE for SSH, or only --metrics ADDR")
 			}
-			s, theme, err := a.open()
+			s, theme, err := a.access.open()
 			if err != nil {
 				return err
 			}
@@ -57,7 +57,7 @@ operators. With --read-only every key is a viewer.`,
 	flags.Var(word(&config.HostKey, "FILE"), "host-key", "the server's own key, made on first use")
 	flags.Var(word(&config.Metrics, "ADDR"), "metrics", "serve Prometheus metrics at this address")
 	addThemeFlag(command, &config.Theme)
-	a.addExecFlag(command)
+	a.target.addExecFlag(command)
 	return command
 }
 
@@ -70,7 +70,7 @@ func listen(config serve.Config) (*serve.Server, error) {
 }
 
 // serveMetrics serves in the background of a console or a headless demo, until stop is called.
-func (a *app) serveMetrics(ctx context.Context, s *session.Session, address string) (stop func(), err error) {
+func serveMetrics(ctx context.Context, out *printer, s *session.Session, address string) (stop func(), err error) {
 	server, err := listen(serve.Config{Metrics: address, Session: s, Log: io.Discard})
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func (a *app) serveMetrics(ctx context.Context, s *session.Session, address stri
 	return func() {
 		cancel()
 		if err := <-ended; err != nil {
-			a.warn("the metrics server failed: " + err.Error())
+			out.warn("the metrics server failed: " + err.Error())
 		}
 	}, nil
 }

@@ -15,8 +15,8 @@ const (
 	usageWithoutLock = "go on although the shared job lock in the cluster is unavailable"
 )
 
-func (a *app) shareCommand() *cobra.Command {
-	return a.newChange(actions.ShareJobs, inPlace, &cobra.Command{
+func shareCommand(a *app) *cobra.Command {
+	return newChange(a, actions.ShareJobs, inPlace, &cobra.Command{
 		Use:   "share",
 		Short: "Keep jobs and their lock in the cluster, for every operator to see",
 		Long: `Create topic ` + cluster.JournalTopic + `, and copy this state directory's jobs to it. From then on every
@@ -28,8 +28,8 @@ topic lacks.`,
 	}).with(func([]string) error { return nil })
 }
 
-func (a *app) unshareCommand() *cobra.Command {
-	return a.newChange(actions.UnshareJobs, inPlace, &cobra.Command{
+func unshareCommand(a *app) *cobra.Command {
+	return newChange(a, actions.UnshareJobs, inPlace, &cobra.Command{
 		Use:   "unshare",
 		Short: "Stop sharing jobs, and delete their topic",
 		Long: `Copy the shared jobs to this state directory, and delete topic ` + cluster.JournalTopic + `. No job may
@@ -40,9 +40,9 @@ be unfinished. With --without-lock it deletes a topic that cannot be read.`,
 }
 
 // warnOfLock says when what follows may lack other operators' jobs.
-func (a *app) warnOfLock(s *session.Session) {
+func (pr *printer) warnOfLock(s *session.Session) {
 	if history, _ := s.History(); history.Sharing.Unavailable != "" {
-		a.warn(history.Sharing.Unavailable + ". Only this state directory's copies are known, and they may be out of date")
+		pr.warn(history.Sharing.Unavailable + ". Only this state directory's copies are known, and they may be out of date")
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) statusCommand() *cobra.Command {
+func statusCommand(a *app) *cobra.Command {
 	var wait time.Duration
 	command := &cobra.Command{
 		Use:   "status",
@@ -30,8 +30,8 @@ Exits 0 if the cluster is healthy, 3 if it is not, and 1 if ballast cannot tell.
   ballast status --wait 10m      # after a restart, before the next one
   ballast status -o json`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.awaitHealth(ctx, s, wait)
+		RunE: a.access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			snapshot, err := awaitHealth(ctx, a.printer, a.target, s, wait)
 			if err != nil {
 				return err
 			}
@@ -40,7 +40,7 @@ Exits 0 if the cluster is healthy, 3 if it is not, and 1 if ballast cannot tell.
 			if err := a.emit(status); err != nil {
 				return err
 			}
-			a.offerToResume(ctx, s)
+			offerToResume(ctx, a, s)
 			return verdict(status.Healthy)
 		}),
 	}
@@ -50,9 +50,9 @@ Exits 0 if the cluster is healthy, 3 if it is not, and 1 if ballast cannot tell.
 
 // awaitHealth returns the first healthy snapshot, or else the outcome of a last read when the time is up. Until then
 // a cluster that does not answer is one more thing to wait for.
-func (a *app) awaitHealth(ctx context.Context, s *session.Session, wait time.Duration) (*cluster.Snapshot, error) {
+func awaitHealth(ctx context.Context, out *printer, t *target, s *session.Session, wait time.Duration) (*cluster.Snapshot, error) {
 	deadline, lastSaid := time.Now().Add(wait), ""
-	recovery := catchUpLog{app: a}
+	recovery := catchUpLog{out: out}
 	for query := cluster.HealthQuery(); ; query.Want |= cluster.Lag {
 		began := time.Now()
 		snapshot, err := s.Read(ctx, query)
@@ -70,13 +70,13 @@ func (a *app) awaitHealth(ctx context.Context, s *session.Session, wait time.Dur
 		}
 		if obstacle != lastSaid {
 			lastSaid = obstacle
-			a.say("Waiting (" + units.Duration(left) + " left): " + obstacle)
+			out.say("Waiting (" + units.Duration(left) + " left): " + obstacle)
 		}
 		if err == nil && query.Wants(cluster.Lag) {
 			recovery.show(snapshot)
 		}
 		// A slow read lengthens the pause, so a struggling cluster is not kept busy.
-		if err := pause(ctx, min(left, max(a.target.interval, time.Since(began)))); err != nil {
+		if err := pause(ctx, min(left, max(t.interval, time.Since(began)))); err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +84,7 @@ func (a *app) awaitHealth(ctx context.Context, s *session.Session, wait time.Dur
 
 // catchUpLog says every few seconds how fast brokers are catching up, and how long they have left.
 type catchUpLog struct {
-	app    *app
+	out    *printer
 	meter  progress.CatchUpMeter
 	saidAt time.Time
 }
@@ -95,13 +95,13 @@ func (l *catchUpLog) show(snapshot *cluster.Snapshot) {
 	for _, c := range l.meter.Observe(snapshot) {
 		if due && c.Rate.Known {
 			l.saidAt = time.Now()
-			l.app.say(fmt.Sprintf("Broker %d is catching up: %s", c.Broker, c))
+			l.out.say(fmt.Sprintf("Broker %d is catching up: %s", c.Broker, c))
 		}
 	}
 }
 
 // offerToResume mentions a job that nothing drives, since its throttles and its cordon are still in place.
-func (a *app) offerToResume(ctx context.Context, s *session.Session) {
+func offerToResume(ctx context.Context, a *app, s *session.Session) {
 	if !s.Live() {
 		return
 	}

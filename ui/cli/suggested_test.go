@@ -66,9 +66,9 @@ func TestSuggestedCommandsParseBackToTheirRequest(t *testing.T) {
 			t.Fatalf("seed %d: %q for %+v: %v", seed, line, request, err)
 		}
 		var stdout, stderr bytes.Buffer
-		a := &app{stdin: strings.NewReader(""), stdout: &stdout, stderr: &stderr, getenv: func(name string) string {
+		a := newApp(Build{}, strings.NewReader(""), &stdout, &stderr, func(name string) string {
 			return map[string]string{"BALLAST_OUTPUT": "json"}[name]
-		}}
+		})
 		a.run(t.Context(), args[1:])
 		var parsed struct{ Request actions.Request }
 		if err := json.Unmarshal(stdout.Bytes(), &parsed); err != nil || !reflect.DeepEqual(parsed.Request, request) {

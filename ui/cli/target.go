@@ -1,12 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,8 +10,6 @@ import (
 
 	"ballast/actions"
 	"ballast/actions/job"
-	"ballast/cluster"
-	"ballast/cluster/clusterfile"
 	"ballast/cluster/profile"
 	"ballast/ui/session"
 )
@@ -37,7 +29,7 @@ type target struct {
 }
 
 func (a *app) addGlobalFlags(root *cobra.Command) {
-	t, flags := &a.target, root.PersistentFlags()
+	t, flags := a.target, root.PersistentFlags()
 	t.interval, a.output = session.DefaultInterval, formatTable
 	flags.VarP(word(&t.bootstrap, "HOST:PORT"), flagBootstrap, "b", "brokers to connect to, separated by commas (alias --brokers)")
 	flags.VarP(word(&t.config, "FILE"), flagConfig, "F", "a Java client.properties or a librdkafka file")
@@ -119,82 +111,7 @@ func absolute(path string) string {
 	return path
 }
 
-// open returns a session on the cluster or the snapshot that was named, and the theme of its profile. It does not
-// touch the network.
-func (a *app) open() (s *session.Session, theme string, err error) {
-	if a.target.from != "" {
-		snapshot, err := readFile(a, a.target.from, clusterfile.ReadSnapshot)
-		if err != nil {
-			return nil, "", err
-		}
-		return session.Offline(absolute(a.target.from), snapshot), "", nil
-	}
-	s, conn, err := a.target.open(a.target.sources(), job.Shell(a.target.exec))
-	if errors.Is(err, profile.ErrNoCluster) {
-		return nil, "", badInput(fmt.Errorf("%w, or --from for a snapshot; 'ballast demo' starts one to try", err))
-	} else if err != nil {
-		return nil, "", badInput(err)
-	}
-	for _, warning := range conn.Warnings {
-		a.warn(warning)
-	}
-	return s, conn.Theme, nil
-}
-
-// inSession adapts work that needs a session for cobra.
-func (a *app) inSession(work func(ctx context.Context, s *session.Session, args []string) error) func(*cobra.Command, []string) error {
-	return does(func(ctx context.Context, args []string) error {
-		s, _, err := a.open()
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		return work(ctx, s, args)
-	})
-}
-
-// read takes a snapshot, and says on standard error what it lacks.
-func (a *app) read(ctx context.Context, s *session.Session, query cluster.Query) (*cluster.Snapshot, error) {
-	if err := a.measure(ctx, s); err != nil {
-		return nil, err
-	}
-	snapshot, err := s.Read(ctx, query)
-	if err == nil {
-		a.warnOfGaps(snapshot)
-	}
-	return snapshot, err
-}
-
-// readFile decodes a file, or standard input for "-". Every fault is the input's, and names the file.
-func readFile[T any](a *app, path string, decode func(io.Reader) (T, error)) (content T, err error) {
-	in := a.stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			return content, badInput(fmt.Errorf("cannot read %s: %w; check the path, or give - for standard input", path, failure.Err))
-		}
-		defer file.Close()
-		in = file
-	}
-	if content, err = decode(in); err != nil {
-		return content, badInput(fmt.Errorf("%s: %w", fileName(path), err))
-	}
-	return content, nil
-}
-
-func fileName(path string) string {
-	if path == "-" {
-		return "standard input"
-	}
-	return path
-}
-
-// pause waits, unless the context ends first.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+// addExecFlag is for the commands that may drive a rolling restart.
+func (t *target) addExecFlag(command *cobra.Command) {
+	command.Flags().Var(word(&t.exec, "CMD"), "exec", "the shell command that restarts the node in $BROKER_ID, $BROKER_HOST and $BROKER_RACK")
 }

@@ -12,7 +12,7 @@ import (
 	"ballast/ui/session"
 )
 
-func (a *app) topicsCommand() *cobra.Command {
+func topicsCommand(a *app) *cobra.Command {
 	var allSettings bool
 	var filter topicFilter
 	command := &cobra.Command{
@@ -23,23 +23,23 @@ func (a *app) topicsCommand() *cobra.Command {
   ballast topics orders
   ballast topics -- set      # a topic that is named like a subcommand`,
 		Args:              takes(0, 1),
-		ValidArgsFunction: a.completeTopics,
+		ValidArgsFunction: a.complete.topics,
 		PreRunE:           func(_ *cobra.Command, args []string) error { return filter.check(args) },
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, args []string) error {
+		RunE: a.access.inSession(func(ctx context.Context, s *session.Session, args []string) error {
 			if len(args) == 1 {
-				return a.showTopic(ctx, s, args[0], allSettings)
+				return showTopic(ctx, a.printer, a.access, s, args[0], allSettings)
 			}
-			return a.listTopics(ctx, s, &filter)
+			return listTopics(ctx, a.printer, a.access, s, &filter)
 		}),
 	}
 	command.Flags().BoolVar(&allSettings, "all-settings", false, "also list the topic's settings that are left at their defaults")
 	filter.addFlags(command)
-	command.AddCommand(a.createTopicCommand(), a.setTopicCommand())
+	command.AddCommand(createTopicCommand(a), setTopicCommand(a))
 	return command
 }
 
-func (a *app) listTopics(ctx context.Context, s *session.Session, filter *topicFilter) error {
-	snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Configs | cluster.Retentions | cluster.Sizes})
+func listTopics(ctx context.Context, out *printer, access *clusterAccess, s *session.Session, filter *topicFilter) error {
+	snapshot, err := access.read(ctx, s, cluster.Query{Want: cluster.Moves | cluster.Configs | cluster.Retentions | cluster.Sizes})
 	if err != nil {
 		return err
 	}
@@ -53,30 +53,30 @@ func (a *app) listTopics(ctx context.Context, s *session.Session, filter *topicF
 	})
 	switch {
 	case len(snapshot.Topics) == 0:
-		return a.emitList(list, 0, "There is no topic, or none that you may describe.")
+		return out.emitList(list, 0, "There is no topic, or none that you may describe.")
 	case undecided == 0:
-		return a.emitList(list, len(list), "No topic matches.")
+		return out.emitList(list, len(list), "No topic matches.")
 	}
-	if err := a.emit(list); err != nil {
+	if err := out.emit(list); err != nil {
 		return err
 	}
 	return exitWith(exitFailed, "the list may be incomplete, because the retention of %s is unknown", units.Count(undecided, "topic"))
 }
 
-func (a *app) showTopic(ctx context.Context, s *session.Session, name string, allSettings bool) error {
+func showTopic(ctx context.Context, out *printer, access *clusterAccess, s *session.Session, name string, allSettings bool) error {
 	only := []string{name}
-	snapshot, err := a.read(ctx, s, cluster.Query{Want: partitionDetails, Topics: only, Focus: only})
+	snapshot, err := access.read(ctx, s, cluster.Query{Want: partitionDetails, Topics: only, Focus: only})
 	if err != nil {
 		return err
 	}
 	if err := requireTopics(snapshot, only); err != nil {
 		return err
 	}
-	return a.emit(report.NewTopic(snapshot, snapshot.Topic(name), allSettings))
+	return out.emit(report.NewTopic(snapshot, snapshot.Topic(name), allSettings))
 }
 
-func (a *app) createTopicCommand() *cobra.Command {
-	c := a.newChange(actions.CreateTopic, inPlace, &cobra.Command{
+func createTopicCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.CreateTopic, inPlace, &cobra.Command{
 		Use:     "create NAME",
 		Short:   "Create a topic",
 		Long:    `Create a topic. Any value that you leave out comes from the cluster's defaults.`,

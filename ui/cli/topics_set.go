@@ -12,8 +12,8 @@ import (
 	"ballast/cluster"
 )
 
-func (a *app) setTopicCommand() *cobra.Command {
-	c := a.newChange(actions.Configure, inPlace, &cobra.Command{
+func setTopicCommand(a *app) *cobra.Command {
+	c := newChange(a, actions.Configure, inPlace, &cobra.Command{
 		Use:   "set NAME... (--min-isr N | --retention TIME | --retention-bytes SIZE | --partitions N)",
 		Short: "Set a topic's min ISR or retention, or give it more partitions",
 		Long: `Set the min ISR or the retention of topics. The value inherit removes a topic's own setting.
@@ -29,7 +29,7 @@ Keys then map to other partitions than before, and a partition can never be remo
   ballast topics set clickstream --retention-bytes 20GiB --accept data-loss
   ballast topics set orders --partitions 24`,
 		Args:              takes(1, -1),
-		ValidArgsFunction: a.completeTopics,
+		ValidArgsFunction: a.complete.topics,
 	})
 	var minISR, keepFor, keepAtMost cluster.SettingChange
 	retention := func(name string) func(string) (cluster.SettingChange, error) {
@@ -60,14 +60,14 @@ Keys then map to other partitions than before, and a partition can never be remo
 
 // settingsNotMeant lists the flags of `topics set` whose variables are to be ignored. Those variables also serve
 // `assess` and `topics create`, so they count only if nothing else says what to set.
-func (a *app) settingsNotMeant(flags *pflag.FlagSet) []string {
+func (v variables) settingsNotMeant(flags *pflag.FlagSet) []string {
 	settings := []string{"min-isr", "retention", "retention-bytes", "partitions"}
 	switch {
 	case slices.ContainsFunc(settings, func(name string) bool { return flags.Lookup(name) == nil }): // another command
 		return nil
 	case slices.ContainsFunc(settings, flags.Changed):
 		return settings
-	case a.getenv(variableFor("min-isr")) != "":
+	case v.getenv(variableFor("min-isr")) != "":
 		return settings[1:]
 	}
 	return nil

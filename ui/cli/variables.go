@@ -52,7 +52,7 @@ func (a *app) settle(command *cobra.Command) error {
 		return misuse("--from reads a snapshot instead of a cluster: leave out --from, or -b and --profile")
 	}
 	if command.Annotations[flagsOnly] == "" {
-		if err := a.applyVariables(command); err != nil {
+		if err := a.variables.apply(command); err != nil {
 			return badInput(err)
 		}
 	}
@@ -88,15 +88,21 @@ func meantForOthers(command *cobra.Command) (flags []string) {
 	return flags
 }
 
-func (a *app) applyVariables(command *cobra.Command) error {
+// variables fills in the flags that were left out, from the environment.
+type variables struct {
+	getenv func(string) string
+	target *target
+}
+
+func (v variables) apply(command *cobra.Command) error {
 	flags, overruled := command.Flags(), append(meantForOthers(command), "help", "version")
 	if slices.ContainsFunc(liveFlags, flags.Changed) {
 		overruled = append(overruled, flagFrom)
 	}
-	if slices.ContainsFunc(a.target.properties, namesBootstrap) {
+	if slices.ContainsFunc(v.target.properties, namesBootstrap) {
 		overruled = append(overruled, flagBootstrap)
 	}
-	overruled = append(overruled, a.settingsNotMeant(flags)...)
+	overruled = append(overruled, v.settingsNotMeant(flags)...)
 	var errs []error
 	flags.VisitAll(func(flag *pflag.Flag) {
 		// Read-only is a latch, so its variable is heard even over a flag.
@@ -104,10 +110,10 @@ func (a *app) applyVariables(command *cobra.Command) error {
 			return
 		}
 		name := variableFor(flag.Name)
-		if flag.Name == flagBootstrap && a.getenv(name) == "" {
+		if flag.Name == flagBootstrap && v.getenv(name) == "" {
 			name = variableFor(aliasBootstrap)
 		}
-		if text := a.getenv(name); text != "" {
+		if text := v.getenv(name); text != "" {
 			if err := setFromVariable(flag, text); err != nil {
 				errs = append(errs, errors.New(name+": "+err.Error()))
 			}

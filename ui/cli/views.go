@@ -19,43 +19,43 @@ func loadQuery() cluster.Query {
 	return cluster.Query{Want: cluster.WhatIfQuery().Want | cluster.Sizes}
 }
 
-func (a *app) brokersCommand() *cobra.Command {
+func brokersCommand(out *printer, access *clusterAccess) *cobra.Command {
 	return &cobra.Command{
 		Use:   "brokers",
 		Short: "List the brokers, their load, and whether each is safe to stop",
 		Example: `  ballast brokers
   ballast brokers -o json | jq '.[] | select(.alive | not) | .id'`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.read(ctx, s, loadQuery())
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			snapshot, err := access.read(ctx, s, loadQuery())
 			if err != nil {
 				return err
 			}
-			return a.emit(report.NewBrokers(snapshot))
+			return out.emit(report.NewBrokers(snapshot))
 		}),
 	}
 }
 
-func (a *app) racksCommand() *cobra.Command {
+func racksCommand(out *printer, access *clusterAccess) *cobra.Command {
 	return &cobra.Command{
 		Use:     "racks",
 		Short:   "List the racks, their load, and whether each is safe to stop",
 		Example: `  ballast racks`,
 		Args:    takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.read(ctx, s, loadQuery())
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			snapshot, err := access.read(ctx, s, loadQuery())
 			if err != nil {
 				return err
 			}
 			if snapshot.RackAware == cluster.Known(false) {
-				a.warn("rack awareness is off, so the server places replicas without regard to these racks. For the fix: " + s.Target().Command("audit"))
+				out.warn("rack awareness is off, so the server places replicas without regard to these racks. For the fix: " + s.Target().Command("audit"))
 			}
-			return a.emit(report.NewRacks(snapshot))
+			return out.emit(report.NewRacks(snapshot))
 		}),
 	}
 }
 
-func (a *app) movesCommand() *cobra.Command {
+func movesCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "moves",
 		Short: "List the open reassignments with their progress, whoever started them",
@@ -64,19 +64,19 @@ of any stall. If there are any, it reads twice, --interval apart, to measure the
 		Example: `  ballast moves
   ballast moves --interval 15s    # steadier rates under a throttle`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			moves, err := a.measureMoves(ctx, s)
+		RunE: a.access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			moves, err := measureMoves(ctx, a.access, s)
 			if err != nil {
 				return err
 			}
-			defer a.offerToResume(ctx, s)
+			defer offerToResume(ctx, a, s)
 			return a.emitList(report.Moves(moves), len(moves.Moves), "No reassignment is open.")
 		}),
 	}
 }
 
-func (a *app) measureMoves(ctx context.Context, s *session.Session) (progress.Report, error) {
-	snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Moves})
+func measureMoves(ctx context.Context, access *clusterAccess, s *session.Session) (progress.Report, error) {
+	snapshot, err := access.read(ctx, s, cluster.Query{Want: cluster.Moves})
 	if err != nil {
 		return progress.Report{}, err
 	}
@@ -93,17 +93,17 @@ func (a *app) measureMoves(ctx context.Context, s *session.Session) (progress.Re
 			return progress.Report{}, err
 		}
 		meter.Observe(snapshot)
-		if err := pause(ctx, max(time.Second, a.target.interval)); err != nil {
+		if err := pause(ctx, max(time.Second, access.target.interval)); err != nil {
 			return progress.Report{}, err
 		}
-		if snapshot, err = a.read(ctx, s, query); err != nil {
+		if snapshot, err = access.read(ctx, s, query); err != nil {
 			return progress.Report{}, err
 		}
 	}
 	return meter.Observe(snapshot), nil
 }
 
-func (a *app) snapshotCommand() *cobra.Command {
+func snapshotCommand(out *printer, access *clusterAccess) *cobra.Command {
 	return &cobra.Command{
 		Use:   "snapshot",
 		Short: "Print the whole cluster as JSON, to plan or rehearse elsewhere",
@@ -112,12 +112,12 @@ A snapshot holds no credential and no record. Read it with --from, or run it wit
 		Example: `  ballast snapshot > prod.json
   ballast decommission 4 --from prod.json --dry-run`,
 		Args: takes(0, 0),
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			snapshot, err := a.read(ctx, s, cluster.Query{Want: cluster.Everything | cluster.Groups | cluster.Retentions})
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			snapshot, err := access.read(ctx, s, cluster.Query{Want: cluster.Everything | cluster.Groups | cluster.Retentions})
 			if err != nil {
 				return err
 			}
-			if err := clusterfile.WriteSnapshot(a.stdout, snapshot); err != nil {
+			if err := clusterfile.WriteSnapshot(out.stdout, snapshot); err != nil {
 				return fmt.Errorf("write the snapshot: %w", err)
 			}
 			return nil

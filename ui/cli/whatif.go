@@ -15,7 +15,7 @@ import (
 // whatIfOffsets bounds what is read only to name the affected groups. The verdict does not depend on them.
 const whatIfOffsets = 200_000
 
-func (a *app) whatifCommand() *cobra.Command {
+func whatifCommand(out *printer, access *clusterAccess, complete *completer) *cobra.Command {
 	var stopped []cluster.BrokerID
 	var racks []string
 	var excluded cluster.TopicPattern
@@ -39,22 +39,22 @@ Exits 0 if it is safe, 3 if it is not, and 1 if ballast cannot tell.`,
 			}
 			return nil
 		},
-		RunE: a.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
-			return a.whatif(ctx, s, stopped, racks, excluded)
+		RunE: access.inSession(func(ctx context.Context, s *session.Session, _ []string) error {
+			return showWhatIf(ctx, out, access, s, stopped, racks, excluded)
 		}),
 	}
 	command.Flags().Var(brokerIDs(&stopped), "stop", "the brokers to stop")
 	command.Flags().Var(repeated(&racks, "RACK", parseWord), "stop-rack", "stop every broker in this rack")
 	command.Flags().Var(parsed(&excluded, "REGEX", "", cluster.ParseTopicPattern), "exclude", "accept an outage of the topics whose names match; it is still reported")
-	completeFlag(command, "stop", a.completeBrokers)
-	completeFlag(command, "stop-rack", a.completeRacks)
+	completeFlag(command, "stop", complete.brokers)
+	completeFlag(command, "stop-rack", complete.racks)
 	return command
 }
 
-func (a *app) whatif(ctx context.Context, s *session.Session, stopped []cluster.BrokerID, racks []string, excluded cluster.TopicPattern) error {
+func showWhatIf(ctx context.Context, out *printer, access *clusterAccess, s *session.Session, stopped []cluster.BrokerID, racks []string, excluded cluster.TopicPattern) error {
 	query := cluster.WhatIfQuery()
 	query.Want, query.OffsetLimit = query.Want|cluster.Groups, whatIfOffsets
-	snapshot, err := a.read(ctx, s, query)
+	snapshot, err := access.read(ctx, s, query)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (a *app) whatif(ctx context.Context, s *session.Session, stopped []cluster.
 	}
 	slices.Sort(stopped)
 	outlook := report.NewWhatIf(snapshot, slices.Compact(stopped), excluded, s.Target())
-	if err := a.emit(outlook); err != nil {
+	if err := out.emit(outlook); err != nil {
 		return err
 	}
 	return verdict(outlook.Safe)
