@@ -35,7 +35,7 @@ func (c *change) resume(ctx context.Context, s *session.Session, status *job.Sta
 	return c.app.resume(ctx, s, status.ID, c.pace, c.request.WithoutLock)
 }
 
-func (a *app) resume(ctx context.Context, s *session.Session, id string, pace paceFlags, withoutLock bool) error {
+func (pr *printer) resume(ctx context.Context, s *session.Session, id string, pace paceFlags, withoutLock bool) error {
 	// The new pace goes first, so that no move is sent at the old one; but not to a job that Resume may refuse.
 	status, err := s.Job(ctx, id)
 	held := err == nil && status.State == job.Running
@@ -51,13 +51,13 @@ func (a *app) resume(ctx context.Context, s *session.Session, id string, pace pa
 	if err != nil {
 		return err
 	}
-	return a.follow(ctx, s, running, nil)
+	return pr.follow(ctx, s, running, nil)
 }
 
 // follow shows a job's progress until it ends or a signal comes, and then reports on it. A resumed job has no plan
 // to report.
-func (a *app) follow(ctx context.Context, s *session.Session, running *session.Job, plan *actions.Plan) error {
-	display := a.newDisplay()
+func (pr *printer) follow(ctx context.Context, s *session.Session, running *session.Job, plan *actions.Plan) error {
+	display := pr.newDisplay()
 	ticker := time.NewTicker(redrawEvery)
 	defer ticker.Stop()
 	for waiting := true; waiting; {
@@ -76,10 +76,10 @@ func (a *app) follow(ctx context.Context, s *session.Session, running *session.J
 	status := running.Status()
 	if takenOver := ctx.Err() == nil && status.Driver != ""; !status.State.Ended() && !takenOver {
 		if _, err := s.Job(ctx, status.ID); !errors.Is(err, job.ErrNoJob) { // its journal may have been deleted
-			defer a.explainUnfinished(s, status)
+			defer pr.explainUnfinished(s, status)
 		}
 	}
-	if err := a.emit(report.Change{Outcome: report.Ran, Plan: plan, Job: status}); err != nil {
+	if err := pr.emit(report.Change{Outcome: report.Ran, Plan: plan, Job: status}); err != nil {
 		return err
 	}
 	select {
@@ -92,17 +92,17 @@ func (a *app) follow(ctx context.Context, s *session.Session, running *session.J
 	return &exitError{code: exitFailed}
 }
 
-func (a *app) explainUnfinished(s *session.Session, status *job.Status) {
+func (pr *printer) explainUnfinished(s *session.Session, status *job.Status) {
 	if status.Kind == actions.Restart {
-		a.say("No further node is restarted from here, and a restart command that is running goes on. The journal keeps no command, so give any --exec again.")
+		pr.say("No further node is restarted from here, and a restart command that is running goes on. The journal keeps no command, so give any --exec again.")
 	} else {
-		a.say("No new move is sent from here. Open moves go on, and any throttle, cordon or lowered min ISR stays in place.")
+		pr.say("No new move is sent from here. Open moves go on, and any throttle, cordon or lowered min ISR stays in place.")
 	}
-	a.sayHowToResume(s, status.ID)
+	pr.sayHowToResume(s, status.ID)
 }
 
-func (a *app) sayHowToResume(s *session.Session, id string) {
-	a.tell(func(p *text.Page) {
+func (pr *printer) sayHowToResume(s *session.Session, id string) {
+	pr.tell(func(p *text.Page) {
 		p.Line(text.Plain("To resume: "), text.Accent.Of(s.Target().Command("jobs", "resume", id)))
 		p.Line(text.Plain("To cancel: "), text.Accent.Of(s.Target().Command("jobs", "cancel", id)))
 	})
@@ -114,22 +114,22 @@ type display interface {
 	clear()
 }
 
-func (a *app) newDisplay() display {
-	if _, _, ok := a.screenSize(a.stderr); ok {
-		return &pane{app: a, live: text.Live{Out: a.stderr}}
+func (pr *printer) newDisplay() display {
+	if _, _, ok := pr.screenSize(pr.stderr); ok {
+		return &pane{out: pr, live: text.Live{Out: pr.stderr}}
 	}
-	return &logbook{app: a, began: time.Now()}
+	return &logbook{out: pr, began: time.Now()}
 }
 
 // pane redraws in place on a terminal.
 type pane struct {
-	app  *app
+	out  *printer
 	live text.Live
 }
 
 func (d *pane) show(status *job.Status, _ time.Time) {
-	_, height, _ := d.app.screenSize(d.app.stderr)
-	d.live.Draw(d.app.styleOf(d.app.stderr), height, func(p *text.Page) { report.Progress(p, status, height) })
+	_, height, _ := d.out.screenSize(d.out.stderr)
+	d.live.Draw(d.out.styleOf(d.out.stderr), height, func(p *text.Page) { report.Progress(p, status, height) })
 }
 
 func (d *pane) clear() { d.live.Clear() }
@@ -137,7 +137,7 @@ func (d *pane) clear() { d.live.Clear() }
 // logbook adds a line for a file or a pipe: at once when the job's state or a stall changes, and otherwise ever more
 // rarely, so that a job of hours leaves a log that can still be read.
 type logbook struct {
-	app         *app
+	out         *printer
 	began, last time.Time
 	news        string
 }
@@ -155,7 +155,7 @@ func (d *logbook) show(status *job.Status, now time.Time) {
 	if news == d.news && now.Sub(d.last) < min(latest, max(soonest, now.Sub(d.began)/10)) {
 		return
 	}
-	d.app.tell(func(p *text.Page) {
+	d.out.tell(func(p *text.Page) {
 		p.Line(text.Plain(fmt.Sprintf("%s  job %s %s  %s  %s",
 			now.Format(time.TimeOnly), status.ID, state, report.Tally(status), status.Phase)))
 		report.Surroundings(p, status)

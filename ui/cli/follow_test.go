@@ -12,7 +12,7 @@ import (
 func TestTheLogbookTellsOfNewWordsButNotOfNewFigures(t *testing.T) {
 	var output strings.Builder
 	now := time.Now()
-	book := &logbook{app: newApp(Build{}, nil, nil, &output, func(string) string { return "" }), began: now}
+	book := &logbook{out: newApp(Build{}, nil, nil, &output, func(string) string { return "" }).printer, began: now}
 	for _, c := range []struct {
 		summary string
 		news    bool
@@ -32,7 +32,7 @@ func TestTheLogbookTellsOfNewWordsButNotOfNewFigures(t *testing.T) {
 func TestTheLogbookCallsASilentHolderWhatTheListOfJobsDoes(t *testing.T) {
 	var output strings.Builder
 	now := time.Now()
-	book := &logbook{app: &app{stderr: &output, getenv: func(string) string { return "" }}, began: now}
+	book := &logbook{out: &printer{stderr: &output, getenv: func(string) string { return "" }}, began: now}
 	for _, want := range []string{"running", "not responding", "running"} {
 		output.Reset()
 		book.show(&job.Status{ID: "j", State: job.Running, NotResponding: want != "running"}, now)
