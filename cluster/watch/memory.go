@@ -17,7 +17,7 @@ const (
 
 // memory derives what only successive snapshots can tell.
 type memory struct {
-	sized *cluster.Snapshot // the last one in which every size was fresh
+	sized *cluster.Snapshot // the sizes of the last one in which all were fresh
 	usual cluster.UsualRates
 }
 
@@ -75,6 +75,24 @@ func (m *memory) measureWrites(v *View) {
 	case now.Gap(cluster.Sizes) != nil:
 		v.WriteRate = cluster.Maybe[int64]{}
 	}
+	if m.sized != nil && m.sized != now {
+		m.sized = sizesOf(m.sized, now)
+	}
+}
+
+// sizesOf returns what cluster.WriteRate needs of an earlier snapshot. It takes a topic from the current one wherever that
+// tells the same, so that the earlier snapshot need not stay in memory until the next read of sizes.
+func sizesOf(earlier, now *cluster.Snapshot) *cluster.Snapshot {
+	sameSizes := func(a, b cluster.Partition) bool {
+		return a.ID == b.ID && slices.Equal(a.ISR, b.ISR) && slices.Equal(a.Logs, b.Logs)
+	}
+	kept := &cluster.Snapshot{SizedAt: earlier.SizedAt, Topics: slices.Clone(earlier.Topics)}
+	for i, was := range kept.Topics {
+		if t := now.Topic(was.Name); t != nil && t.UID == was.UID && slices.EqualFunc(was.Partitions, t.Partitions, sameSizes) {
+			kept.Topics[i] = *t
+		}
+	}
+	return kept
 }
 
 // remembered returns the replicas that are out of sync now, and those that lately were.
