@@ -37,11 +37,11 @@ type topicHistory struct {
 type logHistory struct {
 	at         int64         // of the last reading, in Unix nanoseconds; zero before the first
 	blur       time.Duration // of that reading
-	leader     BrokerID
 	size       int64
 	offsets    OffsetRange
 	intervals  []interval // the oldest first
 	offsetSize float64    // the bytes that a new offset takes; zero if that was never seen
+	leader     BrokerID
 	// compacted says that the log keeps offsets whose bytes are gone, so that its average is too low to go by.
 	compacted bool
 	written   Maybe[int64]
@@ -183,6 +183,9 @@ func (h *logHistory) remember(last interval, window time.Duration) {
 	covered, needed := float64(last.seconds), 0
 	for ; needed < len(h.intervals) && (covered < window.Seconds() || needed+1 < fewestIntervals); needed++ {
 		covered += float64(h.intervals[len(h.intervals)-1-needed].seconds)
+	}
+	if h.intervals == nil {
+		h.intervals = make([]interval, 0, fewestIntervals) // all that a large cluster, which is read seldom, ever keeps
 	}
 	h.intervals = append(slices.Delete(h.intervals, 0, len(h.intervals)-needed), last)
 }
