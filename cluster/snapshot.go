@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"sort"
+	"strings"
 	"time"
 )
 
@@ -119,7 +120,7 @@ func (s *Snapshot) Serves(id BrokerID) bool {
 
 // Topic returns the topic with this name, or nil.
 func (s *Snapshot) Topic(name string) *Topic {
-	i, found := slices.BinarySearchFunc(s.Topics, name, func(t Topic, name string) int { return cmp.Compare(t.Name, name) })
+	i, found := sort.Find(len(s.Topics), func(i int) int { return strings.Compare(name, s.Topics[i].Name) })
 	if !found {
 		return nil
 	}

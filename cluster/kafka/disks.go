@@ -23,9 +23,9 @@ func (r *reading) addDisks(replies []reply[brokerFacts]) {
 
 // setLogDirs replaces what is known of one broker's directories. Unless they list all their logs, each keeps the sum
 // from the last time that it did.
-func (r *reading) setLogDirs(id cluster.BrokerID, dirs logDirs, whole bool) {
-	own := make([]cluster.LogDir, len(dirs))
-	for i, listed := range dirs {
+func (r *reading) setLogDirs(id cluster.BrokerID, report dirReport, whole bool) {
+	own := make([]cluster.LogDir, len(report.dirs))
+	for i, listed := range report.dirs {
 		dir := &own[i]
 		*dir = cluster.LogDir{Broker: id, Path: cluster.Plain(listed.Dir), Offline: listed.ErrorCode != 0, Cordoned: listed.IsCordoned}
 		if dir.Offline {
@@ -39,7 +39,7 @@ func (r *reading) setLogDirs(id cluster.BrokerID, dirs logDirs, whole bool) {
 			dir.Cordoned, dir.CordonIgnored = was.Cordoned, true
 		}
 		if whole {
-			dir.Stored = cluster.Known(sumLogs(listed))
+			dir.Stored = cluster.Known(report.contents[i].sum)
 		} else if was != nil {
 			dir.Stored = was.Stored
 		}
@@ -72,7 +72,7 @@ func sumLogs(dir kmsg.DescribeLogDirsResponseDir) (stored cluster.Storage) {
 
 // addDisk adds up the broker's file systems.
 func (r *reading) addDisk(b *cluster.Broker, facts brokerFacts, whole bool) {
-	r.setLogDirs(b.ID, facts.dirs, whole)
+	r.setLogDirs(b.ID, facts.dirReport, whole)
 	own := r.snap.DirsOf(b.ID)
 	if len(facts.settings) > 0 && facts.settings[0].Err == nil && r.snap.Can(cluster.Cordoning) {
 		addIgnoredCordons(own, facts.settings[0])

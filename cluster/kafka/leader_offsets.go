@@ -12,6 +12,8 @@ import (
 	"ballast/cluster"
 )
 
+type offsets map[cluster.PartitionID]int64
+
 // lookUpOffsets looks up a timestamp in each partition, as a consumer would. The answer is cluster.NoOffset if no record is
 // that new. A partition whose leader is missing, changing or silent is left out.
 func (r *reading) lookUpOffsets(ctx context.Context, detail cluster.Detail, timestamp int64, ids []cluster.PartitionID) offsets {

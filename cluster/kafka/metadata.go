@@ -50,6 +50,7 @@ func (c *Client) metadata(ctx context.Context, topics []string) (listing, error)
 	return listing{resp, a.from}, nil
 }
 
+// addTopics moves the topics out of the listing, which is then small enough to keep for the rest of a read.
 func (r *reading) addTopics(metadata listing) {
 	r.snap.Topics = make([]cluster.Topic, 0, len(metadata.Topics))
 	for i := range metadata.Topics {
@@ -66,7 +67,9 @@ func (r *reading) addTopics(metadata listing) {
 		default:
 			r.missing(cluster.Leaders, cluster.NoBroker, fmt.Errorf("some topics could not be described: %w", err))
 		}
+		listed.Partitions = nil
 	}
+	metadata.Topics = nil
 	r.snap.Sort()
 }
 

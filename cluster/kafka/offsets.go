@@ -12,16 +12,9 @@ import (
 	"ballast/cluster"
 )
 
-// The timestamps with which ListOffsets asks for an end of the log.
-const (
-	latest        = -1
-	earliest      = -2
-	earliestLocal = -4 // from version 8. With tiered storage, only what follows it counts in a log's size.
-)
-
 // ledLogs is what one broker says of the logs that it leads.
 type ledLogs struct {
-	starts, ends, watermarks offsets
+	starts, ends, watermarks toldOffsets
 	at, bothAt               time.Time // when it had told the ends, and the starts too
 	took                     time.Duration
 }
@@ -45,7 +38,7 @@ func (r *reading) askLeaders(ctx context.Context) *call[[]reply[ledLogs]] {
 		start = earliestLocal
 	}
 	ask := func(ctx context.Context, id cluster.BrokerID, via sender) (logs ledLogs, err error) {
-		starts := inBackground(func() (offsets, error) { return r.client.listOffsetsAt(ctx, via, as, start, led[id]) })
+		starts := inBackground(func() (toldOffsets, error) { return r.client.listOffsetsAt(ctx, via, as, start, led[id]) })
 		logs.ends, err = r.client.listOffsetsAt(ctx, via, as, latest, led[id])
 		logs.at = time.Now()
 		var startErr error
@@ -53,9 +46,9 @@ func (r *reading) askLeaders(ctx context.Context) *call[[]reply[ledLogs]] {
 		logs.bothAt = time.Now()
 		// An error for one partition is still an answer, so only a silent broker goes untimed.
 		var markErr error
-		if logs.ends != nil && logs.starts != nil && r.query.Wants(cluster.Watermarks) {
+		if logs.ends.answered() && logs.starts.answered() && r.query.Wants(cluster.Watermarks) {
 			asked := time.Now()
-			if logs.watermarks, markErr = r.client.listOffsets(ctx, via, asConsumer, led[id]); logs.watermarks != nil {
+			if logs.watermarks, markErr = r.client.listOffsets(ctx, via, asConsumer, led[id]); logs.watermarks.answered() {
 				logs.took = max(time.Since(asked), time.Nanosecond)
 			}
 		}
@@ -78,15 +71,15 @@ func (r *reading) addOffsets(led *call[[]reply[ledLogs]], facts []reply[brokerFa
 				b.RateBlur = max(b.RateBlur, told.value.dirsAt.Sub(asked))
 			}
 		}
-		for id, watermark := range reply.value.watermarks {
+		for id, watermark := range reply.value.watermarks.all() {
 			if _, p := r.snap.Partition(id); p != nil {
 				p.HighWatermark = cluster.Known(watermark)
 			}
 		}
-		for id, end := range reply.value.ends {
-			start, told := reply.value.starts[id]
-			if _, p := r.snap.Partition(id); p != nil && told {
-				p.Offsets = cluster.Known(cluster.OffsetRange{Start: min(start, end), End: end})
+		for id, end := range reply.value.ends.all() {
+			start := reply.value.starts.of(id)
+			if _, p := r.snap.Partition(id); p != nil && start.Known {
+				p.Offsets = cluster.Known(cluster.OffsetRange{Start: min(start.Value, end), End: end})
 			}
 		}
 	}

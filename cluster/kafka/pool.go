@@ -133,9 +133,10 @@ type plainRequest struct{ kmsg.Request }
 
 // duplicate copies a request shallowly, because franz-go writes the version into each one that it sends.
 func duplicate(req kmsg.Request) kmsg.Request {
-	dup := kmsg.RequestForKey(req.Key())
-	reflect.ValueOf(dup).Elem().Set(reflect.ValueOf(req).Elem())
-	return dup
+	original := reflect.ValueOf(req).Elem()
+	dup := reflect.New(original.Type())
+	dup.Elem().Set(original)
+	return dup.Interface().(kmsg.Request)
 }
 
 // drop closes the connections that match.

@@ -62,6 +62,16 @@ func (r *reading) earlier(t *cluster.Topic) *cluster.Topic {
 	return nil
 }
 
+// earlierLogs returns the partition's logs in the previous snapshot.
+func (r *reading) earlierLogs(t *cluster.Topic, p *cluster.Partition) []cluster.Log {
+	if was := r.earlier(t); was != nil {
+		if old := was.Partition(p.ID); old != nil {
+			return old.Logs
+		}
+	}
+	return nil
+}
+
 // earlierBroker returns the broker in the previous snapshot, or nil.
 func (r *reading) earlierBroker(id cluster.BrokerID) *cluster.Broker {
 	if r.query.Previous == nil {

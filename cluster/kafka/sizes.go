@@ -1,49 +1,16 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ballast/cluster"
 )
-
-// logDirs is a broker's local log directories.
-type logDirs []kmsg.DescribeLogDirsResponseDir
-
-// describeDirs asks a broker for the sizes of these partitions, or of all if nil.
-func (c *Client) describeDirs(ctx context.Context, via sender, only []cluster.PartitionID) (logDirs, error) {
-	req := kmsg.NewPtrDescribeLogDirsRequest()
-	if only != nil {
-		req.Topics = byTopic(only, func(topic string, partitions []int32) kmsg.DescribeLogDirsRequestTopic {
-			return kmsg.DescribeLogDirsRequestTopic{Topic: topic, Partitions: partitions}
-		})
-	}
-	resp, err := req.RequestWith(ctx, via)
-	if err != nil {
-		return nil, err
-	}
-	code := resp.ErrorCode
-	if code == 0 && len(resp.Dirs) == 0 && only == nil {
-		code = kerr.ClusterAuthorizationFailed.Code // before v3 a denial looks like a broker without directories
-	}
-	for _, dir := range resp.Dirs {
-		if dir.ErrorCode != kerr.KafkaStorageError.Code { // only that one says that the directory has failed
-			code = cmp.Or(code, dir.ErrorCode)
-		}
-	}
-	if err := c.answered(kmsg.DescribeLogDirs, code, nil); err != nil {
-		return nil, err
-	}
-	remote := func(dir kmsg.DescribeLogDirsResponseDir) bool { return strings.HasPrefix(dir.Dir, "remote://") }
-	return slices.DeleteFunc(resp.Dirs, remote), nil
-}
 
 // partitionsToSize is nil for all partitions. It is empty where only the directories themselves are wanted.
 func (r *reading) partitionsToSize() []cluster.PartitionID {
@@ -64,14 +31,13 @@ func (r *reading) addSizes(ctx context.Context, replies []reply[brokerFacts]) {
 	if !r.query.Wants(cluster.Sizes) {
 		return
 	}
-	r.reserveLogs()
 	for _, reply := range replies {
 		if reply.value.dirsErr != nil {
 			r.missing(cluster.Sizes, reply.broker, reply.value.dirsErr)
 			continue
 		}
 		b := r.snap.Broker(reply.broker)
-		stored, others := r.eachLog(b.ID, reply.value.dirs, func(p *cluster.Partition, log cluster.Log) { p.Logs = append(p.Logs, log) })
+		stored, others := r.eachLog(b.ID, reply.value.dirReport, r.addLog)
 		if r.query.Topics == nil {
 			r.snap.Strays = append(r.snap.Strays, others...)
 		}
@@ -114,70 +80,43 @@ func (r *reading) anyHidden(ctx context.Context) bool {
 	})
 }
 
-// reserveLogs gives each partition room for its replicas' logs, with one allocation for a topic.
-func (r *reading) reserveLogs() {
-	for i := range r.snap.Topics {
-		partitions, total := r.snap.Topics[i].Partitions, 0
-		for j := range partitions {
-			total += len(partitions[j].Replicas)
-		}
-		free := make([]cluster.Log, total)
-		for j := range partitions {
-			n := len(partitions[j].Replicas)
-			partitions[j].Logs, free = free[:0:n], free[n:]
-		}
+// addLog gives a partition one more log. For as long as its logs are those of the previous snapshot, the two share them.
+func (r *reading) addLog(t *cluster.Topic, p *cluster.Partition, log cluster.Log) {
+	n, earlier := len(p.Logs), r.earlierLogs(t, p)
+	if n < len(earlier) && earlier[n] == log && slices.Equal(earlier[:n], p.Logs) {
+		p.Logs = earlier[: n+1 : n+1] // with no room to spare, so that nothing is appended in place
+		return
 	}
+	p.Logs = append(slices.Grow(p.Logs, max(0, len(p.Replicas)-n)), log)
 }
 
+type logVisitor func(*cluster.Topic, *cluster.Partition, cluster.Log)
+
 // eachLog visits the logs of the replicas that the snapshot assigns to a broker. It sums up all logs, and returns the others.
-func (r *reading) eachLog(id cluster.BrokerID, dirs logDirs, visit func(*cluster.Partition, cluster.Log)) (stored cluster.Storage, others []cluster.Stray) {
-	futures := futuresIn(dirs)
-	for _, dir := range dirs {
-		path := cluster.Plain(dir.Dir)
-		for _, listed := range dir.Topics {
-			t := r.snap.Topic(listed.Topic)
-			for _, log := range listed.Partitions {
-				if stored.Bytes += log.Size; log.IsFuture {
-					continue
-				}
-				stored.Replicas++
-				var p *cluster.Partition
-				if t != nil {
-					p = t.Partition(log.Partition)
-				}
-				if p == nil {
-					stored.Unseen++
-					r.unlistedTopics[listed.Topic] = true
-				}
-				partition := cluster.PartitionID{Topic: listed.Topic, Partition: log.Partition}
-				if p != nil && p.Has(id) {
-					visit(p, cluster.Log{Broker: id, Size: cluster.Known(log.Size), Dir: path, Future: futures[partition]})
-					continue
-				}
-				partition.Topic = cluster.Plain(partition.Topic)
-				others = append(others, cluster.Stray{Dir: cluster.DirID{Broker: id, Path: path}, Partition: partition, Size: log.Size})
+func (r *reading) eachLog(id cluster.BrokerID, report dirReport, visit logVisitor) (stored cluster.Storage, others []cluster.Stray) {
+	for i, held := range report.contents {
+		path := cluster.Plain(report.dirs[i].Dir)
+		stored.Bytes, stored.Replicas = stored.Bytes+held.sum.Bytes, stored.Replicas+held.sum.Replicas
+		for _, log := range held.logs {
+			t, name := report.topicOf(r.snap, log)
+			var p *cluster.Partition
+			if t != nil {
+				p = t.Partition(log.partition)
 			}
+			if p == nil {
+				stored.Unseen++
+				r.unlistedTopics[name] = true
+			}
+			partition := cluster.PartitionID{Topic: name, Partition: log.partition}
+			if p != nil && p.Has(id) {
+				visit(t, p, cluster.Log{Broker: id, Size: cluster.Known(log.size), Dir: path, Future: report.futures[partition]})
+				continue
+			}
+			partition.Topic = cluster.Plain(partition.Topic)
+			others = append(others, cluster.Stray{Dir: cluster.DirID{Broker: id, Path: path}, Partition: partition, Size: log.size})
 		}
 	}
 	return stored, others
-}
-
-// futuresIn finds the second copies that are on their way to another of the broker's disks.
-func futuresIn(dirs logDirs) map[cluster.PartitionID]*cluster.Future {
-	if len(dirs) < 2 {
-		return nil
-	}
-	futures := map[cluster.PartitionID]*cluster.Future{}
-	for _, dir := range dirs {
-		for _, listed := range dir.Topics {
-			for _, log := range listed.Partitions {
-				if log.IsFuture {
-					futures[cluster.PartitionID{Topic: listed.Topic, Partition: log.Partition}] = &cluster.Future{Dir: cluster.Plain(dir.Dir), Size: log.Size}
-				}
-			}
-		}
-	}
-	return futures
 }
 
 // settleSize takes the leader's log as the partition's size, or else the longest that is not still being copied in.

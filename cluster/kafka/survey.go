@@ -28,9 +28,9 @@ type brokerFacts struct {
 	features *features // nil if it did not tell
 	// settings holds the broker's own, then the cluster's defaults. It is nil if they were not asked for.
 	settings []cluster.Described
-	dirs     logDirs
-	dirsErr  error
-	dirsAt   time.Time // when they were told
+	dirReport
+	dirsErr error
+	dirsAt  time.Time // when they were told
 }
 
 // surveyBrokers sends each listed broker all of its questions at once, so that they cost one round trip. A reply has an
@@ -42,15 +42,15 @@ func (r *reading) surveyBrokers(ctx context.Context, sized []cluster.PartitionID
 			return r.client.describe(ctx, via, resources, brokerKeys), nil
 		})
 		var facts brokerFacts
-		dirs := ifWanted(r.query.Wants(cluster.Sizes|cluster.Liveness), func() (logDirs, error) {
+		dirs := ifWanted(r.query.Wants(cluster.Sizes|cluster.Liveness), func() (dirReport, error) {
 			defer func() { facts.dirsAt = time.Now() }()
-			return r.client.describeDirs(ctx, via, sized)
+			return r.describeDirs(ctx, via, sized)
 		})
 
 		var err error
 		facts.features, err = r.greet(ctx, id, via)
 		facts.settings, _ = settings.wait()
-		facts.dirs, facts.dirsErr = dirs.wait()
+		facts.dirReport, facts.dirsErr = dirs.wait()
 		switch {
 		case errors.Is(err, kerr.RebootstrapRequired):
 			for i := range facts.settings {
