@@ -51,6 +51,7 @@ func (s *shared) poll(ctx context.Context, q cluster.Query) (*cluster.Snapshot, 
 	if err != nil {
 		return nil, err
 	}
+	fitCollector(snapshot)
 	s.mu.Lock()
 	s.seen.observe(snapshot)
 	s.mu.Unlock()
