@@ -45,6 +45,9 @@ func (m *memory) advance(v *View, now *cluster.Snapshot) {
 			case cluster.ISRShrank:
 				v.Shrinks++
 				sample.ISRChanges++
+				if now.IsRestarting(e.Broker) { // a planned stop is no sign of flapping
+					break
+				}
 				trouble := troubles[replica]
 				trouble.Shrinks++
 				trouble.LastShrink = e.At

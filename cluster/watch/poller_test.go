@@ -17,6 +17,7 @@ type script struct {
 	mu         sync.Mutex
 	partitions int
 	lagging    int // the first so many partitions lack broker 2
+	restarting []cluster.BrokerID
 	delay      time.Duration
 	err        error
 	queries    []cluster.Query
@@ -39,9 +40,10 @@ func (s *script) Read(ctx context.Context, q cluster.Query) (*cluster.Snapshot, 
 		}
 		topic.Partitions = append(topic.Partitions, p)
 	}
-	delay, err := s.delay, s.err
+	delay, err, restarting := s.delay, s.err, s.restarting
 	s.mu.Unlock()
 	snapshot := &cluster.Snapshot{TakenAt: time.Now(), Topics: []cluster.Topic{topic}, Brokers: []cluster.Broker{{ID: 1, Alive: true}, {ID: 2, Alive: true}}}
+	snapshot.Restarting = restarting
 	select {
 	case <-time.After(delay):
 	case <-ctx.Done():
@@ -153,6 +155,20 @@ func TestFailureKeepsTheOldSnapshotAsStale(t *testing.T) {
 		s.with(func() { s.err = nil })
 		if again := <-sub.Views(); again.Stale(time.Now()) || !again.Stale(time.Now().Add(time.Minute)) {
 			t.Errorf("%+v", again)
+		}
+	})
+}
+
+func TestPlannedRestartsAreNoFlapping(t *testing.T) {
+	s := &script{partitions: 1, restarting: []cluster.BrokerID{2}}
+	polling(t, s, func(t *testing.T, _ *Poller, sub *Subscription) {
+		view := <-sub.Views()
+		for _, lagging := range []int{1, 0, 1, 0, 1} {
+			s.with(func() { s.lagging = lagging })
+			view = <-sub.Views()
+		}
+		if last := view.Events[len(view.Events)-1]; view.Shrinks != 3 || last.Flapping {
+			t.Errorf("%d shrinks, the last %+v", view.Shrinks, last)
 		}
 	})
 }

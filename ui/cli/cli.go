@@ -106,13 +106,12 @@ const (
 
 func (a *app) rootCommand() *cobra.Command {
 	root := consoleCommand(a.printer, a.access)
-	root.Version = a.build.String()
-	root.SetVersionTemplate("ballast {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(rewordFlagError)
 	root.SetGlobalNormalizationFunc(resolveAlias)
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error { return a.settle(command) }
 	a.addGlobalFlags(root)
+	addVersionFlag(root, a.build)
 
 	group := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+
+	"github.com/spf13/cobra"
 )
 
 // Build is what a release stamps into the binary. What is left empty comes from Go's own build information.
@@ -29,4 +31,24 @@ func (b Build) String() string {
 	}
 	return fmt.Sprintf("%s (commit %s, %s, %s/%s)", cmp.Or(b.Version, version, "devel"),
 		cmp.Or(b.Commit, commit+modified, "unknown"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// addVersionFlag stands in for cobra's own flag, whose wording only a template can change. Once text/template is in
+// use the linker keeps every exported method, which adds 9 MB to the binary.
+func addVersionFlag(root *cobra.Command, build Build) {
+	asked := root.Flags().BoolP("version", "v", false, "print the version")
+	settle, run := root.PersistentPreRunE, root.RunE
+	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
+		if *asked { // so that it works whatever the variables hold
+			return nil
+		}
+		return settle(command, args)
+	}
+	root.RunE = func(command *cobra.Command, args []string) error {
+		if !*asked {
+			return run(command, args)
+		}
+		_, err := fmt.Fprintln(command.OutOrStdout(), "ballast", build)
+		return err
+	}
 }

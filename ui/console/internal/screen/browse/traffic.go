@@ -3,6 +3,7 @@ package browse
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"ballast/cluster"
 	"ballast/cluster/units"
@@ -64,7 +65,8 @@ func (s *traffic) Actions(c *screen.Cluster) []screen.Action {
 
 func hottestPartitions(s *cluster.Snapshot) []partitionRow {
 	heat := func(p *cluster.Partition) int64 { return p.WriteRate.Value + p.ReadRate.Value }
-	rows := partitionRows(s, func(_ *cluster.Topic, p *cluster.Partition) bool { return heat(p) > 0 }, 0)
+	// All rows are made in one allocation, since on a busy cluster few are left out.
+	rows := slices.DeleteFunc(partitionRows(s, nil, 0), func(row partitionRow) bool { return heat(row.Partition) == 0 })
 	slices.SortFunc(rows, func(a, b partitionRow) int {
 		return cmp.Or(cmp.Compare(heat(b.Partition), heat(a.Partition)), cmp.Compare(a.position, b.position))
 	})
@@ -81,12 +83,11 @@ func hottestTopics(s *cluster.Snapshot) (hottest []topicTraffic, total topicTraf
 		if t.read.Known {
 			total.read = cluster.Known(total.read.Value + t.read.Value)
 		}
-		if t.heat() > 0 {
-			hottest = append(hottest, t)
+		if at := sort.Search(len(hottest), func(i int) bool { return hottest[i].heat() < t.heat() }); at < most && t.heat() > 0 {
+			hottest = slices.Insert(hottest[:min(len(hottest), most-1)], at, t)
 		}
 	}
-	slices.SortStableFunc(hottest, func(a, b topicTraffic) int { return cmp.Compare(b.heat(), a.heat()) })
-	return slices.Clone(hottest[:min(most, len(hottest))]), total
+	return hottest, total
 }
 
 func (s *traffic) head(c *screen.Cluster, width int) []draw.Line {
