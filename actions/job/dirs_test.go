@@ -210,6 +210,18 @@ func TestADrainCordonsAPathThatEndsInASlash(t *testing.T) {
 		s.same("cordoned", s.read().DirsOf(1)[0].Cordoned, true)
 		s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a"})
 		s.do(s.undo(done.ID, actions.Rollback))
+		s.same("directory", s.partition(part("t", 0)).Log(1).Dir, "/a")
+		s.same("settings", s.settings(), map[string]string{})
+	})
+}
+
+func TestADrainWhoseCordonKafkaIgnoresCanBeCancelled(t *testing.T) {
+	simulate(t, withDisks(holding(topic("t", 40*mib, []int32{1, 2})), "/a/", "/b/"), func(s *sim) {
+		r := s.start(drain("/a", paced(64*kib, 50)))
+		r.copying()
+		s.start(s.undo(r.ID(), actions.Cancel))
+		_ = r.wait()
+		s.same("directory", s.partition(part("t", 0)).Log(1).Dir, "/a")
 		s.same("settings", s.settings(), map[string]string{})
 	})
 }

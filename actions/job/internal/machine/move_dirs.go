@@ -33,7 +33,7 @@ func (r dirRequests) add(broker cluster.BrokerID, id cluster.PartitionID, path s
 // cordoned lists the directories that the requests name, and that Kafka therefore refuses.
 func (r dirRequests) cordoned(snap *cluster.Snapshot) (dirs []cluster.DirID) {
 	for _, dir := range snap.LogDirs {
-		if dir.Cordoned && slices.Contains(slices.Collect(maps.Values(r[dir.Broker])), dir.Path) {
+		if dir.Cordoned && !dir.CordonIgnored && slices.Contains(slices.Collect(maps.Values(r[dir.Broker])), dir.Path) {
 			dirs = append(dirs, dir.ID())
 		}
 	}
