@@ -3,8 +3,6 @@ package cluster
 import (
 	"cmp"
 	"slices"
-
-	"ballast/internal/idtable"
 )
 
 // Load is what a broker, or a rack, carries.
@@ -26,7 +24,7 @@ type Loads map[BrokerID]Load
 
 // Loads adds up each broker's replicas. Bytes are unknown if the size of any of its replicas is.
 func (s *Snapshot) Loads() Loads {
-	var tallies idtable.Table[BrokerID, loadTally]
+	var tallies BrokerTable[loadTally]
 	for i := range s.Brokers {
 		tallies.Set(s.Brokers[i].ID, &loadTally{Load: Load{Bytes: Known[int64](0)}})
 	}

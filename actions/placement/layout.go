@@ -7,7 +7,6 @@ import (
 
 	"ballast/actions/internal/diskroom"
 	"ballast/cluster"
-	"ballast/internal/idtable"
 )
 
 // baseWeight is added to every replica's size when loads are compared, so that differences of a few bytes between
@@ -53,7 +52,7 @@ type draft struct {
 // because only lift and put change a seat.
 type layout struct {
 	nodes    []*node // ascending by id
-	byID     idtable.Table[cluster.BrokerID, node]
+	byID     cluster.BrokerTable[node]
 	drafts   []*draft // in the snapshot's order
 	notes    []Note
 	typical  float64 // the weight of an average replica, and so of one whose size is unknown

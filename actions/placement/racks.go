@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"ballast/cluster"
-	"ballast/internal/idtable"
 )
 
 // The crowding of a partition is the number of pairs of its replicas that share a rack, plus one for each replica of
@@ -42,7 +41,7 @@ func crowding(others []*node, n *node) int {
 
 // Spread judges how partitions are spread over racks. It is safe for concurrent use.
 type Spread struct {
-	nodes idtable.Table[cluster.BrokerID, node]
+	nodes cluster.BrokerTable[node]
 	least []int // the least crowding that each number of replicas can have
 }
 

@@ -3,14 +3,12 @@ package cluster
 import (
 	"math"
 	"testing"
-
-	"ballast/internal/idtable"
 )
 
 func TestBrokersAreFoundWhateverTheirIDs(t *testing.T) {
-	present := []BrokerID{0, 1, 3, 1001, idtable.Dense - 1, idtable.Dense, math.MaxInt32}
+	present := []BrokerID{0, 1, 3, 1001, denseIDs - 1, denseIDs, math.MaxInt32}
 	var s Snapshot
-	var table idtable.Table[BrokerID, Broker]
+	var table BrokerTable[Broker]
 	for _, id := range present {
 		s.Brokers = append(s.Brokers, Broker{ID: id})
 		table.Set(id, &Broker{ID: id})
@@ -21,7 +19,7 @@ func TestBrokersAreFoundWhateverTheirIDs(t *testing.T) {
 				t.Errorf("%s: got %v for %d", name, b, id)
 			}
 		}
-		for _, id := range []BrokerID{math.MinInt32, NoBroker, 2, 4, idtable.Dense + 1} {
+		for _, id := range []BrokerID{math.MinInt32, NoBroker, 2, 4, denseIDs + 1} {
 			if b := find(id); b != nil {
 				t.Errorf("%s: got %v for %d", name, b, id)
 			}
