@@ -54,18 +54,12 @@ func consumeSlowly(ctx context.Context, consumer *kgo.Client) {
 			written = topic.perTick
 		}
 	}
-	started, ticker := time.Now(), time.NewTicker(tick)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-ticker.C:
-			appetite := max(1, written/2)
-			if now.Sub(started)%(slowSpell+quickSpell) >= slowSpell {
-				appetite = 4 * written
-			}
-			consumer.PollRecords(ctx, appetite)
+	started := time.Now()
+	for now := range ticks(ctx) {
+		appetite := max(1, written/2)
+		if now.Sub(started)%(slowSpell+quickSpell) >= slowSpell {
+			appetite = 4 * written
 		}
+		consumer.PollRecords(ctx, appetite)
 	}
 }

@@ -110,16 +110,11 @@ func runSale(life context.Context, bootstrap []string, producer *kgo.Client) (gr
 			consume(ctx, consumer)
 		})
 	}
-	ticker, page := time.NewTicker(tick), make([]byte, saleRecord)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return groups
-		case <-ticker.C:
-			for p := range int32(salePartitions) {
-				producer.TryProduce(ctx, &kgo.Record{Topic: saleTopic, Partition: p, Value: page}, nil)
-			}
+	page := make([]byte, saleRecord)
+	for range ticks(ctx) {
+		for p := range int32(salePartitions) {
+			producer.TryProduce(ctx, &kgo.Record{Topic: saleTopic, Partition: p, Value: page}, nil)
 		}
 	}
+	return groups
 }

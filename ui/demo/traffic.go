@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -69,20 +70,31 @@ func startTraffic(bootstrap []string, throttle int64) (*traffic, error) {
 // produce drops the records that fail: in the demo that is a fault which someone chose to cause.
 func (t *traffic) produce(ctx context.Context, throttle int64) {
 	random := rand.New(rand.NewPCG(1, 1))
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-ticker.C:
-			for _, topic := range shop {
-				for range random.IntN(2*topic.perTick + 1) {
-					record := event(topic.name, now, random)
-					if record.Partition = random.Int32N(int32(topic.partitions)); topic.name == hotTopic {
-						heat(record, throttle, random)
-					}
-					t.producer.TryProduce(ctx, record, nil)
+	for now := range ticks(ctx) {
+		for _, topic := range shop {
+			for range random.IntN(2*topic.perTick + 1) {
+				record := event(topic.name, now, random)
+				if record.Partition = random.Int32N(int32(topic.partitions)); topic.name == hotTopic {
+					heat(record, throttle, random)
+				}
+				t.producer.TryProduce(ctx, record, nil)
+			}
+		}
+	}
+}
+
+// ticks yields the time once a tick, until the context ends.
+func ticks(ctx context.Context) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		ticker := time.NewTicker(tick)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case now := <-ticker.C:
+				if !yield(now) {
+					return
 				}
 			}
 		}
