@@ -82,7 +82,7 @@ func (a *auditor) membership() {
 	if len(cordoned) > 0 {
 		a.add(Finding{Name: "cordoned", Severity: Info, AtFault: brokerNames(cordoned),
 			Summary:     counted(len(cordoned), "broker", "is", "are") + " cordoned, but not by any job on record here.",
-			Consequence: "A cordoned broker gets no new replica, and its partitions cannot be reordered.",
+			Consequence: "ballast gives a cordoned broker no new replica, and cannot reorder its partitions.",
 			Fix:         "Lift the cordon, unless someone else is draining the broker."}, &Request{Kind: Recommission, Brokers: cordoned})
 	}
 	retired := brokersWhere(a.s, func(b *cluster.Broker) bool { return b.Retired(a.loads[b.ID]) && b.Membership != cluster.Unregistered })

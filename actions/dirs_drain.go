@@ -91,7 +91,9 @@ func planDrainDir(p *movePlanner) {
 	} else {
 		p.note("nothing-to-move", "No replica is in "+dir.ID().String()+", or was lost with it.")
 	}
-	checkCordonsHold(&p.planner, []cluster.LogDir{*dir})
+	if d.endsCordoned() {
+		checkCordonsHold(&p.planner, []cluster.LogDir{*dir})
+	}
 	d.adviseAfterDrain()
 }
 
@@ -224,6 +226,8 @@ func (p dirDrainPlanner) cordonDir() {
 	}
 }
 
+func (p dirDrainPlanner) endsCordoned() bool { return p.dir.Cordoned || len(p.plan.Steps.Settings) > 0 }
+
 // checkCordonsHold warns of directories that are to stay empty, but whose cordon Kafka ignores.
 func checkCordonsHold(p *planner, dirs []cluster.LogDir) {
 	var ignored []string
@@ -265,9 +269,9 @@ func (p dirDrainPlanner) adviseAfterDrain() {
 		p.afterwards("Some replicas stay in " + p.dir.ID().String() + ": clear what blocked them, then drain it again.")
 	case p.dir.Offline:
 		p.afterwards(fmt.Sprintf("Replace the disk, or take it out of log.dirs, and restart broker %d. Until then the cluster counts as unhealthy.", p.dir.Broker))
-	case p.dir.CordonIgnored && (p.dir.Cordoned || len(p.plan.Steps.Settings) > 0):
+	case p.dir.CordonIgnored && p.endsCordoned():
 		p.next(Advice{Text: "Kafka may put new topics in the directory, but ballast keeps out of it. To use it again", Request: new(UncordonDir(p.s, p.dir.ID()))})
-	case p.dir.Cordoned || len(p.plan.Steps.Settings) > 0:
+	case p.endsCordoned():
 		p.next(Advice{Text: "The directory stays cordoned. To use it again", Request: new(UncordonDir(p.s, p.dir.ID()))})
 	}
 }

@@ -201,6 +201,11 @@ func TestACordonThatKafkaIgnoresIsToldAndKept(t *testing.T) {
 		s.do(drain("/b", paced(0, 50)))
 		s.same("replicas in the first", s.read().DirsOf(1)[0].Stored.Value.Replicas, 0)
 		s.same("settings", s.settings(), map[string]string{cordonOfBroker1: "/a,/b"})
+
+		// The last open directory gets no cordon, so nothing keeps later plans out of it.
+		checks := fmt.Sprint(s.prepare(drain("/c", paced(0, 50))).Checks)
+		s.same("told that there is no cordon", strings.Contains(checks, "The directory is not cordoned"), true)
+		s.same("promised to keep out", strings.Contains(checks, "ballast puts no replica there"), false)
 	})
 }
 
