@@ -102,3 +102,32 @@ func TestACancelKeepsTheRateFromBeforeASwitchToAuto(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOrderToAnInterruptedJobReplacesSomeoneElsesRate(t *testing.T) {
+	simulate(t, oneLongMove(), func(s *sim) {
+		r := s.start(apply(part("t", 0), ids(1, 2, 3), paced(64*kib, 1)))
+		r.copying()
+		s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "20480")
+		r.until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+		s.is(r.stop(), job.ErrInterrupted)
+		s.order(throttleTo(mib))
+		r = s.resume("")
+		s.until("the ordered rate", func() bool { return s.read().Broker(3).FollowerRate == mib })
+		r.succeed()
+		s.same("settings", s.settings(), map[string]string{"broker 3 " + cluster.FollowerRateKey: "20480"})
+	})
+}
+
+func TestAnOrderThatWasAppliedDoesNotReplaceALaterRateAfterAResume(t *testing.T) {
+	simulate(t, oneLongMove(), func(s *sim) {
+		r := s.start(apply(part("t", 0), ids(1, 2, 3), paced(64*kib, 1)))
+		r.copying()
+		s.order(throttleTo(128 * kib))
+		s.until("the ordered rate", func() bool { return s.read().Broker(3).FollowerRate == 128*kib })
+		s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "20480")
+		r.until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+		s.is(r.stop(), job.ErrInterrupted)
+		told := s.resume("").until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+		s.same("the throttle in force", told.ThrottleInForce.BytesPerSecond, int64(20*kib))
+	})
+}

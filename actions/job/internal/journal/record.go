@@ -25,6 +25,8 @@ type Record struct {
 	Roll    *Roll          `json:"roll,omitempty"`
 
 	Throttle int64 `json:"throttle,omitempty"` // the new rate of an automatic throttle
+	// ThrottleApplied says that the cluster has acknowledged the throttle of the last order.
+	ThrottleApplied bool `json:"throttle_applied,omitempty"`
 
 	Overrides []override.Note `json:"loans,omitempty"` // settings about to be changed for a while
 	Restored  []override.Key  `json:"repaid,omitempty"`

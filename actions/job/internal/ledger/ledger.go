@@ -46,6 +46,8 @@ type Ledger struct {
 	Cancelling bool             // once its steps have replaced the plan's
 	// RateBeforeAuto is known from an order that makes the throttle automatic until the job has chosen a rate.
 	RateBeforeAuto cluster.Maybe[int64]
+	// ThrottleOrdered holds from an order until its throttle is applied. That replaces even a rate that someone else has set.
+	ThrottleOrdered bool
 
 	Overrides    override.Set
 	Changed      map[override.Key]override.Note // settings changed for good, with their first earlier value
@@ -114,10 +116,12 @@ func (l *Ledger) applyCourse(r journal.Record) {
 			l.RateBeforeAuto = cluster.Known(l.Pace.Throttle)
 		}
 		l.LastOrder, l.Paused, l.Pace = o.Number, o.Paused.Or(l.Paused), o.Over(l.Pace)
+		l.ThrottleOrdered = l.ThrottleOrdered || o.Throttle.Known || o.AutoThrottle
 		if o.Cancel != nil {
 			l.Cancel, l.Paused = o.Cancel, false
 		}
 	}
+	l.ThrottleOrdered = l.ThrottleOrdered && !r.ThrottleApplied
 	l.Pace.Throttle = cmp.Or(r.Throttle, l.Pace.Throttle)
 	if r.Throttle > 0 || !l.Pace.Auto {
 		l.RateBeforeAuto = cluster.Maybe[int64]{}

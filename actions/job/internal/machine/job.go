@@ -100,7 +100,7 @@ func (j *job) takeOrders(orders Orders) {
 		if o.Number > j.LastOrder && !j.Ended() {
 			j.record(journal.Record{Order: &o, Log: o.String()})
 			if j.surveyed = (time.Time{}); o.Throttle.Known || o.AutoThrottle {
-				j.throttles.ordered, j.view.Throttle = true, nil
+				j.view.Throttle = nil
 			}
 		}
 	}

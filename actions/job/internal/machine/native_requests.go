@@ -195,14 +195,14 @@ func transferTo(chosen map[cluster.PartitionID]cluster.BrokerID) func(World, []c
 // limitRecovery sets the one rate of the whole cluster. It governs every copy, so it changes only at the operator's word.
 func limitRecovery(j *job, then func() next) next {
 	key := override.Key{Resource: cluster.ClusterResource(), Name: cluster.RecoveryRateKey}
-	if !j.Pace.ThrottleChosen || j.Pace.Auto || j.Pace.Throttle == 0 || j.applied[key] && !j.throttles.ordered {
+	if !j.Pace.ThrottleChosen || j.Pace.Auto || j.Pace.Throttle == 0 || j.applied[key] && !j.ThrottleOrdered {
 		return then()
 	}
 	rate := j.Pace.Throttle
 	return j.read(reading{settings: []override.Key{key}}, func(s seen) next {
 		s.snap = j.known
 		return setOverrides(j, s, []cluster.SettingChange{key.Become(cluster.Known(strconv.FormatInt(rate, 10)))}, func() next {
-			j.throttles.ordered = rate != j.Pace.Throttle
+			noteApplied(j, rate)
 			return then()
 		})
 	})

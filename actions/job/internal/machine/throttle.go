@@ -27,7 +27,6 @@ type throttleState struct {
 	topics  map[string]bool         // whose lists may hold the job's pairs
 	theirs  map[override.Key]string // rates that were found set while someone else's moves were open
 	written map[override.Key]string // the rates that this driver has set
-	ordered bool                    // a new throttle is to replace even a rate that someone else has set
 }
 
 // throttler keeps the job's moves throttled.
@@ -161,8 +160,8 @@ func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErr
 				return !wanted && (err == nil || permanent(err))
 			})
 		}
-		if len(failed) == 0 && th.LastOrder == ordered && rate == th.Pace.Throttle {
-			th.throttles.ordered = false
+		if len(failed) == 0 && th.LastOrder == ordered {
+			noteApplied(th.job, rate)
 		}
 		for _, key := range e.keys {
 			if err := failed[key.Resource]; forbidden(err) {
@@ -187,6 +186,13 @@ func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErr
 		}
 		return th.awaitRates(rated, rate, th.now, func() next { return then(failed) })
 	})
+}
+
+// noteApplied records that an ordered throttle is in force, so that no later driver overrides someone else's rate for it.
+func noteApplied(j *job, rate int64) {
+	if j.ThrottleOrdered && rate == j.Pace.Throttle {
+		j.record(journal.Record{ThrottleApplied: true})
+	}
 }
 
 // awaitRates gives brokers a moment to hear of new rates. ZooKeeper tells them by another way than the controller

@@ -147,7 +147,7 @@ func (e *throttleEdits) editRate(key override.Key, now override.Value) {
 		}
 		now.Value = e.throttles.written[key]
 	}
-	if theirs && now.Value == rate || (theirs || o.Superseded(now)) && !e.throttles.ordered {
+	if theirs && now.Value == rate || (theirs || o.Superseded(now)) && !e.ThrottleOrdered {
 		return
 	}
 	if delete(e.throttles.theirs, key); theirs {
