@@ -38,6 +38,9 @@ func (o Order) Valid() bool {
 		(o.Cancel == nil || o.Cancel.Kind == actions.Cancel && o.Cancel.Validate() == nil)
 }
 
+// ChangesThrottle reports an order that sets a rate, lifts the throttle or makes it automatic.
+func (s Steering) ChangesThrottle() bool { return s.Throttle.Known || s.AutoThrottle }
+
 // Over lays the order's limits over a pace.
 func (s Steering) Over(pace actions.Pace) actions.Pace {
 	pace.Throttle, pace.ThrottleChosen = s.Throttle.Or(pace.Throttle), pace.ThrottleChosen || s.Throttle.Known

@@ -116,7 +116,7 @@ func (l *Ledger) applyCourse(r journal.Record) {
 			l.RateBeforeAuto = cluster.Known(l.Pace.Throttle)
 		}
 		l.LastOrder, l.Paused, l.Pace = o.Number, o.Paused.Or(l.Paused), o.Over(l.Pace)
-		l.ThrottleOrdered = l.ThrottleOrdered || o.Throttle.Known || o.AutoThrottle
+		l.ThrottleOrdered = l.ThrottleOrdered || o.ChangesThrottle()
 		if o.Cancel != nil {
 			l.Cancel, l.Paused = o.Cancel, false
 		}

@@ -99,7 +99,7 @@ func (j *job) takeOrders(orders Orders) {
 	for _, o := range orders {
 		if o.Number > j.LastOrder && !j.Ended() {
 			j.record(journal.Record{Order: &o, Log: o.String()})
-			if j.surveyed = (time.Time{}); o.Throttle.Known || o.AutoThrottle {
+			if j.surveyed = (time.Time{}); o.ChangesThrottle() {
 				j.view.Throttle = nil
 			}
 		}
