@@ -131,3 +131,33 @@ func TestAnOrderThatWasAppliedDoesNotReplaceALaterRateAfterAResume(t *testing.T)
 		s.same("the throttle in force", told.ThrottleInForce.BytesPerSecond, int64(20*kib))
 	})
 }
+
+func TestAnOrderReachesABrokerThatWasDownAndLeavesLaterRatesElsewhere(t *testing.T) {
+	simulate(t, oneLongMove(), func(s *sim) {
+		r := s.start(apply(part("t", 0), ids(1, 2, 3), paced(64*kib, 1)))
+		r.copying()
+		s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "20480")
+		r.until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+		s.ok(s.brokers.Stop(3))
+		r.until("the stall", func(st *job.Status) bool { return len(st.Stalls) > 0 })
+		s.order(throttleTo(mib))
+		s.until("the ordered rate", func() bool { return s.read().Broker(2).FollowerRate == mib })
+		s.set(cluster.BrokerResource(1), cluster.LeaderRateKey, "524288")
+		s.is(r.stop(), job.ErrInterrupted)
+
+		s.ok(s.brokers.Start(3))
+		r = s.resume("")
+		s.until("the ordered rate on broker 3", func() bool { return s.read().Broker(3).FollowerRate == mib })
+		s.same("the later rate", s.read().Broker(1).LeaderRate, int64(512*kib))
+
+		s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "409600")
+		r.until("the newest rate", func(st *job.Status) bool {
+			return st.ThrottleInForce != nil && st.ThrottleInForce.BytesPerSecond == 400*kib
+		})
+		r.succeed()
+		s.same("settings", s.settings(), map[string]string{
+			"broker 1 " + cluster.LeaderRateKey:   "524288",
+			"broker 3 " + cluster.FollowerRateKey: "409600",
+		})
+	})
+}

@@ -27,6 +27,8 @@ type Record struct {
 	Throttle int64 `json:"throttle,omitempty"` // the new rate of an automatic throttle
 	// ThrottleApplied says that the cluster has acknowledged the throttle of the last order.
 	ThrottleApplied bool `json:"throttle_applied,omitempty"`
+	// ThrottleMissed goes with it, and names the brokers that were down and have yet to get that throttle.
+	ThrottleMissed []cluster.BrokerID `json:"throttle_missed,omitempty"`
 
 	Overrides []override.Note `json:"loans,omitempty"` // settings about to be changed for a while
 	Restored  []override.Key  `json:"repaid,omitempty"`

@@ -48,6 +48,7 @@ type Ledger struct {
 	RateBeforeAuto cluster.Maybe[int64]
 	// ThrottleOrdered holds from an order until its throttle is applied. That replaces even a rate that someone else has set.
 	ThrottleOrdered bool
+	ThrottleMissed  []cluster.BrokerID // were down when it was applied
 
 	Overrides    override.Set
 	Changed      map[override.Key]override.Note // settings changed for good, with their first earlier value
@@ -121,7 +122,9 @@ func (l *Ledger) applyCourse(r journal.Record) {
 			l.Cancel, l.Paused = o.Cancel, false
 		}
 	}
-	l.ThrottleOrdered = l.ThrottleOrdered && !r.ThrottleApplied
+	if r.ThrottleApplied {
+		l.ThrottleOrdered, l.ThrottleMissed = false, r.ThrottleMissed
+	}
 	l.Pace.Throttle = cmp.Or(r.Throttle, l.Pace.Throttle)
 	if r.Throttle > 0 || !l.Pace.Auto {
 		l.RateBeforeAuto = cluster.Maybe[int64]{}

@@ -79,7 +79,7 @@ func (g *gauges) replaces(l progress.Limit) bool {
 	wrote := func(name string) bool {
 		return g.Overrides[override.Key{Resource: cluster.BrokerResource(l.Broker), Name: name}].Covers(strconv.FormatInt(l.BytesPerSecond, 10))
 	}
-	return g.ThrottleOrdered && g.Pace.Throttle > 0 || l.Source == cluster.FromBroker && (wrote(cluster.LeaderRateKey) || wrote(cluster.FollowerRateKey))
+	return orderDue(g.job, l.Broker) && g.Pace.Throttle > 0 || l.Source == cluster.FromBroker && (wrote(cluster.LeaderRateKey) || wrote(cluster.FollowerRateKey))
 }
 
 func (g *gauges) measureMove(snap *cluster.Snapshot, t *ledger.Task, move progress.Move, replans bool) {

@@ -202,7 +202,7 @@ func limitRecovery(j *job, then func() next) next {
 	return j.read(reading{settings: []override.Key{key}}, func(s seen) next {
 		s.snap = j.known
 		return setOverrides(j, s, []cluster.SettingChange{key.Become(cluster.Known(strconv.FormatInt(rate, 10)))}, func() next {
-			noteApplied(j, rate)
+			noteApplied(j, rate, nil)
 			return then()
 		})
 	})

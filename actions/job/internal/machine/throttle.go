@@ -161,7 +161,7 @@ func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErr
 			})
 		}
 		if len(failed) == 0 && th.LastOrder == ordered {
-			noteApplied(th.job, rate)
+			noteApplied(th.job, rate, e.down)
 		}
 		for _, key := range e.keys {
 			if err := failed[key.Resource]; forbidden(err) {
@@ -189,10 +189,17 @@ func (th throttler) send(e *throttleEdits, s seen, then func(cluster.ResourceErr
 }
 
 // noteApplied records that an ordered throttle is in force, so that no later driver overrides someone else's rate for it.
-func noteApplied(j *job, rate int64) {
-	if j.ThrottleOrdered && rate == j.Pace.Throttle {
-		j.record(journal.Record{ThrottleApplied: true})
+// It stays due on the brokers that are down.
+func noteApplied(j *job, rate int64, down []cluster.BrokerID) {
+	missed := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(down))), func(id cluster.BrokerID) bool { return !orderDue(j, id) })
+	if rate == j.Pace.Throttle && (j.ThrottleOrdered || !slices.Equal(missed, j.ThrottleMissed)) {
+		j.record(journal.Record{ThrottleApplied: true, ThrottleMissed: missed})
 	}
+}
+
+// orderDue reports a broker that has yet to get an ordered throttle.
+func orderDue(j *job, id cluster.BrokerID) bool {
+	return j.ThrottleOrdered || slices.Contains(j.ThrottleMissed, id)
 }
 
 // awaitRates gives brokers a moment to hear of new rates. ZooKeeper tells them by another way than the controller

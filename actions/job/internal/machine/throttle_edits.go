@@ -23,6 +23,7 @@ type throttleEdits struct {
 	fresh   map[override.Key][]string // the pairs of moves that are about to be sent
 	uids    map[string]string         // of the topics that have a move to throttle
 	keys    []override.Key
+	down    []cluster.BrokerID // would be throttled if they were running
 	// othersMove says that someone else's moves are open, so any throttle that is already set may be theirs.
 	othersMove bool
 	// othersShift says the same of moves between disks, which have a rate of their own.
@@ -50,7 +51,10 @@ func newThrottleEdits(j *job, snap *cluster.Snapshot, fresh []*ledger.Task, trim
 	}
 	add := func(t *ledger.Task) {
 		for _, c := range t.Dirs { // a new replica that lands in the wrong directory is moved between disks too
-			if key := (override.Key{Resource: cluster.BrokerResource(c.Broker), Name: cluster.DirRateKey}); snap.Alive(c.Broker) && !slices.Contains(e.keys, key) {
+			key := override.Key{Resource: cluster.BrokerResource(c.Broker), Name: cluster.DirRateKey}
+			if !snap.Alive(c.Broker) {
+				e.down = append(e.down, c.Broker)
+			} else if !slices.Contains(e.keys, key) {
 				e.keys = append(e.keys, key)
 			}
 		}
@@ -79,6 +83,8 @@ func newThrottleEdits(j *job, snap *cluster.Snapshot, fresh []*ledger.Task, trim
 	for _, id := range brokers {
 		if snap.Alive(id) {
 			want(cluster.BrokerResource(id), cluster.LeaderRateKey, cluster.FollowerRateKey)
+		} else {
+			e.down = append(e.down, id)
 		}
 	}
 	slices.SortFunc(e.keys, override.Key.Compare)
@@ -147,7 +153,7 @@ func (e *throttleEdits) editRate(key override.Key, now override.Value) {
 		}
 		now.Value = e.throttles.written[key]
 	}
-	if theirs && now.Value == rate || (theirs || o.Superseded(now)) && !e.ThrottleOrdered {
+	if theirs && now.Value == rate || (theirs || o.Superseded(now)) && !orderDue(e.job, key.Resource.Broker) {
 		return
 	}
 	if delete(e.throttles.theirs, key); theirs {
