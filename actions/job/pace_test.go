@@ -15,6 +15,12 @@ func oneLongMove() broker.Config { return holding(topic("t", 60*mib, []int32{1, 
 
 func throttleTo(rate int64) job.Order { return job.Order{Throttle: cluster.Known(rate)} }
 
+// slowBroker3 sets a rate of 20 KiB/s as someone else would, and waits until the job tells of it.
+func slowBroker3(s *sim, r *run) *job.Status {
+	s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "20480")
+	return r.until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+}
+
 func TestAJobsEarlierRateIsNotToldAsAnotherThrottle(t *testing.T) {
 	for pace, order := range map[string]job.Order{"faster": throttleTo(4 * mib), "off": throttleTo(0), "auto": {AutoThrottle: true}} {
 		for when, interrupted := range map[string]bool{"running": false, "interrupted": true} {
@@ -58,8 +64,7 @@ func TestSomeoneElsesRateIsToldUntilAnOrderReplacesIt(t *testing.T) {
 	simulate(t, oneLongMove(), func(s *sim) {
 		r := s.start(apply(part("t", 0), ids(1, 2, 3), paced(64*kib, 1)))
 		r.copying()
-		s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "20480")
-		told := r.until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+		told := slowBroker3(s, r)
 		s.same("the throttle in force", told.ThrottleInForce, &progress.Limit{BytesPerSecond: 20 * kib, Broker: 3, Source: cluster.FromBroker})
 		s.order(throttleTo(4 * mib))
 		r.succeed()
@@ -107,8 +112,7 @@ func TestAnOrderToAnInterruptedJobReplacesSomeoneElsesRate(t *testing.T) {
 	simulate(t, oneLongMove(), func(s *sim) {
 		r := s.start(apply(part("t", 0), ids(1, 2, 3), paced(64*kib, 1)))
 		r.copying()
-		s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "20480")
-		r.until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+		slowBroker3(s, r)
 		s.is(r.stop(), job.ErrInterrupted)
 		s.order(throttleTo(mib))
 		r = s.resume("")
@@ -124,8 +128,7 @@ func TestAnOrderThatWasAppliedDoesNotReplaceALaterRateAfterAResume(t *testing.T)
 		r.copying()
 		s.order(throttleTo(128 * kib))
 		s.until("the ordered rate", func() bool { return s.read().Broker(3).FollowerRate == 128*kib })
-		s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "20480")
-		r.until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+		slowBroker3(s, r)
 		s.is(r.stop(), job.ErrInterrupted)
 		told := s.resume("").until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
 		s.same("the throttle in force", told.ThrottleInForce.BytesPerSecond, int64(20*kib))
@@ -136,8 +139,7 @@ func TestAnOrderReachesABrokerThatWasDownAndLeavesLaterRatesElsewhere(t *testing
 	simulate(t, oneLongMove(), func(s *sim) {
 		r := s.start(apply(part("t", 0), ids(1, 2, 3), paced(64*kib, 1)))
 		r.copying()
-		s.set(cluster.BrokerResource(3), cluster.FollowerRateKey, "20480")
-		r.until("the notice", func(st *job.Status) bool { return st.ThrottleInForce != nil })
+		slowBroker3(s, r)
 		s.ok(s.brokers.Stop(3))
 		r.until("the stall", func(st *job.Status) bool { return len(st.Stalls) > 0 })
 		s.order(throttleTo(mib))
