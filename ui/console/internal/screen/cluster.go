@@ -10,6 +10,8 @@ import (
 	"ballast/cluster"
 	"ballast/cluster/units"
 	"ballast/cluster/watch"
+	"ballast/ui/console/internal/draw"
+	"ballast/ui/console/internal/show"
 )
 
 // Reading is one poll, with what the journals and the progress meter said at the time.
@@ -49,6 +51,14 @@ func (c *Cluster) Locked() string {
 		return "what you see is " + c.Age(c.Snapshot.TakenAt) + " old, and the cluster may have changed"
 	}
 	return ""
+}
+
+// Advise words a step that changes the cluster. A read-only console has the step's key off, so it uses the second format.
+func (c *Cluster) Advise(withKey, withoutKey string, values ...any) draw.Line {
+	if c.ReadOnly != "" {
+		return show.Prose(withoutKey, values...)
+	}
+	return show.Prose(withKey, values...)
 }
 
 // WhyNoFiles says why no file can be opened or saved, or is "".

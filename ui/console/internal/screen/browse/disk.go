@@ -46,28 +46,29 @@ func (s *disk) Actions(c *screen.Cluster) []screen.Action {
 	return append([]screen.Action{s.partitions.open()}, diskActions(c, s.row.LogDir)...)
 }
 
-func (s *disk) head(_ *screen.Cluster, width int) []draw.Line {
+func (s *disk) head(c *screen.Cluster, width int) []draw.Line {
 	if s.row == nil {
 		return show.Bullet(draw.Muted, "Its broker is down, or no longer lists this directory.", width)
 	}
-	return diskFacts(*s.row, false, width)
+	return diskFacts(c, *s.row, false, width)
 }
 
-func diskPanes(_ *screen.Cluster, d diskRow, width int) []draw.Line {
+func diskPanes(c *screen.Cluster, d diskRow, width int) []draw.Line {
 	if width < screen.Wide || d.Offline {
-		return diskFacts(d, true, width)
+		return diskFacts(c, d, true, width)
 	}
 	return screen.Beside(width,
-		func(width int) []draw.Line { return draw.Section(d.ID().String(), diskFacts(d, false, width)) },
+		func(width int) []draw.Line { return draw.Section(d.ID().String(), diskFacts(c, d, false, width)) },
 		func(width int) []draw.Line { return draw.Section("What fills it", diskContents(d, width)) })
 }
 
 // diskFacts names the largest topics too, unless a pane beside it does.
-func diskFacts(d diskRow, withTopics bool, width int) []draw.Line {
+func diskFacts(c *screen.Cluster, d diskRow, withTopics bool, width int) []draw.Line {
 	if d.Offline {
 		lost := show.Prose("No partition has a replica there any more.")
 		if len(d.lost) > 0 {
-			lost = show.Prose("Its replica of %s. Press `x` to rebuild on other brokers.", show.FirstOf(d.lost, 3, cluster.PartitionID.String))
+			lost = c.Advise("Its replica of %s. Press `x` to rebuild on other brokers.",
+				"Its replica of %s.", show.FirstOf(d.lost, 3, cluster.PartitionID.String))
 		}
 		return draw.Facts(width, draw.Fact{Label: "Failed", Value: show.Prose("Kafka uses it again only after a restart of broker %d.", d.Broker)},
 			draw.Fact{Label: "Lost", Value: lost})

@@ -13,7 +13,7 @@ import (
 // nextStep is the one thing most worth doing now, or nil. A key always follows "press", so that it is not taken for an id.
 func (d diagnosis) nextStep() draw.Line {
 	if mend := d.mendFault(); mend != nil {
-		if d.Demo && d.hasStoppedPart() {
+		if d.Demo && d.ReadOnly == "" && d.hasStoppedPart() {
 			return draw.Join(draw.Space(1), mend, show.Prose("In the demo, press `F` to bring a node back."))
 		}
 		return mend
@@ -23,11 +23,14 @@ func (d diagnosis) nextStep() draw.Line {
 	case len(d.Drained()) > 0:
 		return change.LastStep(d.Cluster)
 	case d.Health.Found.Has(cluster.NotPreferredLeader):
-		return show.Prose("Press `e` to hand leadership back to the preferred leaders.")
+		return d.Advise("Press `e` to hand leadership back to the preferred leaders.",
+			"Elect the preferred leaders to hand leadership back to them.")
 	case len(demoted) > 0:
-		return show.Prose("%s demoted. When the maintenance is over, press `P` to promote.", show.BrokersAre(demoted))
+		return d.Advise("%s demoted. When the maintenance is over, press `P` to promote.",
+			"%s demoted. When the maintenance is over, promote what was demoted.", show.BrokersAre(demoted))
 	case len(d.Snapshot.Topics) == 0:
-		return show.Prose("This user sees no topic. Press `n` to create one.")
+		return d.Advise("This user sees no topic. Press `n` to create one.",
+			"This user sees no topic.")
 	}
 	return nil
 }
@@ -60,11 +63,14 @@ func (d diagnosis) mendFault() draw.Line {
 	case d.controllerSilent() && len(d.silent) == 0 && !offline:
 		return show.Prose("Check that a majority of the controllers run. Until one answers, stop no broker.")
 	case offline && len(d.down) > 0:
-		return show.Prose("Start %s again. As a last resort, press `E` on an offline partition to elect a replica that is out of sync. That loses records.", show.Brokers(d.down))
+		return d.Advise("Start %s again. As a last resort, press `E` on an offline partition to elect a replica that is out of sync. That loses records.",
+			"Start %s again. As a last resort, elect a replica that is out of sync. That loses records.", show.Brokers(d.down))
 	case len(d.failedDisk) > 0 && len(d.Snapshot.FailedDirs(d.failedDisk[0])) > 0 && d.Loads[d.failedDisk[0]].OutOfSync > 0:
-		return show.Prose("Press `x` to rebuild the lost replicas on other brokers. Then replace the disk of %s, and restart the broker.", show.Brokers(d.failedDisk))
+		return d.Advise("Press `x` to rebuild the lost replicas on other brokers. Then replace the disk of %s, and restart the broker.",
+			"Rebuild the lost replicas on other brokers. Then replace the disk of %s, and restart the broker.", show.Brokers(d.failedDisk))
 	case len(d.failedDisk) > 0:
-		return show.Prose("Repair or replace the disk of %s, and then press `B` to restart the broker.", show.Brokers(d.failedDisk))
+		return d.Advise("Repair or replace the disk of %s, and then press `B` to restart the broker.",
+			"Repair or replace the disk of %s, and then restart the broker.", show.Brokers(d.failedDisk))
 	case len(d.silent) > 0:
 		return show.Prose("Check whether %s can be reached from here. Until then, stop no other broker.", show.Brokers(d.silent))
 	case unfinished != nil && unfinished.NotResponding:
@@ -72,15 +78,19 @@ func (d diagnosis) mendFault() draw.Line {
 	case len(d.Moves.Stalls) > 0:
 		return show.Prose("%s Press `v` to see the moves.", show.Sentence(show.Capital(d.Moves.Stalls[0].Summary)))
 	case unfinished != nil && (unfinished.State == job.Paused || unfinished.State == job.Interrupted):
-		return show.Prose("The job \"%s\" is %s. Press `6` to see the job, and then press `r` to resume it.", unfinished.Title, unfinished.State)
+		return d.Advise("The job \"%s\" is %s. Press `6` to see the job, and then press `r` to resume it.",
+			"The job \"%s\" is %s. Press `6` to see the job.", unfinished.Title, unfinished.State)
 	case len(d.down) > 0 && !slices.Contains(d.History.Leaving, d.down[0]):
-		return show.Prose("Start or restart %s. If that is not possible, press `d` to decommission.", show.Brokers(d.down))
+		return d.Advise("Start or restart %s. If that is not possible, press `d` to decommission.",
+			"Start or restart %s. If that is not possible, decommission what stays down.", show.Brokers(d.down))
 	case len(voters) > 0:
-		return show.Prose("Bring back %s before you stop any other controller. Press `B` for a restart.", show.Named("controller", voters))
+		return d.Advise("Bring back %s before you stop any other controller. Press `B` for a restart.",
+			"Bring back %s before you stop any other controller.", show.Named("controller", voters))
 	case unfinished != nil:
 		return show.Prose("The job \"%s\" is %s. Press `6` to see the job.", unfinished.Title, unfinished.State)
 	case d.throttle != "":
-		return show.Prose("If no move needs that throttle, press `7` and remove it with the audit's fix.")
+		return d.Advise("If no move needs that throttle, press `7` and remove it with the audit's fix.",
+			"If no move needs that throttle, it should be removed. Press `7` to see the audit's fix.")
 	case len(d.lagging) > 0:
 		return show.Prose("If they do not catch up, look at the disk and network of %s. Press `8` to see whether they keep leaving the ISR.", show.Brokers(d.lagging))
 	case d.Health.Found.Has(cluster.UnderMinISR):

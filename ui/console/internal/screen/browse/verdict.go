@@ -67,7 +67,7 @@ func (d diagnosis) draw(findings []actions.Finding, width int) []draw.Line {
 		affected(d.Cluster, width),
 		draw.Fact{Label: "Ends", Value: d.ends()},
 		draw.Fact{Label: "Next", Value: d.nextStep()},
-		draw.Fact{Label: "Risk", Value: risks(findings)},
+		draw.Fact{Label: "Risk", Value: risks(d.Cluster, findings)},
 	), 2)...)
 }
 

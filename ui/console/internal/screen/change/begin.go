@@ -75,9 +75,11 @@ func LastStep(c *screen.Cluster) draw.Line {
 	case len(drained) == 0:
 		return nil
 	case !slices.ContainsFunc(drained, c.Snapshot.Alive):
-		return show.Prose("%s empty and stopped. Press `U` to unregister, which is the last step.", show.BrokersAre(drained))
-	case c.Demo:
+		return c.Advise("%s empty and stopped. Press `U` to unregister, which is the last step.",
+			"%s empty and stopped. The last step is to unregister.", show.BrokersAre(drained))
+	case c.Demo && c.ReadOnly == "":
 		return show.Prose("%s empty. Press `F` to stop a broker of the demo, and then press `U` to unregister it.", show.BrokersAre(drained))
 	}
-	return show.Prose("%s empty. Once a broker has stopped, press `U` to unregister it.", show.BrokersAre(drained))
+	return c.Advise("%s empty. Once a broker has stopped, press `U` to unregister it.",
+		"%s empty. Once a broker has stopped, unregister it.", show.BrokersAre(drained))
 }
