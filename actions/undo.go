@@ -26,6 +26,7 @@ type undoPlanner struct {
 	*movePlanner
 	stranded   []cluster.PartitionID // would stop taking writes if their move were cancelled
 	leaderless []cluster.PartitionID // have a move to cancel, and no replica in sync
+	disordered []cluster.PartitionID // keep the order that Kafka's cancel gives them
 }
 
 func planUndo(p *movePlanner) {
@@ -180,8 +181,12 @@ func (p *undoPlanner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition
 // reorderBack restores the order, which Kafka's cancel does not. Where Kafka would refuse the list, the order stays:
 // that is no reason to keep a move open.
 func (p *undoPlanner) reorderBack(t *cluster.Topic, part *cluster.Partition, order []cluster.BrokerID) {
-	if why, _ := hazard(p.s, t, part, order); why == none && p.s.Can(cluster.PreferredLeaders) && !slices.Equal(part.Replicas, order) {
+	switch why, _ := hazard(p.s, t, part, order); {
+	case !p.s.Can(cluster.PreferredLeaders) || slices.Equal(part.Replicas, order):
+	case why == none:
 		p.propose(t, part, order)
+	default:
+		p.disordered = append(p.disordered, t.IDOf(part))
 	}
 }
 
@@ -215,6 +220,10 @@ func (p *undoPlanner) noteCancels() {
 	if n := len(p.leaderless); n > 0 {
 		p.warn("cancel-waits", counted(n, "partition", "has", "have")+" no replica in sync, and Kafka refuses a cancel until one is. The job waits for that.",
 			"Start a broker that was in sync.", partitionNames(p.leaderless)...)
+	}
+	if n := len(p.disordered); n > 0 {
+		p.warn("order", "The replica order of "+units.Count(n, "partition")+" cannot be put back, so preferred leaders may differ from before. "+
+			"Kafka refuses a replica list that names a cordoned or unregistered broker.", "", partitionNames(p.disordered)...)
 	}
 	if len(p.stranded) > 0 {
 		p.risk(Check{Name: "write-outage", Risk: WriteOutage, AtFault: partitionNames(p.stranded),

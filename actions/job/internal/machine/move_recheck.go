@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ballast/actions"
+	"ballast/actions/internal/step"
 	"ballast/actions/job/internal/journal"
 	"ballast/actions/job/internal/ledger"
 	"ballast/actions/job/progress"
@@ -22,7 +23,7 @@ func recheck(j *job, s seen, picked []*ledger.Task) []*ledger.Task {
 	}
 	snap := history.Mark(s.snap)
 	checker := newRechecker(j, snap)
-	var cleared, done []*ledger.Task
+	var cleared, done, disordered []*ledger.Task
 	for _, t := range picked {
 		switch ruling := checker.Check(t.Move); {
 		case ruling.Outcome == actions.Send, ruling.Outcome == actions.Underway: // the same request again changes nothing
@@ -32,8 +33,13 @@ func recheck(j *job, s seen, picked []*ledger.Task) []*ledger.Task {
 		case ruling.Outcome == actions.Done:
 			done = append(done, t)
 		default:
-			postpone(j, snap, t, ruling)
+			if postpone(j, snap, t, ruling); t.Stage == journal.Cancelled {
+				disordered = append(disordered, t)
+			}
 		}
+	}
+	if len(disordered) > 0 {
+		j.record(journal.Record{Afterwards: orderStays(j.ID, step.Few(ledger.IDs(disordered)))})
 	}
 	j.stage(journal.Done, "", done...)
 	return cleared

@@ -66,6 +66,23 @@ func TestSimulationReplaysExactly(t *testing.T) {
 	}
 }
 
+// A broker that lags still names the replicas of a move that the controller no longer lists.
+func TestACancelRestoresTheOrderWhileBrokersLag(t *testing.T) {
+	for n := uint64(1); n <= 50; n++ {
+		s := newSim(n)
+		p := s.create("t", 40*mib, ids{4, 5, 1}).partitions[0]
+		if err := attempt(func() {
+			job := s.move(unthrottled, ids{3, 5, 1})
+			s.runFor(3 * time.Second)
+			s.odds.stale = 900
+			s.order(job, cancel())
+			s.runOut()
+		}); err != nil || !slices.Equal(p.replicas, ids{4, 5, 1}) {
+			t.Errorf("seed %d: the replicas are %v, and the error is %v", n, p.replicas, err)
+		}
+	}
+}
+
 func replay(seed uint64) (transcript string, ended time.Time, err error) {
 	s := newSim(seed)
 	s.transcript = &strings.Builder{}
@@ -243,6 +260,7 @@ func (s *sim) checkOutcome(job *process, before map[*partition]ids) {
 	if job != s.jobs[len(s.jobs)-1] {
 		return // the next job has changed the cluster since
 	}
+	admitsDisorder := slices.ContainsFunc(l.Afterwards, func(line string) bool { return strings.Contains(line, "replica order") })
 	s.each(func(id cluster.PartitionID, t *topic, p *partition) {
 		if _, old := before[p]; p.moving && (old || p.movingSince.Sub(p.born) > knowable) {
 			s.failf("%s is still moving", id)
@@ -256,6 +274,9 @@ func (s *sim) checkOutcome(job *process, before map[*partition]ids) {
 			}
 			if task.RestoresOrder && task.Note == "" && !slices.Equal(p.replicas, task.To) {
 				s.failf("the order of %s counts as put back to %v, and is %v", id, task.To, p.replicas)
+			}
+			if task.Stage == journal.Cancelled && task.Sends > 0 && sameSet(p.replicas, was) && !slices.Equal(p.replicas, was) && !admitsDisorder {
+				s.failf("the move of %s is cancelled, and nothing says that its order is %v and was %v", id, p.replicas, was)
 			}
 			if task.Active() || task.Stage == journal.Done && !slices.Equal(p.replicas, task.To) || task.Stage == journal.Cancelled && !sameSet(p.replicas, was) {
 				s.failf("the move %s is %s, and the partition is on %v", task, task.Stage, p.replicas)

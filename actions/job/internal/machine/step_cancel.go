@@ -48,9 +48,19 @@ func (c *cancelPlanner) round() next {
 			}}
 			return poll()
 		}
-		c.record(journal.Record{Cancel: &plan.Steps})
+		record := journal.Record{Cancel: &plan.Steps}
+		if at := slices.IndexFunc(plan.Checks, func(check actions.Check) bool { return check.Name == "order" }); at >= 0 {
+			record.Afterwards = orderStays(c.ID, step.Few(plan.Checks[at].AtFault))
+		}
+		c.record(record)
 		return finish()
 	})
+}
+
+// orderStays tells of partitions that a cancel leaves on their earlier brokers, but in another order.
+func orderStays(jobID, partitions string) string {
+	return fmt.Sprintf("The replica order of %s could not be put back, so preferred leaders may differ from before. "+
+		"Once their brokers run and have no cordon, `ballast jobs rollback %s` restores it, and also reverses any finished moves.", partitions, jobID)
 }
 
 func (s *scheduler) CancelMoves(c step.CancelMoves) {
@@ -110,6 +120,9 @@ func (c *canceller) closed(snap *cluster.Snapshot, id cluster.PartitionID) bool 
 		return false
 	case own && t.Stage == journal.Open && p != nil && p.Move == nil && sameSet(p.Replicas, t.From):
 		c.stage(journal.Cancelled, "", t)
+	case own && t.Stage == journal.Open:
+		// The controller no longer lists the move, but the broker that names the replicas may not have heard of the cancel.
+		return t.NoteProblem(missing, c.now) >= staleness
 	}
 	return true
 }

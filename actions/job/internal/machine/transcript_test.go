@@ -82,6 +82,18 @@ var scenarios = map[string]func(*sim){
 		s.runFor(time.Minute)
 		s.event("the leader starts", func() { s.start(1) })
 	},
+	"cancel-with-a-dead-cordoned-broker": func(s *sim) {
+		s.create("t", 40*mib, ids{4, 1})
+		p := s.begin(actions.Request{Kind: actions.Decommission, Brokers: ids{4}, Pace: unthrottled}, nil)
+		s.runFor(time.Second)
+		s.event("broker 4 stops", func() { s.stop(4) })
+		s.order(p, cancel())
+		s.runOut()
+		s.event("broker 4 starts", func() { s.start(4) })
+		s.resume(p)
+		s.runOut()
+		s.rollBack(p)
+	},
 	"min-isr-under-a-foreign-copy": func(s *sim) {
 		t := s.create("t", 4*mib, ids{1})
 		t.settings[cluster.MinISRKey] = "2"

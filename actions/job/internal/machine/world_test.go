@@ -48,12 +48,34 @@ func (w world) Read(q cluster.Query) (*cluster.Snapshot, error) {
 	if w.cutOff || w.happens(w.odds.lost/4) {
 		return nil, cluster.ErrUnreachable
 	}
-	snap := *w.view().snap
+	v := w.view()
+	snap := *v.snap
+	if v != w.current() && w.controller && !snap.MovesUnknown && w.happens(500) {
+		w.note("but its list of moves is current")
+		snap.Topics = w.withCurrentMoves(snap.Topics)
+	}
 	snap.TakenAt, snap.SizedAt = w.now, w.now
 	if q.Topics != nil {
 		snap.Topics = slices.DeleteFunc(slices.Clone(snap.Topics), func(t cluster.Topic) bool { return !slices.Contains(q.Topics, t.Name) })
 	}
 	return &snap, nil
+}
+
+// withCurrentMoves joins a broker's metadata to the controller's list of moves, as the client does.
+func (w world) withCurrentMoves(topics []cluster.Topic) []cluster.Topic {
+	topics = slices.Clone(topics)
+	for i := range topics {
+		t := &topics[i]
+		t.Partitions = slices.Clone(t.Partitions)
+		for n := range t.Partitions {
+			shown := &t.Partitions[n]
+			shown.Move = nil
+			if _, p := w.partition(t.IDOf(shown)); p != nil && p.moving && (len(p.removing) == 0 || !slices.Equal(shown.Replicas, p.target())) {
+				shown.Replicas, shown.Move = p.replicas, &cluster.Move{Adding: p.adding, Removing: p.removing}
+			}
+		}
+	}
+	return topics
 }
 
 // Describe has each broker answer for itself, so only the settings of topics can be stale.
