@@ -143,14 +143,17 @@ var ofCluster = resource{kind: kmsg.ConfigResourceTypeBroker}
 func ofTopic(name string) resource { return resource{kind: kmsg.ConfigResourceTypeTopic, name: name} }
 func ofBroker(id int32) resource   { return resource{kmsg.ConfigResourceTypeBroker, fmt.Sprint(id), id} }
 
+// alter returns once the brokers act on the change. A write that races a higher min ISR is accepted and never answered.
 func (k *kit) alter(r resource, op kmsg.IncrementalAlterConfigOp, name, value string) code {
 	k.t.Helper()
-	return code(ask[*kmsg.IncrementalAlterConfigsResponse](k, cmp.Or(r.via, asked), &kmsg.IncrementalAlterConfigsRequest{
+	result := code(ask[*kmsg.IncrementalAlterConfigsResponse](k, cmp.Or(r.via, asked), &kmsg.IncrementalAlterConfigsRequest{
 		Version: 1, Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
 			ResourceType: r.kind, ResourceName: r.name,
 			Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: name, Op: op, Value: &value}},
 		}},
 	}).Resources[0].ErrorCode)
+	k.c.WaitApplied(k.t)
+	return result
 }
 
 // config describes a config as "value from SOURCE".

@@ -75,7 +75,16 @@ func (k *kit) check(err error) {
 // topic creates a topic of one partition.
 func (k *kit) topic(replicas []int32, configs ...string) string {
 	k.t.Helper()
-	return k.c.Topic(k.t, [][]int32{replicas}, configs...)
+	topic := k.c.Topic(k.t, [][]int32{replicas}, configs...)
+	k.c.WaitApplied(k.t)
+	return topic
+}
+
+// stop returns once the other brokers act on the loss.
+func (k *kit) stop(id int32) {
+	k.t.Helper()
+	k.c.Stop(k.t, id)
+	k.c.WaitApplied(k.t)
 }
 
 func on(replicas ...int32) []int32 { return replicas }
@@ -85,11 +94,12 @@ func (k *kit) partition(topic string) clustertest.Partition {
 	return k.c.Partitions(k.t, topic)[0]
 }
 
-// settles waits for a partition's state, as in "leader 1 replicas [1 2] isr [1]".
+// settles waits until the brokers show a state, as in "leader 1 replicas [1 2] isr [1]", and act on it.
 func (k *kit) settles(topic, want string) {
 	k.t.Helper()
 	k.becomes("the partition", func() any {
 		p := k.partition(topic)
 		return fmt.Sprintf("leader %d replicas %v isr %v", p.Leader, p.Replicas, p.ISR)
 	}, want)
+	k.c.WaitApplied(k.t)
 }

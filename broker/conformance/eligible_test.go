@@ -67,7 +67,7 @@ func aCancelIsRefusedWhileTheISRIsEmpty(k *kit) story {
 // This needs an outage of its own, since it would strand the other scenarios' partitions.
 func settingTheDefaultMinISRClearsEveryELR(k *kit) {
 	topic := k.topic(on(1), minISR+"=1")
-	k.c.Stop(k.t, 1)
+	k.stop(1)
 	k.becomes("the ELR", k.eligible(topic), "[1]")
 	k.is("setting the value that the default has", k.alter(ofCluster, set, minISR, "1"), none)
 	k.becomes("the ELR of a topic with its own minimum", k.eligible(topic), "[]")
@@ -80,7 +80,7 @@ func TestConformanceWithoutELR(t *testing.T) {
 	c := start(t, clustertest.Options{Brokers: 3, NoELR: true, NodeSettings: map[int32]map[string]string{3: {minISR: "2"}}})
 	k := &kit{t, c}
 	strict, lax, lone := k.topic(on(3, 1)), k.topic(on(2, 1)), k.topic(on(1))
-	c.Stop(t, 1)
+	k.stop(1)
 	write := func(leader int32, topic string) func() any {
 		return func() any { return k.produce(leader, topic, acksAll, batch("a")) }
 	}

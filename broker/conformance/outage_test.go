@@ -40,6 +40,7 @@ func runOutage(t *testing.T, c *clustertest.Cluster) {
 		stories = append(stories, scenario(k))
 	}
 	stage := func(name string, part func(story) func()) {
+		c.WaitApplied(t)
 		for i, s := range stories {
 			if play := part(s); play != nil {
 				t.Run(nameOf(outageScenarios[i])+"/"+name, func(t *testing.T) {
