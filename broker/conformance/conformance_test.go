@@ -75,9 +75,7 @@ func (k *kit) check(err error) {
 // topic creates a topic of one partition.
 func (k *kit) topic(replicas []int32, configs ...string) string {
 	k.t.Helper()
-	topic := k.c.Topic(k.t, [][]int32{replicas}, configs...)
-	k.c.WaitApplied(k.t)
-	return topic
+	return k.c.Topic(k.t, [][]int32{replicas}, configs...)
 }
 
 // stop returns once the other brokers act on the loss.

@@ -57,10 +57,11 @@ func (c *Cluster) Topic(t testing.TB, assignment [][]int32, configs ...string) s
 		t.Fatalf("create topic %s on %v: %v", topic.Topic, assignment, err)
 	}
 	Eventually(t, "topic "+topic.Topic+" to be served", func() error { return c.served(topic.Topic, len(assignment)) })
+	c.WaitApplied(t)
 	return topic.Topic
 }
 
-// DeleteTopic deletes a topic, if it exists, and waits until no broker lists it.
+// DeleteTopic deletes a topic, if it exists, and waits until no broker lists or serves it.
 func (c *Cluster) DeleteTopic(t testing.TB, topic string) {
 	t.Helper()
 	request := kmsg.NewPtrDeleteTopicsRequest()
@@ -85,6 +86,7 @@ func (c *Cluster) DeleteTopic(t testing.TB, topic string) {
 		}
 		return nil
 	})
+	c.WaitApplied(t)
 }
 
 func (c *Cluster) toController(t testing.TB, request kmsg.Request) kmsg.Response {

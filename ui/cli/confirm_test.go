@@ -39,6 +39,7 @@ func TestAYesDoesNotJoinAJobThatAnotherOperatorStartedMeanwhile(t *testing.T) {
 	screen.await(t, "[y/N]")
 	job, output := first.start(slow)
 	first.await("partitions --moving", moved)
+	c.WaitApplied(t) // the controller lists the move before the brokers show its throttle
 	fmt.Fprint(terminal, "y\n")
 	requireExit(t, command, 3, screen)
 	screen.await(t, "refused, and nothing was changed")
