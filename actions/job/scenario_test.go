@@ -164,7 +164,7 @@ func TestScenarioResumeKeepsTheOperatorsThrottles(t *testing.T) {
 	if err := first.stop(); !errors.Is(err, job.ErrInterrupted) {
 		t.Fatal(err)
 	}
-	if maps.Equal(s.settings(), settings) {
+	if s.c.WaitApplied(t); maps.Equal(s.settings(), settings) {
 		t.Fatal("the open moves have lost their throttle")
 	}
 	second := s.resume("")

@@ -18,9 +18,10 @@ var (
 // Leftovers returns every throttle and cordon that is set on a running broker
 // or a topic, empty overrides included. Its keys look like
 // "broker/3/cordoned.log.dirs" and "topic/orders/leader.replication.throttled.replicas".
-// Kafka's brokers learn of a change a moment late, which WaitLeftovers allows for.
+// Brokers under ZooKeeper learn of a change a moment late, which WaitLeftovers allows for.
 func (c *Cluster) Leftovers(t testing.TB) map[string]string {
 	t.Helper()
+	c.WaitApplied(t)
 	found := map[string]string{}
 	running := c.Running()
 	for _, id := range running {
