@@ -158,6 +158,8 @@ func TestCancelAndRollback(t *testing.T) {
 			checks: "note:finished-moves", steps: "end j; cancel t:0; uncordon 4; t:0 234>423"},
 		{name: "cancel with a dead, cordoned broker", layout: "1234/23", edits: append(midway, down(4)), history: job, request: undo(Cancel, ids{4}, sent[0]),
 			checks: "warn:order", steps: "end j; cancel t:0; uncordon 4"},
+		{name: "rollback with a dead, cordoned broker", layout: "1234/23", edits: append(midway, down(4)), history: job, request: undo(Rollback, ids{4}, sent[0]),
+			checks: "refuse:cordoned"},
 		{name: "rollback reverses too", layout: "1234/423 123", edits: midway, history: job, request: undo(Rollback, ids{4}, sent...),
 			steps: "end j; cancel t:0; uncordon 4; t:0 234>423; t:1 123>423; elect t:1"},
 		{name: "cancel with nothing open", layout: "123", request: undo(Cancel, nil), steps: "end j"},

@@ -178,12 +178,12 @@ func (p *undoPlanner) cancelAndRestore(t *cluster.Topic, part *cluster.Partition
 	}
 }
 
-// reorderBack restores the order, which Kafka's cancel does not. Where Kafka would refuse the list, the order stays:
-// that is no reason to keep a move open.
+// reorderBack restores the order, which Kafka's cancel does not. Where Kafka would refuse the list, a cancel lets the
+// order stay, since that is no reason to keep a move open. A rollback has promised the order, so it is refused.
 func (p *undoPlanner) reorderBack(t *cluster.Topic, part *cluster.Partition, order []cluster.BrokerID) {
 	switch why, _ := hazard(p.s, t, part, order); {
 	case !p.s.Can(cluster.PreferredLeaders) || slices.Equal(part.Replicas, order):
-	case why == none:
+	case why == none, p.r.Kind == Rollback:
 		p.propose(t, part, order)
 	default:
 		p.disordered = append(p.disordered, t.IDOf(part))

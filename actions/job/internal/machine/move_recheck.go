@@ -33,7 +33,8 @@ func recheck(j *job, s seen, picked []*ledger.Task) []*ledger.Task {
 		case ruling.Outcome == actions.Done:
 			done = append(done, t)
 		default:
-			if postpone(j, snap, t, ruling); t.Stage == journal.Cancelled {
+			theirs := ruling.Outcome == actions.Changed || ruling.Outcome == actions.Foreign // and so is the order now
+			if postpone(j, snap, t, ruling); t.Stage == journal.Cancelled && !theirs {
 				disordered = append(disordered, t)
 			}
 		}

@@ -83,6 +83,25 @@ func TestACancelRestoresTheOrderWhileBrokersLag(t *testing.T) {
 	}
 }
 
+func TestACancelAdvisesNoRollbackOfAnotherToolsMove(t *testing.T) {
+	for _, size := range []int64{kib, 400 * mib} { // its move has ended by then, or is still open
+		s := newSim(1)
+		topic := s.create("t", 40*mib, ids{4, 5, 1})
+		job := s.move(unthrottled, ids{3, 5, 1})
+		s.runFor(time.Second)
+		s.order(job, cancel())
+		s.runUntil(s.now.Add(time.Minute), func() bool { return job.ledger.Finished["cancels"] })
+		topic.partitions[0].size = size
+		if err := s.reassign(cluster.Assignment{PartitionID: cluster.PartitionID{Topic: "t"}, Replicas: ids{2, 5, 1}}); err != nil {
+			t.Fatal(err)
+		}
+		s.runOut()
+		if note := job.durable.Moves.All[0].Note; !strings.Contains(note, "order could not be put back") || len(job.durable.Afterwards) > 0 {
+			t.Errorf("the move's note is %q, and the advice is %q", note, job.durable.Afterwards)
+		}
+	}
+}
+
 func replay(seed uint64) (transcript string, ended time.Time, err error) {
 	s := newSim(seed)
 	s.transcript = &strings.Builder{}
